@@ -1,0 +1,69 @@
+// Package excerpt says which bytes of a tool result are which lines of which file.
+// Evidence is read through these spans, so only text that the model was shown can count.
+package excerpt
+
+import (
+	"encoding/json"
+	"strings"
+)
+
+// MetaKey is the key, in an MCP result's _meta, under which a server lists its []File.
+const MetaKey = "spoor/files"
+
+// File is the part of one file that a result shows.
+type File struct {
+	// Path is relative to the server's root, with forward slashes.
+	Path string `json:"path"`
+	// Version changes whenever the file does. It is empty when the server cannot tell.
+	Version string `json:"version,omitempty"`
+	Lines   []Line `json:"lines"`
+}
+
+// Line places one line of a file at text[Start:End] of the result.
+type Line struct {
+	Number, Start, End int
+}
+
+// MarshalJSON writes [number, start, end], since a record holds very many of them.
+func (l Line) MarshalJSON() ([]byte, error) {
+	return json.Marshal([3]int{l.Number, l.Start, l.End})
+}
+
+// UnmarshalJSON reads [number, start, end].
+func (l *Line) UnmarshalJSON(data []byte) error {
+	var triple [3]int
+	err := json.Unmarshal(data, &triple)
+	*l = Line{Number: triple[0], Start: triple[1], End: triple[2]}
+	return err
+}
+
+// In returns the line's text, or false when the span does not lie inside text.
+func (l Line) In(text string) (string, bool) {
+	if l.Number < 1 || l.Start < 0 || l.Start > l.End || l.End > len(text) {
+		return "", false
+	}
+	return text[l.Start:l.End], true
+}
+
+// Builder writes a result and keeps the spans of the file lines in it.
+// Everything written must be valid UTF-8, or JSON transport would move the spans.
+type Builder struct {
+	strings.Builder
+	files []File
+}
+
+// WriteLine appends text and notes that it is line number of path.
+func (b *Builder) WriteLine(path, version string, number int, text string) {
+	line := Line{Number: number, Start: b.Len(), End: b.Len() + len(text)}
+	b.WriteString(text)
+	for i := range b.files {
+		if b.files[i].Path == path {
+			b.files[i].Lines = append(b.files[i].Lines, line)
+			return
+		}
+	}
+	b.files = append(b.files, File{Path: path, Version: version, Lines: []Line{line}})
+}
+
+// Files returns the spans written so far.
+func (b *Builder) Files() []File { return b.files }
