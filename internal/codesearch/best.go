@@ -1,0 +1,72 @@
+package codesearch
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+)
+
+const (
+	maxLineBytes = 4096
+	windowBytes  = 400
+)
+
+// rank orders lines totally, so that the result does not depend on the order of visits.
+type rank struct {
+	score float64
+	path  string
+	line  int
+}
+
+func (r rank) compare(other rank) int {
+	if r.score != other.score {
+		return cmp.Compare(other.score, r.score)
+	}
+	return cmp.Or(strings.Compare(r.path, other.path), cmp.Compare(r.line, other.line))
+}
+
+type ranked[T any] struct {
+	rank
+	value T
+}
+
+// best keeps the limit highest-ranked values that several goroutines offer.
+type best[T any] struct {
+	limit int
+	mu    sync.Mutex
+	kept  []ranked[T]
+}
+
+// offer calls build only for a value that is kept, as most are not.
+func (b *best[T]) offer(r rank, build func() T) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if len(b.kept) == b.limit {
+		if r.compare(b.kept[b.limit-1].rank) >= 0 {
+			return
+		}
+		b.kept = b.kept[:b.limit-1]
+	}
+	at, _ := slices.BinarySearchFunc(b.kept, r, func(kept ranked[T], r rank) int { return kept.compare(r) })
+	b.kept = slices.Insert(b.kept, at, ranked[T]{r, build()})
+}
+
+// newHit copies line, or a window around column if the line is very long.
+func newHit(path string, number int, line []byte, column int) Hit {
+	hit := Hit{Path: path, Column: column}
+	if len(line) > maxLineBytes {
+		start := max(0, column-windowBytes/4)
+		end := min(len(line), start+windowBytes)
+		for start < column && !utf8.RuneStart(line[start]) {
+			start++
+		}
+		for end > column && end < len(line) && !utf8.RuneStart(line[end]) {
+			end--
+		}
+		line, hit.Column, hit.Clipped = line[start:end], column-start, true
+	}
+	hit.Line = Line{Number: number, Text: string(line)}
+	return hit
+}
