@@ -1,0 +1,238 @@
+package textfile
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"iter"
+	"slices"
+	"unicode/utf8"
+
+	"golang.org/x/text/transform"
+)
+
+const (
+	// BlockSize is the most text that a Scanner holds, and so the longest line that it keeps whole.
+	BlockSize = 256 << 10
+	// pieceOverlap is shared by the pieces of a longer line, so that no short match is cut in two.
+	pieceOverlap = 8 << 10
+	// headSize is read first, so that little of a binary is read at all.
+	headSize = 32 << 10
+)
+
+// Block is a run of whole lines, or one piece of a line that is longer than BlockSize.
+type Block struct {
+	FirstLine int
+	// Text is valid UTF-8 with "\n" or "\r\n" line ends. The next Scan overwrites it.
+	Text []byte
+	// Resumes marks a piece of a line after its first. It overlaps the piece before.
+	Resumes bool
+}
+
+// Lines yields the number and the text of each line, without its end.
+func (b Block) Lines() iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		number := b.FirstLine
+		for line := range bytes.Lines(b.Text) {
+			if !yield(number, bytes.TrimRight(line, "\r\n")) {
+				return
+			}
+			number++
+		}
+	}
+}
+
+// LastLine is the number of the last line that the block holds, whole or in part.
+func (b Block) LastLine() int {
+	return b.FirstLine + bytes.Count(bytes.TrimSuffix(b.Text, newline), newline)
+}
+
+var newline = []byte{'\n'}
+
+// Scanner reads a file block by block in fixed memory. Reset lets it serve many files.
+type Scanner struct {
+	setting        Encoding
+	buffer, lookup []byte
+	pass
+}
+
+// pass is the state of reading one file.
+type pass struct {
+	file   *io.SectionReader
+	source io.Reader // the file, decoded once its encoding is settled
+	unread []byte    // the part of the buffer that no block has used up
+	offset int64     // of unread in the file, until the encoding is settled
+
+	encoding Encoding
+	settled  bool // ASCII reads the same in every encoding, so the choice waits for other bytes
+	started  bool
+	drained  bool
+	endsInCR bool // lines end in a lone CR, as on classic Mac OS
+	inLine   bool // unread begins in the middle of a line
+
+	linesDone int
+	block     Block
+	err       error
+}
+
+// NewScanner returns a Scanner that reads files which are not Unicode in the setting's encoding,
+// or by a guess when setting is the zero Encoding.
+func NewScanner(setting Encoding) *Scanner {
+	return &Scanner{setting: setting, buffer: make([]byte, BlockSize)}
+}
+
+// Reset starts on the first size bytes of file. If raw is not nil, it gets the very bytes
+// that the blocks are made from.
+func (s *Scanner) Reset(file io.ReaderAt, size int64, raw io.Writer) {
+	s.pass = pass{file: io.NewSectionReader(file, 0, size), encoding: Encoding{Name: "UTF-8"}}
+	s.source = s.file
+	if raw != nil {
+		s.source = io.TeeReader(s.file, raw)
+	}
+}
+
+// Block returns what the last Scan read.
+func (s *Scanner) Block() Block { return s.block }
+
+// Encoding is how the blocks so far were read.
+func (s *Scanner) Encoding() Encoding { return s.encoding }
+
+// Err is why Scan stopped before the end: a read error or a *BinaryError.
+func (s *Scanner) Err() error { return s.err }
+
+// Scan reads the next block and reports whether there is one.
+func (s *Scanner) Scan() bool {
+	first := !s.started
+	if first {
+		s.start()
+	}
+	s.fill(BlockSize)
+	if !s.settled && !isASCII(s.unread) {
+		s.settle(detect(s.ahead(), s.setting))
+		s.fill(BlockSize)
+	}
+	if s.err != nil || len(s.unread) == 0 {
+		return false
+	}
+	if first {
+		s.endsInCR = s.hasOnlyCR()
+	}
+	if s.endsInCR {
+		s.replaceLoneCR()
+	}
+	s.block = Block{FirstLine: s.linesDone + 1, Resumes: s.inLine}
+	s.block.Text = s.repair(s.cut())
+	if !s.drained || len(s.unread) > 0 {
+		s.linesDone += bytes.Count(s.block.Text, newline)
+	}
+	return true
+}
+
+func (s *Scanner) start() {
+	s.started = true
+	s.fill(headSize)
+	if s.err != nil {
+		return
+	}
+	found, skip, err := sniff(s.unread, s.setting)
+	s.unread, s.err = s.unread[skip:], err
+	if found.Name != "" {
+		s.settle(found)
+	}
+}
+
+// fill reads until there are want unread bytes, or no more.
+func (s *Scanner) fill(want int) {
+	if s.drained || s.err != nil {
+		return
+	}
+	kept := copy(s.buffer, s.unread)
+	n, err := io.ReadFull(s.source, s.buffer[kept:want])
+	s.unread = s.buffer[:kept+n]
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		s.drained = true
+	} else {
+		s.err = err
+	}
+}
+
+// ahead yields the unread part of the file without using it up.
+func (s *Scanner) ahead() iter.Seq[[]byte] {
+	if s.drained {
+		return slices.Values([][]byte{s.unread})
+	}
+	if s.lookup == nil {
+		s.lookup = make([]byte, 64<<10)
+	}
+	return survey(s.file, s.offset, s.file.Size(), s.lookup)
+}
+
+// settle fixes the encoding, and sends the unread bytes through its decoder again.
+func (s *Scanner) settle(found Encoding) {
+	s.encoding, s.settled = found, true
+	if found.codec != nil {
+		raw := io.MultiReader(bytes.NewReader(bytes.Clone(s.unread)), s.source)
+		s.source = transform.NewReader(raw, found.codec.NewDecoder())
+		s.unread, s.drained = nil, false
+	}
+}
+
+// hasOnlyCR leaves a CR alone in a file that also has LF, where grep and compilers do not count it.
+func (s *Scanner) hasOnlyCR() bool {
+	text := s.unread
+	if !s.drained {
+		text = text[:len(text)-1]
+	}
+	return bytes.IndexByte(s.unread, '\n') < 0 && bytes.IndexByte(text, '\r') >= 0
+}
+
+func (s *Scanner) replaceLoneCR() {
+	last := len(s.unread) - 1
+	for i, b := range s.unread {
+		if b == '\r' && (i < last && s.unread[i+1] != '\n' || i == last && s.drained) {
+			s.unread[i] = '\n'
+		}
+	}
+}
+
+// cut takes the next block from the unread bytes.
+func (s *Scanner) cut() []byte {
+	text := s.unread
+	var end int
+	switch {
+	case s.inLine:
+		end = bytes.IndexByte(text, '\n') + 1
+	case !s.drained:
+		end = bytes.LastIndexByte(text, '\n') + 1
+	}
+	if end == 0 && s.drained {
+		end = len(text)
+	}
+	used := end
+	if s.inLine = end == 0; s.inLine {
+		end, used = wholeRunes(text), wholeRunes(text[:len(text)-pieceOverlap])
+	}
+	s.unread = text[used:]
+	s.offset += int64(used)
+	return text[:end]
+}
+
+// repair replaces what is not valid UTF-8, and makes sure that the encoding's note says so.
+func (s *Scanner) repair(text []byte) []byte {
+	switch {
+	case !s.settled || s.encoding.codec != nil:
+		return text
+	case s.encoding.Basis == Unknown:
+		// What looks like UTF-8 here does so by chance.
+		for i, b := range text {
+			if b >= utf8.RuneSelf {
+				text[i] = 0xFF
+			}
+		}
+	case utf8.Valid(text):
+		return text
+	default:
+		s.encoding.Basis = DamagedUTF8
+	}
+	return bytes.ToValidUTF8(text, []byte("\uFFFD"))
+}
