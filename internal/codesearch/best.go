@@ -5,12 +5,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode/utf8"
-)
-
-const (
-	maxLineBytes = 4096
-	windowBytes  = 400
 )
 
 // rank orders lines totally, so that the result does not depend on the order of visits.
@@ -53,20 +47,9 @@ func (b *best[T]) offer(r rank, build func() T) {
 	b.kept = slices.Insert(b.kept, at, ranked[T]{r, build()})
 }
 
-// newHit copies line, or a window around column if the line is very long.
-func newHit(path string, number int, line []byte, column int) Hit {
-	hit := Hit{Path: path, Column: column}
-	if len(line) > maxLineBytes {
-		start := max(0, column-windowBytes/4)
-		end := min(len(line), start+windowBytes)
-		for start < column && !utf8.RuneStart(line[start]) {
-			start++
-		}
-		for end > column && end < len(line) && !utf8.RuneStart(line[end]) {
-			end--
-		}
-		line, hit.Column, hit.Clipped = line[start:end], column-start, true
-	}
-	hit.Line = Line{Number: number, Text: string(line)}
-	return hit
+// wants reports whether offer would keep r now, to spare the work of scoring it exactly.
+func (b *best[T]) wants(r rank) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return len(b.kept) < b.limit || r.compare(b.kept[b.limit-1].rank) < 0
 }

@@ -2,6 +2,9 @@ package codesearch
 
 import (
 	"bytes"
+	"slices"
+	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -31,6 +34,51 @@ func lineAt(text []byte, offset int) (line []byte, next int) {
 	return line, next
 }
 
-func hasPrefix(text []byte, prefix string) bool {
-	return len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix
+func hasAnyPrefix[T string | []byte](text T, prefixes ...string) bool {
+	for _, prefix := range prefixes {
+		if len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix {
+			return true
+		}
+	}
+	return false
+}
+
+func hasAnySuffix[T string | []byte](text T, suffixes ...string) bool {
+	for _, suffix := range suffixes {
+		if len(text) >= len(suffix) && string(text[len(text)-len(suffix):]) == suffix {
+			return true
+		}
+	}
+	return false
+}
+
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}
+
+// listed reports whether word is in list, whose words are each between two spaces.
+func listed(list, word string) bool { return strings.Contains(list, " "+word+" ") }
+
+func skipSpaces(text []byte, at int) int {
+	for at < len(text) && (text[at] == ' ' || text[at] == '\t') {
+		at++
+	}
+	return at
+}
+
+func skipName(text []byte, at int) int {
+	for at < len(text) && isNameByte(text[at]) {
+		at++
+	}
+	return at
+}
+
+// squash makes max_retries, MaxRetries and MAX-RETRIES the same.
+func squash(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '_' || r == '-' {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, name)
 }

@@ -1,0 +1,76 @@
+package codesearch
+
+import (
+	"context"
+	"sync"
+)
+
+const (
+	minTypoBytes = 5
+	maxTypoBytes = 64
+)
+
+// nearestName returns the name in the project that word is most likely a typo of, or "".
+func nearestName(ctx context.Context, walk Walk, word string) (string, error) {
+	want := squash(word)
+	if len(want) < minTypoBytes || len(want) > maxTypoBytes || !isLetter(want[0]) {
+		return "", nil
+	}
+	allowed := 1 + min(len(want)/10, 1)
+	var (
+		mu      sync.Mutex
+		nearest rank // the path holds the name
+	)
+	err := walk(ctx, func(chunk Chunk) {
+		weight := fileOf(chunk).weight
+		for at := 0; at < len(chunk.Text); at++ {
+			name := chunk.Text[at:skipName(chunk.Text, at)]
+			at += len(name)
+			if distance := typoDistance(name, want, allowed); distance > 0 && distance <= allowed {
+				found := rank{score: float64(allowed-distance) + weight, path: string(name)}
+				mu.Lock()
+				if found.compare(nearest) < 0 {
+					nearest = found
+				}
+				mu.Unlock()
+			}
+		}
+	})
+	return nearest.path, err
+}
+
+// typoDistance counts the edits, a swap being one, between name, squashed, and want. Beyond allowed it is not exact.
+func typoDistance(name []byte, want string, allowed int) int {
+	if len(name) < len(want)-allowed || len(name) > 2*len(want) {
+		return allowed + 1
+	}
+	var buffer [2 * maxTypoBytes]byte
+	have := buffer[:0]
+	for _, b := range name {
+		if b != '_' {
+			have = append(have, lower(b))
+		}
+	}
+	// Typos rarely hit the first letter, while different words often differ only there.
+	if len(have) == 0 || have[0] != want[0] {
+		return allowed + 1
+	}
+	return edits(have, want, allowed)
+}
+
+func edits(have []byte, want string, allowed int) int {
+	for len(have) > 0 && len(want) > 0 && have[0] == want[0] {
+		have, want = have[1:], want[1:]
+	}
+	switch {
+	case len(have) == 0 || len(want) == 0:
+		return len(have) + len(want)
+	case allowed == 0 || max(len(have)-len(want), len(want)-len(have)) > allowed:
+		return allowed + 1
+	}
+	least := min(edits(have[1:], want, allowed-1), edits(have, want[1:], allowed-1), edits(have[1:], want[1:], allowed-1))
+	if len(have) > 1 && len(want) > 1 && have[0] == want[1] && have[1] == want[0] {
+		least = min(least, edits(have[2:], want[2:], allowed-1))
+	}
+	return least + 1
+}
