@@ -1,0 +1,93 @@
+// Package evidence checks an answer against what tools showed to the model.
+//
+// Verified means that the cited lines were really shown to the model and contain what the answer
+// quotes beside them. It does not mean that the answer is right: prose is not checked.
+// The package does no I/O, so a verdict can be worked out again from the record alone.
+package evidence
+
+// Verdict says how far the record supports an answer.
+type Verdict string
+
+// The verdicts. docs/evidence.md says when each is given.
+const (
+	Verified   Verdict = "verified"
+	Observed   Verdict = "observed"
+	NotFound   Verdict = "not_found"
+	Unverified Verdict = "unverified"
+)
+
+// The values of Problem.Code.
+const (
+	CodeNoToolCall    = "no_tool_call"
+	CodeNoCitation    = "no_citation"
+	CodeNotObserved   = "not_observed"
+	CodeNoQuote       = "no_quote"
+	CodeQuoteMismatch = "quote_mismatch"
+	CodeUnseenQuote   = "unseen_quote"
+	CodeStale         = "stale"
+	CodeTooLong       = "too_long"
+)
+
+// Line is one line of a file, as it was shown to the model.
+type Line struct {
+	Server string
+	// Root is absolute, or empty when it is unknown.
+	Root string
+	// Path is relative to Root, with forward slashes. It may be absolute when Root is empty.
+	Path   string
+	Number int
+	Text   string
+	// Stale marks a line from an earlier turn whose file has changed or cannot be checked.
+	Stale bool
+}
+
+// Observation is what one successful call showed to the model.
+type Observation struct {
+	// Call is the call's id, such as c2.
+	Call string
+	// Text is all that was shown. It is empty for an earlier turn's file result,
+	// where only the fresh Lines count.
+	Text  string
+	Lines []Line
+	// AboutFiles is set for a file tool's result, even one with no lines.
+	AboutFiles bool
+}
+
+// Input is an answer and everything that it may rest on.
+type Input struct {
+	Answer, Question string
+	// Tools are the offered names, such as devbench__read_file. Their bare forms are tool names too.
+	Tools []string
+	// Observations are oldest first. For the same line, the latest fresh one wins.
+	Observations []Observation
+}
+
+// Problem is one broken rule. Its message is for both the model and the user.
+type Problem struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
+}
+
+// Citation is a file and a range of lines that the answer points to.
+type Citation struct {
+	// Path is the observed file's, or the answer's spelling when that fits no one file.
+	Path  string `json:"path"`
+	Start int    `json:"start"`
+	End   int    `json:"end"`
+	// OK is set when the lines were observed and hold what is quoted beside them.
+	OK bool `json:"ok"`
+	// Text is the cited lines from the record, or empty if any was not observed.
+	Text string `json:"text"`
+	// Call is the call that showed the first line.
+	Call string `json:"call"`
+}
+
+// Report is the outcome of a check. Its slices are never nil.
+type Report struct {
+	Verdict   Verdict    `json:"verdict"`
+	Problems  []Problem  `json:"problems"`
+	Warnings  []string   `json:"warnings"`
+	Citations []Citation `json:"citations"`
+	// NothingToCite is set when tools ran, none was about files, and the answer cites nothing.
+	NothingToCite bool `json:"nothingToCite,omitempty"`
+}

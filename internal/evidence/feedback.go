@@ -1,0 +1,36 @@
+package evidence
+
+import (
+	"slices"
+	"strings"
+)
+
+// A small model acts on a few faults and is confused by many.
+const maxFeedbackProblems = 3
+
+// Feedback is the repair message for the model, or empty when no rule is broken.
+// It holds no example, because a small model would copy it.
+func (r Report) Feedback() string {
+	if len(r.Problems) == 0 {
+		return ""
+	}
+	const wanted = "Give the file path, a colon and the line number, then that line's exact text in backticks. " +
+		"If you cannot find it, begin with NOT FOUND."
+	if r.has(CodeNoToolCall) && !r.has(CodeStale) {
+		return "Not accepted: you have not looked yet. Call a tool first, then answer.\n" + wanted
+	}
+	var b strings.Builder
+	b.WriteString("Not accepted:\n")
+	for _, p := range r.Problems[:min(len(r.Problems), maxFeedbackProblems)] {
+		b.WriteString("- " + p.Message + "\n")
+	}
+	if r.has(CodeNotObserved) || r.has(CodeStale) {
+		b.WriteString("Read a line before you cite it. ")
+	}
+	b.WriteString("Answer again. " + wanted)
+	return b.String()
+}
+
+func (r Report) has(code string) bool {
+	return slices.ContainsFunc(r.Problems, func(p Problem) bool { return p.Code == code })
+}
