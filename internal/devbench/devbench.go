@@ -1,0 +1,86 @@
+// Package devbench is the built-in MCP server: it reads, lists and searches the files under one root.
+package devbench
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"spoor/internal/textfile"
+)
+
+// Options configure a Bench.
+type Options struct {
+	Root string
+	// Encoding is the encoding setting, for files that are not Unicode. It may be empty.
+	Encoding string
+	// Hide lists absolute paths that no tool may show, whether or not they exist yet.
+	Hide []string
+	// Version is Spoor's, for the MCP handshake.
+	Version string
+}
+
+// Bench serves one root. It keeps nothing about the files between calls, and is safe for concurrent use.
+type Bench struct {
+	top           *folder
+	realRoot      string
+	rootSpellings []string
+	hiddenPaths   []string // relative to the root, as secrecyKey gives them
+	spoorVersion  string
+	walkTimeLimit time.Duration
+	scanners      sync.Pool
+}
+
+// New opens the root. The caller must Close the Bench.
+func New(o Options) (*Bench, error) {
+	setting, err := textfile.ParseSetting(o.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	given, resolved, err := findRoot(o.Root)
+	if err != nil {
+		return nil, err
+	}
+	b := &Bench{
+		realRoot:      resolved,
+		rootSpellings: []string{resolved, given},
+		spoorVersion:  o.Version,
+		walkTimeLimit: 10 * time.Second,
+	}
+	b.scanners.New = func() any { return textfile.NewScanner(setting) }
+	if err := b.hide(o.Hide); err != nil {
+		return nil, err
+	}
+	root, err := os.OpenRoot(resolved)
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the root: %w", err)
+	}
+	b.top = newFolder(root)
+	return b, nil
+}
+
+// Close releases the root.
+func (b *Bench) Close() error { return b.top.root.Close() }
+
+func findRoot(root string) (given, resolved string, err error) {
+	var info fs.FileInfo
+	if given, err = filepath.Abs(root); err == nil {
+		info, err = os.Stat(given)
+	}
+	if err == nil {
+		resolved, err = filepath.EvalSymlinks(given)
+	}
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return "", "", fmt.Errorf("the root %s does not exist: give the folder of a project", root)
+	case err != nil:
+		return "", "", fmt.Errorf("cannot open the root: %w", err)
+	case !info.IsDir():
+		return "", "", fmt.Errorf("the root %s is a file: give the folder that holds it", root)
+	}
+	return given, resolved, nil
+}

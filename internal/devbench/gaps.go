@@ -1,0 +1,55 @@
+package devbench
+
+import (
+	"fmt"
+	"io"
+	"sync"
+	"sync/atomic"
+)
+
+// gaps is what a walk left out, so that a partial result never passes for a whole one.
+type gaps struct {
+	outOfTime, tooDeep, tooWide atomic.Bool
+	ignored                     atomic.Bool // by .gitignore; worth saying only when nothing is left
+	unreadable                  examples
+}
+
+func (g *gaps) write(out io.Writer) {
+	if g.outOfTime.Load() {
+		fmt.Fprintln(out, "Partial result: time ran out. Give the path of a smaller folder.")
+	}
+	if g.tooDeep.Load() {
+		fmt.Fprintf(out, "Partial result: folders more than %d deep were left out.\n", maxDepth)
+	}
+	if g.tooWide.Load() {
+		fmt.Fprintf(out, "Partial result: only %d entries of a folder are looked at.\n", maxFolderEntries)
+	}
+	if paths := g.unreadable.String(); paths != "" {
+		fmt.Fprintf(out, "Partial result: could not read %s.\n", paths)
+	}
+}
+
+// examples stands for a set of paths by its first in order, whichever goroutine came first.
+type examples struct {
+	mu      sync.Mutex
+	first   string
+	several bool
+}
+
+func (e *examples) add(path string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.several = e.several || e.first != "" && e.first != path
+	if e.first == "" || path < e.first {
+		e.first = path
+	}
+}
+
+func (e *examples) String() string {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.several {
+		return e.first + " and others"
+	}
+	return e.first
+}

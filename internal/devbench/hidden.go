@@ -1,0 +1,89 @@
+package devbench
+
+import (
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// hide notes which of paths lie in the root. One that holds the root is passed over:
+// the user chose that folder.
+func (b *Bench) hide(paths []string) error {
+	for _, given := range paths {
+		if given == "" {
+			continue
+		}
+		absolute, err := filepath.Abs(given)
+		if err != nil {
+			return fmt.Errorf("cannot hide %s: %w", given, err)
+		}
+		itself := filepath.Join(followLinks(filepath.Dir(absolute)), filepath.Base(absolute))
+		for _, spelling := range []string{absolute, itself, followLinks(absolute)} {
+			relative, inside := b.relative(spelling)
+			if inside && relative == "." {
+				return fmt.Errorf("the root %s holds Spoor's own files, which are never shown: give the folder of a project", given)
+			}
+			if key := secrecyKey(relative); inside && !slices.Contains(b.hiddenPaths, key) {
+				b.hiddenPaths = append(b.hiddenPaths, key)
+			}
+		}
+	}
+	return nil
+}
+
+// followLinks resolves as much of an absolute path as exists.
+func followLinks(absolute string) string {
+	if resolved, err := filepath.EvalSymlinks(absolute); err == nil {
+		return resolved
+	}
+	parent := filepath.Dir(absolute)
+	if parent == absolute {
+		return absolute
+	}
+	return filepath.Join(followLinks(parent), filepath.Base(absolute))
+}
+
+// hidesAnyPart judges a relative path and the folders above it, without a look at the disk.
+func (b *Bench) hidesAnyPart(relative string) bool {
+	for ; relative != "."; relative = path.Dir(relative) {
+		if b.hides(relative) {
+			return true
+		}
+	}
+	return false
+}
+
+// hides judges a relative path whose folders have been judged already.
+func (b *Bench) hides(relative string) bool {
+	key := secrecyKey(relative)
+	folder, name := path.Split(key)
+	return isSecretName(name) || slices.Contains(b.hiddenPaths, key) ||
+		name == "config.json" && path.Base(folder) == ".docker"
+}
+
+func isSecretName(name string) bool {
+	switch name {
+	case ".env.example":
+		return false
+	case ".git", ".hg", ".svn",
+		".ssh", ".gnupg", ".aws", ".azure", ".kube",
+		".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".htpasswd", ".dockercfg", ".s3cfg",
+		".git-credentials", ".vault-token", "kubeconfig", "terraform.tfstate.backup",
+		"credentials.json", ".credentials.json", "credentials.toml", "application_default_credentials.json",
+		"secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml":
+		return true
+	}
+	switch path.Ext(name) {
+	case ".env", ".pem", ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".kdbx", ".tfstate":
+		return true
+	case ".pub":
+		return strings.HasPrefix(name, ".env")
+	}
+	switch stem, _, _ := strings.Cut(name, "."); stem {
+	case "id_rsa", "id_dsa", "id_ecdsa", "id_ecdsa_sk", "id_ed25519", "id_ed25519_sk":
+		return true
+	}
+	return strings.HasPrefix(name, ".env")
+}

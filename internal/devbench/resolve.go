@@ -1,0 +1,141 @@
+package devbench
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"runtime"
+	"strings"
+)
+
+// maxLinks bounds the links followed for one path, which also ends a cycle.
+const maxLinks = 32
+
+var (
+	// errRefused is decided from the words of a path alone, so it says nothing about the disk.
+	errRefused = errors.New("refused: that path is hidden or outside the project; give a path relative to the project's folder")
+	// errMissing also covers what only the disk shows to be out of scope: a key, or a link that leads out.
+	errMissing = fs.ErrNotExist
+)
+
+// clean turns a path as a model writes it into one relative to the root, with forward slashes.
+func (b *Bench) clean(asked string) (string, error) {
+	relative, inside := path.Clean(strings.ReplaceAll(asked, `\`, "/")), true
+	switch {
+	case relative == "/":
+		relative = "."
+	case isAbsolute(relative):
+		relative, inside = b.relative(filepath.FromSlash(relative))
+	}
+	if !inside || within(relative, "..") || b.hidesAnyPart(relative) {
+		return "", errRefused
+	}
+	return relative, nil
+}
+
+func isAbsolute(name string) bool {
+	return path.IsAbs(filepath.ToSlash(name)) || filepath.VolumeName(name) != ""
+}
+
+// relative places an absolute path under either spelling of the root.
+func (b *Bench) relative(absolute string) (string, bool) {
+	for _, root := range b.rootSpellings {
+		if relative, err := filepath.Rel(root, absolute); err == nil && !within(filepath.ToSlash(relative), "..") {
+			return filepath.ToSlash(relative), true
+		}
+	}
+	return "", false
+}
+
+// locate finds what a clean path names. The caller must release the entry.
+func (b *Bench) locate(relative string) (entry, error) {
+	shown, resolved, links := ".", ".", 0
+	for asked := range strings.SplitSeq(relative, "/") {
+		if asked == "." {
+			continue
+		}
+		name, err := b.spell(resolved, asked)
+		if err == nil {
+			resolved, err = b.follow(join(resolved, name), &links)
+		}
+		if err != nil {
+			return entry{}, err
+		}
+		shown = join(shown, showName(name))
+	}
+	found, err := b.reach(resolved)
+	found.shown = shown
+	return found, err
+}
+
+// spell returns the name in folder that is asked for: that very name, or the only one that looks like it.
+func (b *Bench) spell(folder, asked string) (string, error) {
+	// On Windows, a short name such as GIT~1 would get round the rules.
+	if mayBeShortName := runtime.GOOS == "windows" && strings.Contains(asked, "~"); !mayBeShortName {
+		if _, err := b.top.root.Lstat(join(folder, asked)); err == nil || errors.Is(err, fs.ErrPermission) {
+			return asked, err
+		}
+	}
+	names, err := b.namesIn(folder)
+	if err != nil {
+		return "", errMissing
+	}
+	wanted, match := looseKey(asked), ""
+	for _, name := range names {
+		if looseKey(showName(name)) == wanted {
+			if match != "" {
+				return "", errMissing
+			}
+			match = name
+		}
+	}
+	if match == "" {
+		return "", errMissing
+	}
+	return match, nil
+}
+
+// follow resolves the last name of a path whose folders are no links. os.Root would do that
+// too, but would refuse absolute links and would not tell which names it went through.
+func (b *Bench) follow(relative string, links *int) (string, error) {
+	info, err := b.top.root.Lstat(relative)
+	if err != nil || b.hides(relative) {
+		return "", errMissing
+	}
+	if info.Mode()&fs.ModeSymlink == 0 {
+		return relative, nil
+	}
+	target, err := b.top.root.Readlink(relative)
+	if *links++; err != nil || *links > maxLinks {
+		return "", errMissing
+	}
+	return b.followTarget(path.Dir(relative), target, links)
+}
+
+func (b *Bench) followTarget(at, target string, links *int) (string, error) {
+	if isAbsolute(target) {
+		relative, inside := b.relative(target)
+		if !inside {
+			return "", errMissing
+		}
+		at, target = ".", relative
+	}
+	names := strings.Split(filepath.ToSlash(target), "/")
+	for i, name := range names {
+		var err error
+		switch {
+		case name == "" || name == ".":
+		case name != "..":
+			at, err = b.follow(join(at, name), links)
+		case at != ".":
+			at = path.Dir(at)
+		default: // it may come back in, as ../project/a does
+			return b.followTarget(".", filepath.Join(b.realRoot, filepath.Join(names[i:]...)), links)
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	return at, nil
+}

@@ -1,0 +1,84 @@
+package devbench
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"hash"
+
+	"spoor/internal/textfile"
+)
+
+// maxVersionedSize is the largest file that is read to its end for the sake of a version.
+const maxVersionedSize = 32 << 20
+
+// scanned is what reading a file showed, besides its text.
+type scanned struct {
+	size     int64
+	encoding textfile.Encoding
+	version  string // of the very bytes that were read, if all were hashed
+}
+
+// Version returns the version that a result would give the file now: a hash of its content.
+// It is "" for a file that is missing, hidden, binary or over 32 MiB.
+func (b *Bench) Version(path string) string {
+	relative, err := b.clean(path)
+	if err != nil {
+		return ""
+	}
+	file, err := b.scanPath(context.Background(), relative, func(textfile.Block) bool { return false })
+	if err != nil {
+		return ""
+	}
+	return file.version
+}
+
+func (b *Bench) scanPath(ctx context.Context, relative string, visit func(textfile.Block) bool) (scanned, error) {
+	found, err := b.locate(relative)
+	if err != nil {
+		return scanned{}, err
+	}
+	defer found.release()
+	return b.scan(ctx, found, sha256.New(), visit)
+}
+
+// scan is the only way to a file's text. It shows blocks to visit until that returns false.
+// With a digest it then reads on to the end, to give a version.
+func (b *Bench) scan(ctx context.Context, e entry, digest hash.Hash, visit func(textfile.Block) bool) (scanned, error) {
+	file, size, err := e.openFile()
+	if err != nil {
+		return scanned{}, err
+	}
+	defer file.Close()
+	if size > maxVersionedSize {
+		digest = nil
+	}
+	scanner := b.scanners.Get().(*textfile.Scanner)
+	defer b.scanners.Put(scanner)
+	scanner.Reset(file, size, digest)
+	for first, wanted := true, true; (wanted || digest != nil) && scanner.Scan(); first = false {
+		if first && isPrivateKey(scanner.Block().Text) {
+			return scanned{}, errMissing
+		}
+		if err := ctx.Err(); err != nil {
+			return scanned{}, err
+		}
+		wanted = wanted && visit(scanner.Block())
+	}
+	result := scanned{size: size, encoding: scanner.Encoding()}
+	if digest != nil && scanner.Err() == nil {
+		result.version = hex.EncodeToString(digest.Sum(nil)[:12])
+	}
+	return result, scanner.Err()
+}
+
+// mayName is false for a file that its content hides. It costs a read, so it is asked
+// only of names that are about to be shown.
+func (b *Bench) mayName(ctx context.Context, e entry) bool {
+	if e.info.IsDir() {
+		return true
+	}
+	_, err := b.scan(ctx, e, nil, func(textfile.Block) bool { return false })
+	return !errors.Is(err, errMissing) && ctx.Err() == nil
+}

@@ -1,0 +1,91 @@
+package devbench
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"runtime"
+	"sync"
+
+	"spoor/internal/codesearch"
+	"spoor/internal/excerpt"
+	"spoor/internal/textfile"
+)
+
+// maxSearchWorkers bounds memory: each holds a block of text.
+const maxSearchWorkers = 8
+
+func (b *Bench) searchCode(ctx context.Context, raw json.RawMessage, out *excerpt.Builder) error {
+	args := parseArguments(raw)
+	text, asked := args.requiredText("query", "a name, text or keywords to look for"), args.text("path")
+	query := codesearch.Query{Text: text, Regex: args.flag("regex")}
+	if err := args.err(); err != nil {
+		return err
+	}
+	start, err := b.find(ctx, asked)
+	if err != nil {
+		return err
+	}
+	defer start.release()
+	s := &search{walker: walker{bench: b}, start: start}
+	result, err := codesearch.Run(ctx, query, s.walk)
+	if err != nil {
+		return err
+	}
+	writeSearchResult(out, result, func(path string) scanned { return b.confirm(ctx, path, result.Hits) })
+	if len(result.Hits) == 0 && start.resolved != "." {
+		fmt.Fprintf(out, "Only %s was searched; leave out path to search the whole project.\n", start.shown)
+	}
+	if paths := s.undecoded.String(); paths != "" && !isASCII(text) {
+		fmt.Fprintf(out, "Partial result: cannot tell the encoding of %s, so only ASCII can match there; the user can name it in the `encoding` setting.\n", paths)
+	}
+	s.gaps.write(out)
+	return nil
+}
+
+// search feeds the text of a project to codesearch.
+type search struct {
+	walker
+	start     entry
+	undecoded examples
+}
+
+// walk is a codesearch.Walk. Running out of time is no error: it leaves a gap.
+func (s *search) walk(ctx context.Context, visit func(codesearch.Chunk)) error {
+	limited, cancel := context.WithTimeout(ctx, s.bench.walkTimeLimit)
+	defer cancel()
+	files := make(chan entry, 64)
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), maxSearchWorkers) {
+		workers.Go(func() {
+			for file := range files {
+				s.read(limited, file, visit)
+				file.release()
+			}
+		})
+	}
+	for file := range s.files(limited, s.start) {
+		// The target of a link is searched under its own name, if the walk comes to it.
+		if !file.linked || !within(file.resolved, s.start.resolved) {
+			file.parent.retain()
+			files <- file
+		}
+	}
+	close(files)
+	workers.Wait()
+	return ctx.Err()
+}
+
+func (s *search) read(ctx context.Context, e entry, visit func(codesearch.Chunk)) {
+	file, err := s.bench.scan(ctx, e, nil, func(block textfile.Block) bool {
+		visit(codesearch.Chunk{Path: e.shown, FirstLine: block.FirstLine, Text: block.Text})
+		return true
+	})
+	if _, binary := errors.AsType[*textfile.BinaryError](err); err != nil && !binary && !errors.Is(err, errMissing) && !s.expired(ctx) {
+		s.gaps.unreadable.add(e.shown)
+	}
+	if file.encoding.Basis == textfile.Unknown {
+		s.undecoded.add(e.shown)
+	}
+}

@@ -1,0 +1,57 @@
+package devbench
+
+import (
+	"bytes"
+	"context"
+	"slices"
+
+	"spoor/internal/codesearch"
+	"spoor/internal/textfile"
+)
+
+// confirm reads a file with hits once more, for its version and encoding: to hash every file
+// of a project would take longer than the search. The version is given only if the bytes that
+// were hashed have those very lines at those numbers.
+func (b *Bench) confirm(ctx context.Context, path string, hits []codesearch.Hit) scanned {
+	pending := claimsOn(path, hits)
+	file, err := b.scanPath(ctx, path, func(block textfile.Block) bool {
+		last := block.LastLine()
+		pending = slices.DeleteFunc(pending, func(c claim) bool {
+			return c.Number >= block.FirstLine && c.Number <= last && c.holdsIn(block)
+		})
+		return len(pending) > 0
+	})
+	if err != nil || len(pending) > 0 {
+		file.version = ""
+	}
+	return file
+}
+
+// claim is a line that a search is about to show, or a part of one.
+type claim struct {
+	codesearch.Line
+	partial bool
+}
+
+func claimsOn(path string, hits []codesearch.Hit) []claim {
+	var claims []claim
+	for _, hit := range hits {
+		if hit.Path == path {
+			claims = append(claims, claim{hit.Line, hit.Clipped})
+			for _, line := range slices.Concat(hit.Before, hit.After) {
+				claims = append(claims, claim{Line: line})
+			}
+		}
+	}
+	return claims
+}
+
+func (c claim) holdsIn(block textfile.Block) bool {
+	text := bytes.TrimRight([]byte(c.Text), "\r")
+	for number, line := range block.Lines() {
+		if number == c.Number {
+			return bytes.Equal(line, text) || c.partial && bytes.Contains(line, text)
+		}
+	}
+	return false
+}

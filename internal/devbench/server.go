@@ -1,0 +1,54 @@
+package devbench
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"spoor/internal/excerpt"
+)
+
+// A tool writes its result to out. Its errors are worded for the model.
+type tool func(ctx context.Context, arguments json.RawMessage, out *excerpt.Builder) error
+
+// Server returns an MCP server with the three tools. Their definitions are terse because
+// a model on a CPU rereads every byte of them.
+func (b *Bench) Server() *mcp.Server {
+	server := mcp.NewServer(&mcp.Implementation{Name: "devbench", Version: b.spoorVersion}, &mcp.ServerOptions{
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+	})
+	add := func(name string, run tool, description, schema string) {
+		server.AddTool(&mcp.Tool{
+			Name:        name,
+			Description: description,
+			InputSchema: json.RawMessage(schema),
+			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true},
+		}, run.handle)
+	}
+	add("read_file", b.readFile, "Read a file of the project, with line numbers.",
+		`{"type":"object","properties":{"path":{"type":"string"},"start_line":{"type":"integer"},"end_line":{"type":"integer"}},"required":["path"]}`)
+	add("list_files", b.listFiles, "List the project's files, or those named like a pattern such as *.py.",
+		`{"type":"object","properties":{"path":{"type":"string"},"pattern":{"type":"string"}}}`)
+	add("search_code", b.searchCode, "Find the lines of the project that have a name, text or keywords, best first.",
+		`{"type":"object","properties":{"query":{"type":"string"},"path":{"type":"string"},"regex":{"type":"boolean"}},"required":["query"]}`)
+	return server
+}
+
+func (run tool) handle(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	var out excerpt.Builder
+	failure := run(ctx, request.Params.Arguments, &out)
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	result := &mcp.CallToolResult{IsError: failure != nil}
+	text := strings.TrimSuffix(out.String(), "\n")
+	if result.IsError {
+		text = strings.ToValidUTF8(failure.Error(), "\uFFFD")
+	} else if files := out.Files(); len(files) > 0 {
+		result.Meta = mcp.Meta{excerpt.MetaKey: files}
+	}
+	result.Content = []mcp.Content{&mcp.TextContent{Text: text}}
+	return result, nil
+}

@@ -1,0 +1,182 @@
+package devbench
+
+import (
+	"context"
+	"io"
+	"io/fs"
+	"iter"
+	"slices"
+	"strings"
+
+	"spoor/internal/gitignore"
+)
+
+const (
+	// maxDepth also bounds the folders that a walk holds open.
+	maxDepth         = 64
+	maxGitignoreSize = 1 << 20
+)
+
+// walker goes through what is neither hidden nor ignored, and notes what it had to leave out.
+type walker struct {
+	bench *Bench
+	gaps  gaps
+}
+
+// files yields the regular files at or below start, until ctx ends. An entry is good
+// only during its turn, unless its parent is retained.
+func (w *walker) files(ctx context.Context, start entry) iter.Seq[entry] {
+	return func(yield func(entry) bool) {
+		if !start.info.IsDir() {
+			yield(start)
+			return
+		}
+		w.descend(ctx, w.bench.withRules(start), 0, yield)
+	}
+}
+
+// descend does not enter linked folders: they can form cycles, and their files have a path of their own.
+func (w *walker) descend(ctx context.Context, at entry, depth int, yield func(entry) bool) bool {
+	if depth > maxDepth {
+		w.gaps.tooDeep.Store(true)
+		return true
+	}
+	for child := range w.children(ctx, at) {
+		if !child.info.IsDir() && !yield(child) {
+			return false
+		}
+		if child.info.IsDir() && !child.linked && !w.descend(ctx, child, depth+1, yield) {
+			return false
+		}
+	}
+	return !w.expired(ctx)
+}
+
+func (w *walker) expired(ctx context.Context) bool {
+	if ctx.Err() == nil {
+		return false
+	}
+	w.gaps.outOfTime.Store(true)
+	return true
+}
+
+// children yields the regular files and folders in a folder, by name.
+func (w *walker) children(ctx context.Context, at entry) iter.Seq[entry] {
+	return func(yield func(entry) bool) {
+		opened, err := at.openFolder()
+		if err != nil {
+			w.gaps.unreadable.add(at.shown)
+			return
+		}
+		defer opened.release()
+		names := w.sortedNames(opened, at.shown)
+		rules := at.rules
+		if has(names, ".gitignore") {
+			rules = addRules(rules, opened, at.resolved)
+		}
+		for _, name := range names {
+			shown := showName(name)
+			if shown != name && has(names, shown) {
+				// Another file really has that name, and one path must not stand for two files.
+				w.gaps.unreadable.add(join(at.shown, shown))
+				continue
+			}
+			child := entry{parent: opened, name: name, resolved: join(at.resolved, name), rules: rules}
+			if child.shown = child.resolved; shown != name || at.shown != at.resolved {
+				child.shown = join(at.shown, shown)
+			}
+			if w.expired(ctx) || !w.offer(child, yield) {
+				return
+			}
+		}
+	}
+}
+
+func (w *walker) sortedNames(opened *folder, shown string) []string {
+	names, err := opened.names()
+	if err != nil {
+		w.gaps.unreadable.add(shown)
+	}
+	if len(names) == maxFolderEntries {
+		w.gaps.tooWide.Store(true)
+	}
+	slices.Sort(names)
+	return names
+}
+
+func has(sorted []string, name string) bool {
+	_, found := slices.BinarySearch(sorted, name)
+	return found
+}
+
+// offer yields child, or what it links to, if that may be shown. It reports whether to go on.
+func (w *walker) offer(child entry, yield func(entry) bool) bool {
+	if w.bench.hides(child.resolved) {
+		return true
+	}
+	var err error
+	if child.info, err = child.parent.root.Lstat(child.name); err != nil {
+		w.gaps.unreadable.add(child.shown)
+		return true
+	}
+	if child.rules.Ignores(child.resolved, child.info.IsDir()) {
+		w.gaps.ignored.Store(true)
+		return true
+	}
+	if child.info.Mode()&fs.ModeSymlink != 0 {
+		target, ok := w.bench.linkTarget(child)
+		if !ok {
+			return true
+		}
+		defer target.release()
+		child = target
+	}
+	if !child.info.IsDir() && !child.info.Mode().IsRegular() {
+		return true
+	}
+	return yield(child)
+}
+
+func (b *Bench) linkTarget(link entry) (entry, bool) {
+	resolved, err := b.follow(link.resolved, new(int))
+	if err != nil {
+		return entry{}, false
+	}
+	target, err := b.reach(resolved)
+	target.shown, target.linked = link.shown, true
+	return target, err == nil
+}
+
+// withRules gives start the rules of the folders above it, up to the root.
+func (b *Bench) withRules(start entry) entry {
+	above := "."
+	for name := range strings.SplitSeq(start.resolved, "/") {
+		if name == "." {
+			break
+		}
+		if file, err := b.reach(join(above, ".gitignore")); err == nil {
+			start.rules = addRules(start.rules, file.parent, above)
+			file.release()
+		}
+		above = join(above, name)
+	}
+	return start
+}
+
+// addRules passes over a .gitignore that is a link or cannot be read, as git does.
+func addRules(rules *gitignore.Rules, in *folder, resolved string) *gitignore.Rules {
+	info, err := in.root.Lstat(".gitignore")
+	if err != nil || info.Size() > maxGitignoreSize {
+		return rules
+	}
+	file, size, err := entry{parent: in, name: ".gitignore", info: info}.openFile()
+	if err != nil {
+		return rules
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, size))
+	if err != nil {
+		return rules
+	}
+	return rules.With(resolved, string(content))
+}
