@@ -1,11 +1,135 @@
 package evidence
 
-// Check gives the verdict on an answer. So far it applies rule 1 only, and so verifies nothing.
+import (
+	"fmt"
+	"slices"
+
+	"spoor/internal/evidence/internal/answer"
+	"spoor/internal/evidence/internal/seen"
+)
+
+// An answer past any of these limits is unverified, which bounds the time that a check can take.
+const (
+	MaxAnswerBytes = 64 << 10
+	MaxCitations   = answer.MaxCitations
+	// MaxQuotes counts code spans and fenced lines.
+	MaxQuotes = 1000
+)
+
+// checker holds one check's state.
+type checker struct {
+	record *seen.Record
+	blocks []*answer.Block
+	claims map[*answer.Citation]*claim
+	// misquoted holds the quotes that have a problem already, so that each is reported once for each rule.
+	misquoted  map[*answer.Quote]bool
+	placements map[fenceInFile]placement
+	report     Report
+}
+
+// Check gives the verdict on an answer. The same input always gives the same report.
 func Check(in Input) Report {
-	r := Report{Verdict: Observed, Problems: []Problem{}, Warnings: []string{}, Citations: []Citation{}}
-	if len(in.Observations) == 0 {
-		r.Verdict = Unverified
-		r.Problems = append(r.Problems, Problem{CodeNoToolCall, "No tool call succeeded."})
+	c := &checker{
+		record:     index(in),
+		claims:     map[*answer.Citation]*claim{},
+		misquoted:  map[*answer.Quote]bool{},
+		placements: map[fenceInFile]placement{},
+		report:     Report{Problems: []Problem{}, Warnings: []string{}, Citations: []Citation{}},
 	}
-	return r
+	looked := slices.ContainsFunc(in.Observations, Observation.counts)
+	if !looked {
+		c.problem(CodeNoToolCall, "No tool call succeeded, so nothing supports the answer.")
+	}
+	parsed, fits := c.parse(in)
+	if !fits {
+		c.problem(CodeTooLong, "The answer is too long to check: the limits are %d KiB, %d citations and %d quoted lines.",
+			MaxAnswerBytes>>10, MaxCitations, MaxQuotes)
+		c.report.Verdict = Unverified
+		return c.report
+	}
+	c.blocks = parsed.Blocks
+	claims := c.resolveCitations()
+	if len(claims) == 0 && !parsed.NotFound {
+		c.problem(CodeNoCitation, "The answer cites no file and line.")
+	}
+	c.checkQuotes()
+	c.checkValues()
+	c.checkSeen()
+	c.warnOfNumbers()
+	c.listCitations(claims)
+	c.report.NothingToCite = looked && len(claims) == 0 && !slices.ContainsFunc(in.Observations, Observation.isAboutFiles)
+	c.report.Verdict = verdict(c.report.Problems, parsed.NotFound)
+	return c.report
+}
+
+func (c *checker) parse(in Input) (parsed answer.Answer, fits bool) {
+	if len(in.Answer) > MaxAnswerBytes {
+		return parsed, false
+	}
+	parsed = answer.Parse(in.Answer, c.record, in.Tools)
+	citations, quotes := 0, 0
+	for _, b := range parsed.Blocks {
+		for _, s := range b.Sentences {
+			citations += len(s.Citations)
+			quotes += len(s.Values)
+			for _, q := range s.Quotes {
+				quotes += max(1, len(q.Lines))
+			}
+		}
+	}
+	return parsed, citations <= MaxCitations && quotes <= MaxQuotes
+}
+
+func index(in Input) *seen.Record {
+	record := seen.NewRecord()
+	record.AddText(in.Question)
+	for _, o := range in.Observations {
+		record.AddText(o.Text)
+		var file *seen.File
+		for i, l := range o.Lines {
+			if previous := o.Lines[max(i-1, 0)]; i == 0 || l.Path != previous.Path || l.Root != previous.Root || l.Server != previous.Server {
+				file = record.File(l.Server, l.Root, l.Path)
+			}
+			if l.Stale {
+				file.AddStale(l.Number)
+			} else if l.Number > 0 {
+				file.Add(l.Number, l.Text, o.Call)
+			}
+		}
+	}
+	return record
+}
+
+// counts is false for an earlier result of which nothing is still known to hold.
+func (o Observation) counts() bool {
+	return o.Text != "" || len(o.Lines) == 0 || slices.ContainsFunc(o.Lines, func(l Line) bool { return !l.Stale })
+}
+
+func (o Observation) isAboutFiles() bool { return o.AboutFiles || len(o.Lines) > 0 }
+
+func verdict(problems []Problem, saysNotFound bool) Verdict {
+	switch {
+	case slices.ContainsFunc(problems, func(p Problem) bool { return p.Code != CodeNoCitation && p.Code != CodeNoQuote }):
+		return Unverified
+	case len(problems) > 0:
+		return Observed
+	case saysNotFound:
+		return NotFound
+	}
+	return Verified
+}
+
+func (c *checker) problem(code, format string, args ...any) {
+	if p := (Problem{code, fmt.Sprintf(format, args...)}); !slices.Contains(c.report.Problems, p) {
+		c.report.Problems = append(c.report.Problems, p)
+	}
+}
+
+// maxWarnings keeps a long answer's warnings readable.
+const maxWarnings = 20
+
+func (c *checker) warn(format string, args ...any) {
+	if w := fmt.Sprintf(format, args...); len(c.report.Warnings) < maxWarnings && !slices.Contains(c.report.Warnings, w) {
+		c.report.Warnings = append(c.report.Warnings, w)
+	}
 }

@@ -21,8 +21,14 @@ func (r Report) Feedback() string {
 	}
 	var b strings.Builder
 	b.WriteString("Not accepted:\n")
-	for _, p := range r.Problems[:min(len(r.Problems), maxFeedbackProblems)] {
-		b.WriteString("- " + p.Message + "\n")
+	listed := 0
+	for _, p := range r.Problems {
+		quote, _, _ := strings.Cut(p.Message, "` ")
+		repeats := p.Code == CodeUnseenQuote && strings.Contains(b.String(), quote+"`")
+		if listed < maxFeedbackProblems && !repeats && p.Code != CodeNoToolCall {
+			b.WriteString("- " + p.Message + "\n")
+			listed++
+		}
 	}
 	if r.has(CodeNotObserved) || r.has(CodeStale) {
 		b.WriteString("Read a line before you cite it. ")

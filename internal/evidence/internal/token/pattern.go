@@ -1,0 +1,110 @@
+package token
+
+import (
+	"iter"
+	"slices"
+	"strings"
+)
+
+// Pattern is a quote, prepared for searching.
+type Pattern struct {
+	Tokens []Token
+	// fallback is the Knuth-Morris-Pratt table, which keeps a search linear on repetitive text.
+	fallback []int
+	assigns  bool
+}
+
+// NewPattern prepares quote, less any () or ellipsis that ends it.
+func NewPattern(quote string) *Pattern {
+	quote = strings.TrimSpace(quote)
+	for _, ending := range []string{"...", "…", "(...)", "(…)"} {
+		quote = strings.TrimSuffix(quote, ending)
+	}
+	tokens := Split(quote)
+	if n := len(tokens); n > 2 && tokens[n-2].Text == "(" && tokens[n-1].Text == ")" {
+		tokens = tokens[:n-2]
+	}
+	p := &Pattern{Tokens: tokens, fallback: make([]int, len(tokens))}
+	for i := 1; i < len(tokens); i++ {
+		p.fallback[i] = p.advance(p.fallback[i-1], tokens[i].Text)
+	}
+	p.assigns = slices.ContainsFunc(tokens, Token.Assigns)
+	return p
+}
+
+// Assigns reports whether the token stands between a key and its value.
+func (t Token) Assigns() bool { return t.Text == "=" || t.Text == ":" || t.Text == ":=" }
+
+// Name returns the parts of a pattern that is one identifier, dotted or not, and otherwise nil.
+func (p *Pattern) Name() []string {
+	if len(p.Tokens)%2 == 0 {
+		return nil
+	}
+	var parts []string
+	for i, t := range p.Tokens {
+		switch {
+		case i%2 == 1 && t.Text == ".":
+		case i%2 == 0 && InWord([]rune(t.Text)[0]) && !t.IsNumber():
+			parts = append(parts, t.Text)
+		default:
+			return nil
+		}
+	}
+	return parts
+}
+
+// Starts yields the index of each place where the pattern is a run of text.
+func (p *Pattern) Starts(text []Token) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		n, matched := len(p.Tokens), 0
+		if n == 0 {
+			return
+		}
+		for i := range text {
+			if matched = p.advance(matched, text[i].Text); matched < n {
+				continue
+			}
+			matched = p.fallback[n-1]
+			if start := i + 1 - n; !dropsSign(text, start) && !p.cutsValue(text[i:]) && !yield(start) {
+				return
+			}
+		}
+	}
+}
+
+// In reports whether the pattern is a run of text.
+func (p *Pattern) In(text []Token) bool {
+	for range p.Starts(text) {
+		return true
+	}
+	return false
+}
+
+func (p *Pattern) advance(matched int, next string) int {
+	for p.Tokens[matched].Text != next {
+		if matched == 0 {
+			return 0
+		}
+		matched = p.fallback[matched-1]
+	}
+	return matched + 1
+}
+
+// dropsSign reports whether a run from start would read "= -1" as 1.
+func dropsSign(text []Token, start int) bool {
+	return start >= 2 && text[start].IsNumber() && text[start].Glued && text[start-1].Text == "-" &&
+		(text[start-2].Assigns() || text[start-2].Text == "(" || text[start-2].Text == ",")
+}
+
+// cutsValue reports whether a run that ends at rest[0] stops inside a value,
+// as "ttl = 60" does in "ttl = 60 * 60" and "gpt-4" does in "gpt-4-turbo".
+func (p *Pattern) cutsValue(rest []Token) bool {
+	if len(p.Tokens) == 1 || len(rest) < 3 || rest[2].Line != rest[0].Line || !rest[0].IsNumber() {
+		return false
+	}
+	operator, next := rest[1], rest[2]
+	if operator.Text == "-" && operator.Glued && next.Glued && next.IsWord() {
+		return true
+	}
+	return p.assigns && next.IsNumber() && slices.Contains([]string{"*", "**", "+", "-", "/", "<<"}, operator.Text)
+}

@@ -1,0 +1,55 @@
+package evidence
+
+import (
+	"slices"
+
+	"spoor/internal/evidence/internal/answer"
+	"spoor/internal/evidence/internal/seen"
+	"spoor/internal/evidence/internal/token"
+)
+
+// checkSeen applies rule 6: near a citation, nothing is quoted that the model was not shown.
+func (c *checker) checkSeen() {
+	for _, passage := range passages(c.blocks) {
+		cites := citationsOf(passage...) != nil
+		for _, q := range quotesOf(passage...) {
+			switch text, unseen := c.unseenPart(q); {
+			case !unseen:
+			// Commands that a citation leads into are held to rule 5, so these are advice.
+			case cites && !q.Shell:
+				c.problem(CodeUnseenQuote, "%s is not in anything that a tool showed.", code(text))
+			default:
+				c.warn("%s is not in anything that a tool showed.", code(text))
+			}
+		}
+	}
+}
+
+func (c *checker) unseenPart(q *answer.Quote) (text string, unseen bool) {
+	if q.Lines == nil {
+		return q.Text, !c.record.Shows(q.Text)
+	}
+	at := slices.IndexFunc(q.Lines, func(l seen.BlockLine) bool { return token.HasWord(l.Text) && !c.record.Shows(l.Text) })
+	if at < 0 {
+		return "", false
+	}
+	return q.Lines[at].Text, true
+}
+
+// warnOfNumbers points out unquoted numbers that the cited lines lack. They may be derived, so they pass.
+func (c *checker) warnOfNumbers() {
+	for _, b := range c.blocks {
+		for _, s := range b.Sentences {
+			claims := c.claimsFor(s.Citations)
+			if len(claims) == 0 {
+				continue
+			}
+			for _, number := range s.Numbers[:min(len(s.Numbers), maxWarnings)] {
+				q := &answer.Quote{Text: number}
+				if !slices.ContainsFunc(claims, func(cl *claim) bool { return cl.file == nil || c.stands(q, cl, cl.End) }) {
+					c.warn("The number %s is not on %s.", clip(number), claims[0])
+				}
+			}
+		}
+	}
+}
