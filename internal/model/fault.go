@@ -1,0 +1,56 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+)
+
+// FaultKind sorts failures by what can be done about them.
+type FaultKind string
+
+// The kinds of fault.
+const (
+	// Unreachable: no server answered at the address.
+	Unreachable FaultKind = "unreachable"
+	// Missing: the server lacks the model.
+	Missing FaultKind = "missing"
+	// Passing: the same request may well work next time.
+	Passing FaultKind = "passing"
+	// TimedOut: the server went quiet for too long.
+	TimedOut FaultKind = "timed_out"
+	// Overflow: the prompt does not fit the window.
+	Overflow FaultKind = "overflow"
+	// NoTools: the model does not take tool definitions.
+	NoTools FaultKind = "no_tools"
+	// Malformed: the model wrote a call that could not be read.
+	Malformed FaultKind = "malformed"
+	// Swallowed: tokens were generated, but neither text nor a call came out.
+	Swallowed FaultKind = "swallowed"
+	// Empty: the model said nothing, or only thought.
+	Empty FaultKind = "empty"
+	// CutOff: the reply reached the output limit.
+	CutOff FaultKind = "cut_off"
+	// Refused: the server will not take this request, however often it is sent.
+	Refused FaultKind = "refused"
+)
+
+// Fault is a failed request. Its message names the cause and the next step.
+type Fault struct {
+	Kind    FaultKind
+	Message string
+}
+
+func (f *Fault) Error() string { return f.Message }
+
+// Faultf makes a Fault.
+func Faultf(kind FaultKind, format string, args ...any) error {
+	return &Fault{Kind: kind, Message: fmt.Sprintf(format, args...)}
+}
+
+// KindOf returns the kind of the Fault in err, or "".
+func KindOf(err error) FaultKind {
+	if fault, ok := errors.AsType[*Fault](err); ok {
+		return fault.Kind
+	}
+	return ""
+}

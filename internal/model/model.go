@@ -1,0 +1,142 @@
+// Package model is one request to a language model and its reply, whatever the protocol.
+package model
+
+import (
+	"context"
+	"encoding/json"
+)
+
+// Model answers one prompt. It passes pieces to delta as they arrive; delta is never nil.
+type Model interface {
+	Complete(ctx context.Context, p Prompt, delta func(Delta)) (Reply, error)
+}
+
+// Info describes a model that is ready to be used.
+type Info struct {
+	// Ref is "provider/id".
+	Ref string
+	// Window is the context length in tokens that every request uses, and WindowSource says why.
+	Window       int
+	WindowSource string
+	// MaxReply is the part of the window that is kept for the reply.
+	MaxReply    int
+	NativeTools bool
+}
+
+// Mode is how tools are put before a model.
+type Mode string
+
+// The modes. Auto is only ever a setting: it becomes one of the others.
+const (
+	Auto        Mode = "auto"
+	Native      Mode = "native"
+	Constrained Mode = "constrained"
+)
+
+// Role says who a message is from.
+type Role string
+
+// The roles of a conversation.
+const (
+	User       Role = "user"
+	Assistant  Role = "assistant"
+	ToolResult Role = "tool"
+)
+
+// Prompt is everything that a model is shown.
+type Prompt struct {
+	System   string
+	Messages []Message
+	Tools    []Tool
+	// Format is a JSON schema that the whole reply must follow. It excludes Tools.
+	Format json.RawMessage
+	// Expect is what the reply has to be to get anywhere. Only constrained mode can enforce it.
+	Expect Expectation
+}
+
+// Expectation narrows the shape of a reply.
+type Expectation int
+
+// What a reply may be.
+const (
+	// CallOrText allows a call or any answer.
+	CallOrText Expectation = iota
+	// CallOnly is for a turn that needs evidence and has seen nothing yet.
+	CallOnly
+	// CallOrCitation allows a call, an answer with a citation and a quote, or NOT FOUND.
+	CallOrCitation
+)
+
+// Message is one entry of a conversation. A result carries the id and the name of its call.
+type Message struct {
+	Role     Role
+	Text     string
+	Calls    []Call
+	CallID   string
+	ToolName string
+}
+
+// Tool is a definition offered to the model.
+type Tool struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Parameters  json.RawMessage `json:"parameters"`
+}
+
+// Call is a model's request to use a tool. Args is valid JSON, though not always an object.
+type Call struct {
+	ID   string          `json:"id"`
+	Name string          `json:"name"`
+	Args json.RawMessage `json:"args"`
+	// FromText marks a call that the model wrote as text where a native call was due.
+	FromText bool `json:"fromText,omitempty"`
+}
+
+// Reply is a complete reply. When Complete fails, it still holds what was received and counted.
+type Reply struct {
+	Text     string
+	Thinking string
+	// Raw is the text as the model wrote it, when Text and Calls were read out of it.
+	Raw   string
+	Calls []Call
+	// Retries is how many requests failed before this one.
+	Retries      int
+	InputTokens  int
+	OutputTokens int
+}
+
+// Delta is a piece of a reply on its way.
+type Delta struct {
+	Text     string
+	Thinking string
+	// Retry, when set, says why the pieces so far are void and the request is sent again.
+	Retry string
+}
+
+// EstimateTokens errs on the high side: code takes about a token for three bytes,
+// and Chinese or Russian can take one for two in a small vocabulary.
+func EstimateTokens(text string) int {
+	sixths := 0
+	for i := range len(text) {
+		sixths += tokenSixths(text[i])
+	}
+	return (sixths + 5) / 6
+}
+
+// FittingBytes returns how many leading bytes of text fit in a number of tokens.
+func FittingBytes(text string, tokens int) int {
+	sixths := 0
+	for i := range len(text) {
+		if sixths += tokenSixths(text[i]); sixths > 6*tokens {
+			return i
+		}
+	}
+	return len(text)
+}
+
+func tokenSixths(b byte) int {
+	if b < 0x80 {
+		return 2
+	}
+	return 3
+}

@@ -1,0 +1,49 @@
+package model
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"time"
+)
+
+// Timeouts limit each kind of silence. There is no total, since a slow model is not a dead one.
+type Timeouts struct {
+	Connect, FirstToken, Gap time.Duration
+}
+
+// HTTPClient returns a client that keeps to the connect limit. It follows no redirect,
+// which would take a private prompt to an address that nobody configured.
+func (t Timeouts) HTTPClient() *http.Client {
+	return &http.Client{
+		Transport: &http.Transport{
+			Proxy:               http.ProxyFromEnvironment,
+			DialContext:         (&net.Dialer{Timeout: t.Connect}).DialContext,
+			TLSHandshakeTimeout: t.Connect,
+			IdleConnTimeout:     time.Minute,
+			MaxIdleConnsPerHost: 16,
+		},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+}
+
+// Watch returns a context that ends with a TimedOut fault when the server stays silent.
+// Call alive for each piece of the reply, and stop at the end.
+func (t Timeouts) Watch(parent context.Context) (ctx context.Context, alive, stop func()) {
+	ctx, cancel := context.WithCancelCause(parent)
+	after := func(limit time.Duration, what, setting string) *time.Timer {
+		return time.AfterFunc(limit, func() {
+			cancel(Faultf(TimedOut, "the model timed out: %s %s. Use a smaller model, or raise the provider's timeouts.%s", what, limit, setting))
+		})
+	}
+	timer, started := after(t.FirstToken, "no first token came within", "firstTokenSeconds"), false
+	alive = func() {
+		if started {
+			timer.Reset(t.Gap)
+			return
+		}
+		timer.Stop()
+		timer, started = after(t.Gap, "its reply stalled for", "gapSeconds"), true
+	}
+	return ctx, alive, func() { timer.Stop(); cancel(nil) }
+}
