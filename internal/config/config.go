@@ -1,0 +1,128 @@
+// Package config reads spoor.json. Keys that OpenClaw has keep its spelling and meaning.
+//
+// The structs are the schema: `json` names a key, `doc` describes it, and `enum`, `min` and `max` limit its value.
+package config
+
+// Config is a whole, valid configuration. It never changes after Load.
+type Config struct {
+	Schema string `json:"$schema" doc:"Where an editor finds this file's schema."`
+	Models struct {
+		Providers map[string]Provider `json:"providers" doc:"Model servers by name."`
+	} `json:"models" doc:"Where models are."`
+	Agents struct {
+		Defaults Settings         `json:"defaults" doc:"What holds for every agent unless it says otherwise."`
+		Entries  map[string]Agent `json:"entries" doc:"Agents by id. With none, there is one, main."`
+		List     []Agent          `json:"list" doc:"The older form of entries."`
+	} `json:"agents" doc:"Who answers, and on what terms."`
+	Tools Tools `json:"tools" doc:"Which tools every agent may use."`
+	MCP   struct {
+		Servers map[string]Server `json:"servers" doc:"MCP servers by name. When absent, there is one, the built-in devbench."`
+	} `json:"mcp" doc:"Where tools come from."`
+
+	// Path is the file, which need not exist, and Home is Spoor's own folder.
+	Path   string `json:"-"`
+	Home   string `json:"-"`
+	Exists bool   `json:"-"`
+	// Warnings are about the file, and do not stop it from being used.
+	Warnings []string `json:"-"`
+
+	origin *origin
+}
+
+// Provider is a model server.
+type Provider struct {
+	API            string            `json:"api" enum:"ollama openai-completions anthropic-messages" doc:"The server's protocol."`
+	BaseURL        string            `json:"baseUrl" doc:"The server's address. For Ollama it defaults to $OLLAMA_HOST."`
+	APIKey         Credential        `json:"apiKey" doc:"Sent with every request. Ollama needs none."`
+	Headers        map[string]Scalar `json:"headers" doc:"Sent with every request."`
+	MaxTokens      int               `json:"maxTokens" min:"1" doc:"The longest reply, in tokens."`
+	TimeoutSeconds float64           `json:"timeoutSeconds" min:"0" doc:"The default for timeouts.firstTokenSeconds."`
+	Timeouts       struct {
+		Connect    float64 `json:"connectSeconds" min:"0.001" doc:"To connect. Default 10."`
+		FirstToken float64 `json:"firstTokenSeconds" min:"0.001" doc:"To load the model and read the prompt. Default 900."`
+		Gap        float64 `json:"gapSeconds" min:"0.001" doc:"Between two pieces of a reply. Default 180."`
+	} `json:"timeouts" doc:"How long each kind of silence may last."`
+	Models []ProviderModel `json:"models" doc:"Settings for single models."`
+}
+
+// ProviderModel is what the config says about one of a provider's models.
+type ProviderModel struct {
+	ID            string         `json:"id" doc:"The model's name on the server."`
+	Name          string         `json:"name" doc:"A label."`
+	ContextWindow int            `json:"contextWindow" min:"1024" doc:"The most tokens that the model can hold."`
+	ContextTokens int            `json:"contextTokens" min:"1024" doc:"The window to use."`
+	MaxTokens     int            `json:"maxTokens" min:"1" doc:"The longest reply, in tokens."`
+	Params        map[string]any `json:"params" doc:"Request options, such as temperature, num_ctx, think or keep_alive."`
+}
+
+// Settings are the terms on which an agent works. A zero or nil value is inherited.
+type Settings struct {
+	Model           ModelChoice           `json:"model" doc:"The model, as provider/id."`
+	Models          map[string]ModelEntry `json:"models" doc:"Settings by provider/id. A sole entry is the default model."`
+	MaxSteps        int                   `json:"maxSteps" min:"1" max:"1000" doc:"Requests with tools in one turn. Default 12."`
+	MaxCallsPerStep int                   `json:"maxCallsPerStep" min:"1" max:"64" doc:"Calls that one reply may make. Default 8."`
+	TimeoutSeconds  *float64              `json:"timeoutSeconds" min:"0" doc:"The time limit of a turn. Default 0, which is none."`
+	ToolMode        string                `json:"toolMode" enum:"auto native constrained" doc:"How tools are put before the model. Default auto."`
+	Recovery        *bool                 `json:"recovery" doc:"Whether calls in the wrong form are understood. Default true."`
+	Evidence        struct {
+		Require string `json:"require" enum:"auto verified observed none" doc:"The verdict that exit code 0 needs. Default auto."`
+		Repairs *int   `json:"repairs" min:"0" max:"10" doc:"Further tries after an answer falls short. Default 2."`
+	} `json:"evidence" doc:"What an answer has to prove."`
+}
+
+// ModelChoice is "provider/id" or {primary}.
+type ModelChoice struct {
+	Primary string `json:"primary" short:"true" doc:"The model, as provider/id."`
+}
+
+// ModelEntry is an agent's settings for one model.
+type ModelEntry struct {
+	Alias  string         `json:"alias" doc:"A short name for --model."`
+	Params map[string]any `json:"params" doc:"Request options, over those of the provider's entry."`
+}
+
+// Agent is one entry of agents.entries.
+type Agent struct {
+	Settings
+	ID      string `json:"id" doc:"The agent's id, in agents.list."`
+	Name    string `json:"name" doc:"A label."`
+	Default bool   `json:"default" doc:"Use this agent when none is named."`
+	Tools   Tools  `json:"tools" doc:"Rules that narrow the global ones."`
+}
+
+// Rules are one scope's tool policy.
+type Rules struct {
+	Profile   string   `json:"profile" enum:"minimal coding messaging full" doc:"A starting set of tools."`
+	Allow     []string `json:"allow" doc:"Only these tools. Empty means no restriction."`
+	AlsoAllow []string `json:"alsoAllow" doc:"Tools added to the profile."`
+	Deny      []string `json:"deny" doc:"Never these tools."`
+}
+
+// Tools is the tool policy of all agents, or of one.
+type Tools struct {
+	Rules
+	ByProvider map[string]Rules `json:"byProvider" doc:"Further rules by provider or provider/id."`
+}
+
+// Server is one entry of mcp.servers.
+type Server struct {
+	Enabled  *bool  `json:"enabled" doc:"False keeps the entry but never connects."`
+	Builtin  string `json:"builtin" enum:"devbench" doc:"A server that runs inside Spoor."`
+	Root     string `json:"root" doc:"The built-in server's folder. Default: the turn's root."`
+	Encoding string `json:"encoding" doc:"How the built-in server reads files that are not Unicode, such as big5."`
+
+	RequestTimeoutMs float64 `json:"requestTimeoutMs" min:"1" doc:"How long a call may take. Default 60000."`
+	ToolFilter       Filter  `json:"toolFilter" doc:"Which of the server's tools exist for Spoor, by their own names."`
+}
+
+// Filter selects a server's tools. Case matters, and * is the only wildcard.
+type Filter struct {
+	Include []string `json:"include,omitempty" min:"1" doc:"Only these."`
+	Exclude []string `json:"exclude,omitempty" min:"1" doc:"Not these."`
+}
+
+// Scalar is text that may be written as a string, a number or a boolean.
+type Scalar string
+
+// Credential is a secret, written as a string or as {source: "env", id: "NAME"}.
+type Credential string

@@ -1,0 +1,130 @@
+package config
+
+import (
+	"slices"
+	"strings"
+
+	"spoor/internal/json5"
+)
+
+// foreign deals with a key that Spoor does not have, but OpenClaw or another MCP host does.
+// It reports whether the key was one of those.
+func (d *decoder) foreign(m json5.Member, path keyPath) bool {
+	scope := scopeOf(path[:len(path)-1])
+	if right := misplaced(scope, m.Key); right != "" {
+		d.fail(path, "unknown key; %s", right)
+		return true
+	}
+	if safeguard := safeguardIn(scope, m); safeguard != "" {
+		d.fail(path, "Spoor has no %s, and ignoring this key would allow more than you meant. Remove it, and limit tools with tools.allow and tools.deny", safeguard)
+		return true
+	}
+	if slices.Contains(strings.Fields(ignoredKeys(scope)), m.Key) {
+		d.ignored = append(d.ignored, path.String())
+		return true
+	}
+	return false
+}
+
+// scopeOf names the kind of object at path, whatever its agent, provider or server is called.
+func scopeOf(path keyPath) string {
+	path = slices.Clone(path)
+	switch {
+	case path.under(keyPath{"agents", "defaults"}):
+		path = append(keyPath{"agent"}, path[2:]...)
+	case len(path) < 3:
+	case path[0] == "agents":
+		path = append(keyPath{"agent"}, path[3:]...)
+	case path[0] == "models":
+		path = append(keyPath{"provider"}, path[3:]...)
+	case path[0] == "mcp":
+		path = append(keyPath{"server"}, path[3:]...)
+	}
+	if len(path) > 2 && path[1] == "models" {
+		path[2] = "*"
+	}
+	return strings.Replace(path.String(), "agent.tools", "tools", 1)
+}
+
+func misplaced(scope, key string) string {
+	switch scope + "/" + key {
+	case "/mcpServers", "/servers", "mcp/mcpServers":
+		return "MCP servers go under mcp.servers"
+	case "/model":
+		return "the model goes under agents.defaults.model"
+	case "/providers":
+		return "providers go under models.providers"
+	case "agent/tools":
+		return "rules for every agent go under the top-level key tools"
+	case "server/disabled":
+		return "write enabled: false"
+	case "server/timeout":
+		return "use requestTimeoutMs"
+	case "server/connectTimeout", "server/connect_timeout":
+		return "use connectionTimeoutMs"
+	case "server/workingDirectory":
+		return "use cwd"
+	}
+	if key == "$include" {
+		return "Spoor reads one file, so paste the included text here"
+	}
+	return ""
+}
+
+// safeguardIn names the protection that a key turns on, if Spoor cannot give it.
+func safeguardIn(scope string, m json5.Member) string {
+	isSet := func(v *json5.Value, harmless ...string) bool { return v != nil && !slices.Contains(harmless, v.Text) }
+	switch scope + "/" + m.Key {
+	case "agent/sandbox":
+		if mode := m.Value.Get("mode"); mode == nil || mode.Text != "off" {
+			return "sandbox"
+		}
+	case "/sandbox", "tools/sandbox":
+		return "sandbox"
+	case "/approvals":
+		return "approval forwarding"
+	case "/nodeHost":
+		return "execution on a node"
+	case "tools/exec":
+		if isSet(m.Value.Get("host"), "gateway", "auto") || m.Value.Get("node") != nil {
+			return "execution on a node or in a sandbox"
+		}
+		if isSet(m.Value.Get("ask"), "off") {
+			return "approvals for commands"
+		}
+	}
+	return ""
+}
+
+// ignoredKeys are OpenClaw's keys for features that Spoor lacks, and can do without safely.
+func ignoredKeys(scope string) string {
+	switch scope {
+	case "":
+		return `meta env wizard diagnostics logging cli update browser ui secrets auth acp bindings broadcast audio media
+			messages commands session cron hooks web channels discovery canvasHost talk tts memory skills plugins gateway
+			security telemetry surfaces proxy accessGroups`
+	case "models":
+		return "mode catalogRefresh pricing bedrockDiscovery"
+	case "provider":
+		return "auth authHeader injectNumCtxForOpenAICompat request agentRuntime"
+	case "provider.models.*":
+		return "reasoning input cost compat api headers"
+	case "agent":
+		return `workspace cwd agentDir params skills subagents sandbox identity thinkingDefault verboseDefault elevatedDefault
+			reasoningDefault skipBootstrap contextInjection bootstrapMaxChars bootstrapTotalMaxChars agentRuntime heartbeat
+			compaction contextPruning contextTokens memorySearch imageModel pdfModel imageGenerationModel userTimezone
+			timeFormat maxConcurrent humanDelay groupChat typingMode typingIntervalSeconds blockStreamingDefault mediaMaxMb
+			repoRoot cliBackends`
+	case "agent.model":
+		return "fallbacks"
+	case "agent.models.*":
+		return "agentRuntime streaming"
+	case "tools":
+		return "loopDetection exec elevated fs web media links message sessions agentToAgent subagents toolsBySender"
+	case "mcp":
+		return "sessionIdleTtlMs"
+	case "server":
+		return "codex"
+	}
+	return ""
+}

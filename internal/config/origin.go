@@ -1,0 +1,84 @@
+package config
+
+import (
+	"fmt"
+	"strings"
+
+	"spoor/internal/json5"
+)
+
+// Error is a mistake in the config or in the choices made against it.
+type Error struct{ Message string }
+
+func (e *Error) Error() string { return e.Message }
+
+// Errorf makes an Error.
+func Errorf(format string, args ...any) error { return &Error{Message: fmt.Sprintf(format, args...)} }
+
+// keyPath locates a value. Names may contain dots, so it is joined only for display.
+type keyPath []string
+
+func (p keyPath) with(keys ...string) keyPath { return append(p[:len(p):len(p)], keys...) }
+
+func (p keyPath) String() string { return strings.Join(p, ".") }
+
+func (p keyPath) under(prefix keyPath) bool {
+	return len(p) >= len(prefix) && p[:len(prefix)].id() == prefix.id()
+}
+
+func (p keyPath) id() string { return strings.Join(p, "\x00") }
+
+// origin remembers where in the file everything stood.
+type origin struct {
+	file    string
+	source  []byte
+	offsets map[string]int
+	unset   []unsetVariable
+}
+
+type unsetVariable struct {
+	path keyPath
+	name string
+}
+
+func (o *origin) atOffset(offset int, format string, args ...any) string {
+	line, column := json5.Position(o.source, offset)
+	return fmt.Sprintf("%s:%d:%d: %s", o.file, line, column, fmt.Sprintf(format, args...))
+}
+
+// at words a remark about a key, placed at the nearest enclosing key that the file has.
+func (o *origin) at(path keyPath, format string, args ...any) string {
+	known := path
+	for len(known) > 0 && o.offsets[known.id()] == 0 {
+		known = known[:len(known)-1]
+	}
+	return o.atOffset(o.offsets[known.id()], "%s: %s", path, fmt.Sprintf(format, args...))
+}
+
+func (o *origin) describe(v unsetVariable) string {
+	return o.at(v.path, "the environment variable %s is not set; export it, or write $${%[1]s} for the text itself", v.name)
+}
+
+// Need fails if a value at or under a key, given as its parts, uses an environment variable that is not set.
+func (c *Config) Need(keys ...string) error {
+	for _, variable := range c.origin.unset {
+		if variable.path.under(keys) {
+			return Errorf("%s", c.origin.describe(variable))
+		}
+	}
+	return nil
+}
+
+// Unset describes each use of an unset variable in a part of the config that is not always needed.
+func (c *Config) Unset() []string {
+	var notes []string
+	for _, variable := range c.origin.unset {
+		notes = append(notes, c.origin.describe(variable))
+	}
+	return notes
+}
+
+// ErrorAt makes an Error that points at a key, given as its parts.
+func (c *Config) ErrorAt(keys []string, format string, args ...any) error {
+	return Errorf("%s", c.origin.at(keys, format, args...))
+}

@@ -1,0 +1,76 @@
+// Package policy decides which tools may be listed and called. It is pure.
+package policy
+
+import (
+	"slices"
+	"strings"
+)
+
+// Tool is what rules are matched against.
+type Tool struct {
+	// Name is the published name, such as devbench__read_file.
+	Name string
+	// Server is the safe name of the MCP server that has the tool, or "" for one of Spoor's own.
+	Server string
+	// ReadsProject marks the built-in file server's tools.
+	ReadsProject bool
+}
+
+// Layer is one set of rules. An empty Allow restricts nothing.
+type Layer struct {
+	// Origin names the layer's place in the config.
+	Origin      string
+	Allow, Deny []string
+}
+
+// Policy is a stack of layers. A tool has to pass every one, so a layer can only narrow.
+type Policy []Layer
+
+// Allows reports whether the tool may be listed and called.
+func (p Policy) Allows(tool Tool) bool { return p.Objection(tool) == "" }
+
+// Objection names the rule that keeps the tool out, or returns "".
+func (p Policy) Objection(tool Tool) string {
+	for _, layer := range p {
+		for _, rule := range layer.Deny {
+			if matches(rule, tool) || tool.ReadsProject && deniesFileReading(rule) {
+				return layer.Origin + ".deny has " + rule
+			}
+		}
+		if len(layer.Allow) > 0 && !MatchesAny(layer.Allow, tool) {
+			return layer.Origin + " does not allow it"
+		}
+	}
+	return ""
+}
+
+// MayUse reports whether any tool of a server could be allowed. If none could, the server need not start.
+func (p Policy) MayUse(server string) bool {
+	prefix := strings.ToLower(server) + "__"
+	coversAll := func(rule string) bool {
+		rule = normal(rule)
+		return isServerGroup(rule) || strings.HasSuffix(rule, "*") && Glob(rule, prefix)
+	}
+	coversSome := func(rule string) bool {
+		head, _, wild := strings.Cut(normal(rule), "*")
+		return isServerGroup(head) || strings.HasPrefix(head, prefix) || wild && strings.HasPrefix(prefix, head)
+	}
+	return !slices.ContainsFunc(p, func(layer Layer) bool {
+		return slices.ContainsFunc(layer.Deny, coversAll) || len(layer.Allow) > 0 && !slices.ContainsFunc(layer.Allow, coversSome)
+	})
+}
+
+// Rules returns every rule of every layer.
+func (p Policy) Rules() []string {
+	var rules []string
+	for _, layer := range p {
+		rules = slices.Concat(rules, layer.Allow, layer.Deny)
+	}
+	return rules
+}
+
+// Cap is one turn's own limit. Unlike a layer's Allow, an empty Cap permits nothing; a nil one permits everything.
+type Cap []string
+
+// Permits reports whether the turn may call the tool.
+func (c Cap) Permits(tool Tool) bool { return c == nil || MatchesAny(c, tool) }
