@@ -1,0 +1,103 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// lastHandshakeRevision is the last revision that begins with initialize.
+const lastHandshakeRevision = "2025-11-25"
+
+// link is one way of carrying messages to a server.
+type link interface {
+	mcp.Transport
+	// explain turns the SDK's error into what a person needs to know.
+	explain(err error) string
+	// close ends everything behind the link. It calls endSession at the moment that suits it.
+	close(endSession func())
+}
+
+// connect reaches the server and lists its tools.
+func (s *Server) connect(ctx context.Context) (*connection, *Listing, error) {
+	conn := newConnection(s.life, &s.spec)
+	var listing *Listing
+	err := context.Cause(ctx)
+	if err == nil {
+		err = s.dial(ctx, conn)
+	}
+	if err == nil {
+		listing, err = conn.list(ctx)
+	}
+	if err != nil {
+		err = conn.startFailure(ctx, err)
+		conn.end(err)
+	}
+	s.work.Go(conn.supervise)
+	return conn, listing, err
+}
+
+func (s *Server) dial(ctx context.Context, conn *connection) error {
+	switch {
+	case s.spec.InProcess != nil:
+		return conn.open(ctx, &inProcess{server: s.spec.InProcess, conn: conn})
+	case s.spec.Command != "":
+		return conn.open(ctx, &stdio{conn: conn})
+	}
+	return conn.dialHTTP(ctx, &s.secrets)
+}
+
+func (c *connection) startFailure(ctx context.Context, err error) error {
+	if errors.Is(context.Cause(ctx), ErrTimeout) {
+		err = fmt.Errorf("no answer within %v; check that it speaks MCP, or raise connectionTimeoutMs", c.spec.ConnectTimeout)
+	}
+	reason := err.Error()
+	if c.link != nil {
+		reason = c.link.explain(err)
+	}
+	return c.spec.fail(ErrUnavailable, "did not start: %s", reason)
+}
+
+// open shakes hands over l.
+func (c *connection) open(ctx context.Context, l link) (err error) {
+	self := &mcp.Implementation{Name: "spoor", Version: c.spec.Version}
+	client := mcp.NewClient(self, &mcp.ClientOptions{
+		Capabilities:           &mcp.ClientCapabilities{},
+		MultiRoundTrip:         &mcp.MultiRoundTripOptions{Disabled: true}, // it would send a call again
+		ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { c.stale.Store(true) },
+	})
+	client.AddSendingMiddleware(initializeFirst(ctx, self))
+	c.link = l
+	c.session, err = client.Connect(ctx, l, nil)
+	return err
+}
+
+// initializeFirst turns the SDK's order round. The SDK opens with server/discover, which older
+// servers may ignore or die on, whereas a server too new for initialize refuses it at once.
+func initializeFirst(connecting context.Context, self *mcp.Implementation) mcp.Middleware {
+	var (
+		result mcp.Result
+		err    error
+	)
+	return func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+			switch method {
+			case "initialize":
+				return result, err
+			case "server/discover":
+				if result == nil && err == nil {
+					session, _ := req.GetSession().(*mcp.ClientSession)
+					result, err = next(connecting, "initialize", &mcp.InitializeRequest{Session: session, Params: &mcp.InitializeParams{
+						ProtocolVersion: lastHandshakeRevision, ClientInfo: self, Capabilities: &mcp.ClientCapabilities{},
+					}})
+				}
+				if refusal(err) == nil {
+					return nil, errors.ErrUnsupported // sends the SDK on to initialize
+				}
+			}
+			return next(ctx, method, req)
+		}
+	}
+}

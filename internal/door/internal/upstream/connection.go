@@ -1,0 +1,178 @@
+package upstream
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// pingPatience is how long a child that let a request time out has to show that it is not stuck.
+const pingPatience = time.Second
+
+// connection is one session with a server, from its handshake to its end.
+type connection struct {
+	spec    *Spec
+	link    link
+	session *mcp.ClientSession
+
+	life context.Context
+	end  context.CancelCauseFunc
+	gone chan struct{} // closed when nothing is left of it
+	turn chan struct{} // held during a request, unless requests may overlap
+
+	stale   atomic.Bool // the server said that its tools changed
+	suspect atomic.Bool // the last request timed out
+}
+
+func newConnection(life context.Context, spec *Spec) *connection {
+	c := &connection{spec: spec, gone: make(chan struct{}), turn: make(chan struct{}, 1)}
+	c.life, c.end = context.WithCancelCause(life)
+	return c
+}
+
+func (c *connection) alive() bool { return c.life.Err() == nil }
+
+// supervise waits for either side to end the connection, and clears up.
+func (c *connection) supervise() {
+	defer close(c.gone)
+	if c.session != nil {
+		go func() { c.end(errors.Join(errors.New("the connection ended"), c.session.Wait())) }()
+	}
+	<-c.life.Done()
+	if c.link != nil {
+		c.link.close(c.endSession)
+	}
+}
+
+func (c *connection) endSession() {
+	if c.session != nil {
+		_ = c.session.Close()
+	}
+}
+
+func (c *connection) acquire(ctx context.Context) error {
+	if c.spec.Parallel {
+		return nil
+	}
+	select {
+	case c.turn <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-c.life.Done():
+		return c.unavailable(context.Cause(c.life))
+	}
+}
+
+func (c *connection) release() {
+	if !c.spec.Parallel {
+		<-c.turn
+	}
+}
+
+func (c *connection) unavailable(err error) error {
+	return c.spec.fail(ErrUnavailable, "is not available: %s", c.link.explain(err))
+}
+
+// do makes one request and sorts out what came of it.
+func (c *connection) do(ctx context.Context, r Request) (Result, error) {
+	if err := c.acquire(ctx); err != nil {
+		return Result{}, err
+	}
+	defer c.release()
+	if c.suspect.Swap(false) {
+		c.endIfStuck(ctx)
+	}
+	timed, cancel := context.WithTimeout(ctx, c.spec.RequestTimeout)
+	defer cancel()
+	result, err := c.perform(timed, r)
+
+	var broken *brokenExchange
+	switch {
+	case err == nil:
+		return result, nil
+	case !errors.As(err, &broken):
+		return Result{Text: err.Error(), IsError: true}, nil
+	case ctx.Err() != nil:
+		return Result{}, context.Cause(ctx)
+	case timed.Err() != nil:
+		c.suspect.Store(c.spec.Command != "")
+		return Result{}, c.spec.fail(ErrTimeout, "gave no answer within %v, so the outcome is unknown; ask for less, or raise requestTimeoutMs", c.spec.RequestTimeout)
+	case !broken.sent:
+		return Result{}, c.unavailable(broken.error)
+	}
+	return Result{}, c.spec.fail(ErrLost, "was lost during the request, so the outcome is unknown; the next request reconnects: %s", c.link.explain(broken.error))
+}
+
+// endIfStuck gives up on a server that does not answer at all. An error is an answer.
+func (c *connection) endIfStuck(ctx context.Context) {
+	timed, cancel := context.WithTimeout(ctx, pingPatience)
+	defer cancel()
+	if err := c.session.Ping(timed, nil); errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		c.end(errors.New("it stopped answering"))
+	}
+}
+
+// brokenExchange is a request that got no answer. Any other error of ask is an answer.
+type brokenExchange struct {
+	error
+	sent bool
+}
+
+func (b *brokenExchange) Unwrap() error { return b.error }
+
+// ask sends one request through the SDK and returns the result in the server's own bytes.
+// The SDK's types would lose key order and big integers, and refuse unknown kinds of content.
+func ask[P, R any](ctx context.Context, c *connection, send func(context.Context, P) (R, error), params P) (json.RawMessage, error) {
+	if !c.alive() {
+		return nil, &brokenExchange{error: context.Cause(c.life)}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	x := &exchange{ctx: ctx}
+	defer context.AfterFunc(c.life, cancel)()
+
+	typed, err := send(context.WithValue(ctx, exchangeKey{}, x), params)
+	response, sent := x.outcome()
+	switch {
+	case response != nil && response.Error != nil:
+		return nil, describe(response.Error)
+	case response != nil:
+		return response.Result, nil
+	case err == nil:
+		return json.Marshal(typed) // from the SDK's cache
+	case !c.alive():
+		err = context.Cause(c.life)
+	case errors.Is(err, mcp.ErrConnectionClosed):
+		c.end(err)
+	}
+	return nil, &brokenExchange{err, sent}
+}
+
+// describe puts a JSON-RPC error into words.
+func describe(err error) error {
+	var wire *jsonrpc.Error
+	if !errors.As(err, &wire) {
+		return err
+	}
+	if len(wire.Data) == 0 || string(wire.Data) == "null" {
+		return fmt.Errorf("MCP error %d: %s", wire.Code, wire.Message)
+	}
+	return fmt.Errorf("MCP error %d: %s\n%s", wire.Code, wire.Message, wire.Data)
+}
+
+// refusal returns the server's JSON-RPC error in err, if there is one.
+func refusal(err error) *jsonrpc.Error {
+	const rejectedByTransport = -32005 // the SDK's own, for a failed HTTP request
+	var wire *jsonrpc.Error
+	if errors.As(err, &wire) && wire.Code != rejectedByTransport {
+		return wire
+	}
+	return nil
+}

@@ -1,0 +1,106 @@
+package upstream
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+)
+
+const (
+	edgeSize = 128     // of an oversized line, enough to hold its id
+	tailSize = 2 << 10 // of a child's log
+)
+
+// readLine returns the next line. Of one over maxMessage it keeps only the two edges,
+// and then end is not nil.
+func readLine(r *bufio.Reader) (line, end []byte, err error) {
+	for {
+		var part []byte
+		part, err = r.ReadSlice('\n')
+		if end == nil && len(line)+len(part) > maxMessage {
+			line, end = bytes.Clone(line[:edgeSize]), bytes.Clone(last(line, edgeSize))
+		}
+		if end == nil {
+			line = append(line, part...)
+		} else {
+			end = last(append(end, last(part, edgeSize)...), edgeSize)
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return line, end, err
+		}
+	}
+}
+
+func last(b []byte, n int) []byte { return b[max(0, len(b)-n):] }
+
+// decodeLine returns the message that is the whole line, or nil. One that is only quoted in
+// a log line does not count: it may be anybody's text.
+func decodeLine(line []byte) jsonrpc.Message {
+	line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
+	if !bytes.HasPrefix(line, []byte("{")) {
+		return nil
+	}
+	msg, err := jsonrpc.DecodeMessage(line)
+	if err != nil {
+		return nil
+	}
+	return msg
+}
+
+// A response's id stands before its result or after it.
+var idPatterns = sync.OnceValues(func() (atStart, atEnd *regexp.Regexp) {
+	const version, id = `\s*"jsonrpc"\s*:\s*"2\.0"\s*`, `\s*"id"\s*:\s*(\d+)\s*`
+	return regexp.MustCompile(`^\s*\{(?:` + version + `,)?` + id + `,(?:` + version + `,)?\s*"(?:result|error)"`),
+		regexp.MustCompile(`,` + id + `(?:,` + version + `)?\}\s*$`)
+})
+
+// idOfOversized finds the request that an oversized line answers, from the line's edges.
+func idOfOversized(start, end []byte) (jsonrpc.ID, bool) {
+	atStart, atEnd := idPatterns()
+	match := atStart.FindSubmatch(start)
+	if match == nil {
+		match = atEnd.FindSubmatch(end)
+	}
+	if match == nil {
+		return jsonrpc.ID{}, false
+	}
+	number, _ := strconv.ParseFloat(string(match[1]), 64)
+	id, err := jsonrpc.MakeID(number)
+	return id, err == nil
+}
+
+// tail keeps the end of a log.
+type tail struct {
+	mu   sync.Mutex
+	text []byte
+	cut  bool
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.cut = t.cut || len(t.text)+len(p) > tailSize
+	t.text = last(append(t.text, last(p, tailSize)...), tailSize)
+	return len(p), nil
+}
+
+// String leaves out a word whose start was cut off: half a secret would escape redaction.
+func (t *tail) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	text := string(t.text)
+	if t.cut {
+		_, rest, _ := strings.Cut(text, "\n")
+		if strings.TrimSpace(rest) == "" {
+			_, rest, _ = strings.Cut(text, " ")
+		}
+		text = rest
+	}
+	return strings.ToValidUTF8(strings.TrimSpace(text), "\ufffd")
+}

@@ -1,0 +1,187 @@
+package upstream
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"spoor/internal/child"
+)
+
+// lastWordsPatience bounds the wait for a dying child's exit status and the end of its stderr.
+const lastWordsPatience = 500 * time.Millisecond
+
+// stdio links to a child process, one message a line.
+type stdio struct {
+	conn          *connection
+	process       *child.Process
+	stdin, stdout *os.File
+	stderr        *os.File
+	lines         *bufio.Reader
+	writing       chan struct{}
+	log           tail
+	logEnded      chan struct{}
+	helpers       sync.WaitGroup
+}
+
+func (l *stdio) Connect(context.Context) (mcp.Connection, error) {
+	if err := l.start(l.conn.spec); err != nil {
+		return nil, err
+	}
+	l.lines = bufio.NewReaderSize(l.stdout, 64<<10)
+	l.writing, l.logEnded = make(chan struct{}, 1), make(chan struct{})
+	l.helpers.Go(func() {
+		defer close(l.logEnded)
+		_, _ = io.Copy(&l.log, l.stderr)
+	})
+	l.helpers.Go(func() {
+		// A process that left the group may hold stdout open after the child has died.
+		<-l.process.Done()
+		_ = l.stdout.SetReadDeadline(time.Now().Add(lastWordsPatience))
+	})
+	return &tap{Connection: l, conn: l.conn}, nil
+}
+
+func (l *stdio) start(spec *Spec) error {
+	if spec.Cwd != "" {
+		if info, err := os.Stat(spec.Cwd); err != nil || !info.IsDir() {
+			return fmt.Errorf("%s is not a folder; correct the server's cwd", spec.Cwd)
+		}
+	}
+	inR, inW, inErr := os.Pipe()
+	outR, outW, outErr := os.Pipe()
+	errR, errW, errErr := os.Pipe()
+	l.stdin, l.stdout, l.stderr = inW, outR, errR
+	defer closeAll(inR, outW, errW)
+	if err := errors.Join(inErr, outErr, errErr); err != nil {
+		return err
+	}
+	cmd := exec.Command(spec.Command, spec.Args...)
+	cmd.Env, cmd.Dir = child.Env(spec.Env), spec.Cwd
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = inR, outW, errW
+	var err error
+	if l.process, err = child.Start(cmd); err != nil {
+		return fmt.Errorf("%w; install the program, or correct the server's command", err)
+	}
+	return nil
+}
+
+func closeAll(files ...*os.File) {
+	for _, file := range files {
+		_ = file.Close()
+	}
+}
+
+func (*stdio) SessionID() string { return "" }
+
+// Close is the SDK's to call. The child ends later, in close.
+func (l *stdio) Close() error { return l.stdin.Close() }
+
+// Read returns the next message. Other lines join the log.
+func (l *stdio) Read(context.Context) (jsonrpc.Message, error) {
+	for {
+		line, cut, err := readLine(l.lines)
+		if cut != nil {
+			if id, ok := idOfOversized(line, cut); ok {
+				return &jsonrpc.Response{ID: id, Error: errTooLarge}, nil
+			}
+		} else if msg := decodeLine(line); msg != nil {
+			return msg, nil
+		} else {
+			_, _ = l.log.Write(line)
+		}
+		if err != nil {
+			return nil, io.EOF
+		}
+	}
+}
+
+// Write returns when ctx ends, even if the child has stopped reading.
+// The line is still finished, or the next one would be garbled.
+func (l *stdio) Write(ctx context.Context, msg jsonrpc.Message) error {
+	line, err := jsonrpc.EncodeMessage(msg)
+	if err != nil {
+		return err
+	}
+	select {
+	case l.writing <- struct{}{}:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	x, _ := exchangeOf(ctx)
+	x.setSent(true)
+	written := make(chan error, 1)
+	go func() {
+		defer func() { <-l.writing }()
+		n, err := l.stdin.Write(append(line, '\n'))
+		if err != nil {
+			x.setSent(n > 0)
+			l.conn.end(err)
+		}
+		written <- err
+	}()
+	select {
+	case err := <-written:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (l *stdio) explain(err error) string {
+	if l.process == nil {
+		return err.Error()
+	}
+	reason := err.Error()
+	if cause := context.Cause(l.conn.life); errors.Is(cause, io.EOF) || errors.Is(cause, syscall.EPIPE) {
+		if exit := l.exit(); refusal(err) == nil {
+			reason = exit
+		}
+	}
+	if log := l.log.String(); log != "" {
+		return reason + ". Its last output:\n" + log
+	}
+	return reason
+}
+
+// exit says how a child that broke off the connection ended.
+func (l *stdio) exit() string {
+	ctx, cancel := context.WithTimeout(context.Background(), lastWordsPatience)
+	defer cancel()
+	select {
+	case <-l.logEnded:
+	case <-ctx.Done():
+	}
+	select {
+	case <-l.process.Done():
+	case <-ctx.Done():
+		return "it closed its input or output"
+	}
+	if err := l.process.Wait(); err != nil {
+		return "it ended with " + err.Error()
+	}
+	return "it ended with exit status 0"
+}
+
+func (l *stdio) close(endSession func()) {
+	_ = l.stdin.Close()
+	if l.process != nil {
+		l.process.Stop(child.Grace)
+		if !errors.Is(context.Cause(l.conn.life), errClosed) {
+			l.exit() // let its last words reach the log
+		}
+	}
+	closeAll(l.stdout, l.stderr)
+	l.helpers.Wait()
+	endSession()
+}

@@ -1,0 +1,90 @@
+package upstream
+
+import (
+	"context"
+	"encoding/json"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// exchange rides in a request's context, so that the link can note what the SDK does not tell:
+// whether the request left, and the answer as it came.
+type exchange struct {
+	ctx      context.Context
+	mu       sync.Mutex
+	sent     bool
+	response *jsonrpc.Response
+}
+
+type exchangeKey struct{}
+
+// exchangeOf returns the exchange in ctx, or one that nobody reads. The notice that cancels
+// a request inherits its values, and must not pass for the request.
+func exchangeOf(ctx context.Context) (*exchange, bool) {
+	if x, ok := ctx.Value(exchangeKey{}).(*exchange); ok && x.ctx.Err() == nil {
+		return x, true
+	}
+	return new(exchange), false
+}
+
+func (x *exchange) setSent(sent bool) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.sent = sent
+}
+
+func (x *exchange) answer(response *jsonrpc.Response) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.response = response
+}
+
+func (x *exchange) outcome() (response *jsonrpc.Response, sent bool) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.response, x.sent
+}
+
+// tap sits between the SDK and a stream of messages, and hands each answer to its exchange.
+type tap struct {
+	mcp.Connection
+	conn    *connection
+	pending sync.Map // jsonrpc.ID → *exchange
+}
+
+func (t *tap) Write(ctx context.Context, msg jsonrpc.Message) error {
+	if request, ok := msg.(*jsonrpc.Request); ok && request.IsCall() {
+		if x, ok := exchangeOf(ctx); ok {
+			t.pending.Store(request.ID, x)
+			context.AfterFunc(ctx, func() { t.pending.Delete(request.ID) })
+		}
+	}
+	return t.Connection.Write(ctx, msg)
+}
+
+func (t *tap) Read(ctx context.Context) (jsonrpc.Message, error) {
+	for {
+		msg, err := t.Connection.Read(ctx)
+		if err != nil {
+			t.conn.end(err) // before the SDK fails the calls, so that the next one reconnects
+			return nil, err
+		}
+		switch msg := msg.(type) {
+		case *jsonrpc.Response:
+			if x, ok := t.pending.LoadAndDelete(msg.ID); ok {
+				x.(*exchange).answer(msg)
+				// The SDK need not decode what nobody will read.
+				return &jsonrpc.Response{ID: msg.ID, Result: json.RawMessage("{}")}, nil
+			}
+		case *jsonrpc.Request:
+			// The SDK would tell us later, perhaps after the call that made the change has returned.
+			if msg.Method == "notifications/tools/list_changed" {
+				t.conn.stale.Store(true)
+				continue
+			}
+		}
+		return msg, nil
+	}
+}

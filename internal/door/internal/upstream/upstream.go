@@ -1,0 +1,119 @@
+// Package upstream talks to MCP servers: in this process, as child processes and over HTTP.
+// It connects, supervises and turns results into text. It knows nothing of policy.
+package upstream
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"spoor/internal/excerpt"
+)
+
+// Spec says how to reach one server. Set InProcess, Command or URL.
+type Spec struct {
+	// Name is the server's name in the config. Version is Spoor's, for the handshake.
+	Name, Version string
+
+	InProcess *mcp.Server
+
+	Command string
+	Args    []string
+	Env     map[string]string
+	Cwd     string
+
+	// Transport is "sse", "streamable-http", or "" to try streamable HTTP and then legacy SSE.
+	URL, Transport        string
+	Headers               map[string]string
+	SkipTLSVerify         bool
+	ClientCert, ClientKey string
+	OAuth                 *OAuth
+
+	// Zero means 30 and 60 seconds.
+	ConnectTimeout, RequestTimeout time.Duration
+	// Parallel lets requests overlap.
+	Parallel bool
+}
+
+// OAuth says how to sign in to a server. Only TokenFile is required.
+type OAuth struct {
+	TokenFile, Scope, RedirectURL, ClientMetadataURL, ClientID, ClientSecret string
+}
+
+// Tool is a tool as its server describes it. Schema holds the server's own bytes.
+type Tool struct {
+	Name, Description string
+	Schema            json.RawMessage
+	ReadOnly          bool
+}
+
+// Listing is what a server offers. It is shared, so it must not be changed.
+type Listing struct {
+	Tools                           []Tool
+	Resources, Prompts, ListChanged bool
+	Protocol                        string
+}
+
+// Method is a kind of request, spelt as on the wire.
+type Method string
+
+// The requests that Do can make.
+const (
+	CallTool      Method = "tools/call"
+	ListResources Method = "resources/list"
+	ReadResource  Method = "resources/read"
+	ListPrompts   Method = "prompts/list"
+	GetPrompt     Method = "prompts/get"
+)
+
+// Request is one thing to ask of a server.
+type Request struct {
+	Method Method
+	// Name is the tool of a CallTool.
+	Name string
+	// Args is the tool's arguments, {uri} for ReadResource or {name, arguments?} for GetPrompt.
+	Args json.RawMessage
+}
+
+// Result is a server's answer, as text.
+type Result struct {
+	Text    string
+	IsError bool
+	// Bare says that Text is exactly one text block, untouched.
+	Bare bool
+	// Files is the server's own account of the lines in Text. It is set only when Bare.
+	Files []excerpt.File
+}
+
+// The ways in which a request fails, for errors.Is.
+var (
+	ErrUnavailable = errors.New("the request was not sent")
+	ErrLost        = errors.New("the request was sent and its outcome is unknown")
+	ErrTimeout     = errors.New("the request was sent and not answered in time")
+)
+
+const (
+	maxMessage = 16 << 20
+	maxPages   = 1000
+)
+
+var (
+	errTooLarge = errors.New("the server's answer is larger than 16 MiB; ask for less")
+	errClosed   = errors.New("Spoor has closed the connection") //nolint:staticcheck // a name
+)
+
+// failure is one of the three kinds of error, in words of its own.
+type failure struct {
+	kind    error
+	message string
+}
+
+func (f *failure) Error() string { return f.message }
+func (f *failure) Unwrap() error { return f.kind }
+
+func (s *Spec) fail(kind error, format string, args ...any) error {
+	return &failure{kind, fmt.Sprintf("MCP server %q ", s.Name) + fmt.Sprintf(format, args...)}
+}
