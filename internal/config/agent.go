@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"spoor/internal/policy"
 )
 
 // Terms are an agent's settings, with every default filled in.
@@ -15,6 +13,7 @@ type Terms struct {
 	Agent string
 	// Model is "" when Spoor is to choose.
 	Model                              string
+	Fallbacks                          []string
 	Models                             map[string]ModelEntry
 	MaxSteps, MaxCallsPerStep, Repairs int
 	Timeout                            time.Duration
@@ -67,6 +66,9 @@ func (c *Config) Terms(id string) (Terms, error) {
 		Require:         cmp.Or(own.Evidence.Require, shared.Evidence.Require, "auto"),
 		Recovery:        *cmp.Or(own.Recovery, shared.Recovery, new(true)),
 	}
+	if terms.Fallbacks = own.Model.Fallbacks; own.Model.Primary == "" && terms.Fallbacks == nil {
+		terms.Fallbacks = shared.Model.Fallbacks
+	}
 	maps.Copy(terms.Models, shared.Models)
 	maps.Copy(terms.Models, own.Models)
 	return terms, nil
@@ -83,38 +85,3 @@ func soleModel(models map[string]ModelEntry) string {
 
 // Seconds converts a setting to a duration.
 func Seconds(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }
-
-// Policy returns the rules for an agent that runs on a model, given as provider/id.
-func (c *Config) Policy(agent, model string) policy.Policy {
-	if _, err := c.agentID(agent); err != nil { // it was removed while its turn ran
-		return policy.Policy{{Origin: "agents.entries", Deny: []string{"*"}}}
-	}
-	own, ownPath := c.Agents.Entries[agent].Tools, "agents.entries."+agent+".tools"
-	profilePath := "tools"
-	if own.Profile != "" {
-		profilePath = ownPath
-	}
-	profile := policy.ProfileLayer(profilePath+".profile", cmp.Or(own.Profile, c.Tools.Profile), slices.Concat(c.Tools.AlsoAllow, own.AlsoAllow))
-	return slices.Concat(policy.Policy{profile}, c.Tools.layers("tools", model), own.layers(ownPath, model))
-}
-
-func (t Tools) layers(origin, model string) policy.Policy {
-	layers := policy.Policy{{Origin: origin, Allow: t.Allow, Deny: t.Deny}}
-	provider, _, _ := strings.Cut(model, "/")
-	for _, key := range slices.Sorted(maps.Keys(t.ByProvider)) {
-		if strings.EqualFold(key, provider) || strings.EqualFold(withoutLatest(key), withoutLatest(model)) {
-			layers = append(layers, t.ByProvider[key].layers(origin+".byProvider."+key)...)
-		}
-	}
-	return layers
-}
-
-func (r Rules) layers(origin string) policy.Policy {
-	return policy.Policy{policy.ProfileLayer(origin+".profile", r.Profile, r.AlsoAllow), {Origin: origin, Allow: r.Allow, Deny: r.Deny}}
-}
-
-// withoutLatest drops the tag that Ollama implies, so that both spellings of a model are one.
-func withoutLatest(model string) string { return strings.TrimSuffix(model, ":latest") }
-
-// SameModel reports whether two names are the same model.
-func SameModel(a, b string) bool { return withoutLatest(a) == withoutLatest(b) }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"spoor/internal/policy"
-	"spoor/internal/textfile"
 )
 
 // check finds the mistakes that no single value shows, and fills in what is implied.
@@ -21,8 +20,10 @@ func (d *decoder) check(c *Config) {
 		c.MCP.Servers = map[string]Server{"devbench": {Builtin: "devbench"}}
 	}
 	for _, name := range c.ServerNames() {
-		d.checkServer(c.MCP.Servers[name], keyPath{"mcp", "servers", name})
+		c.MCP.Servers[name] = d.checkServer(c, c.MCP.Servers[name], keyPath{"mcp", "servers", name})
 	}
+	d.checkServerNames(c)
+	c.Secrets = d.secrets
 }
 
 func (d *decoder) moveAgentList(c *Config) {
@@ -48,6 +49,10 @@ func (d *decoder) checkTools(tools Tools, path keyPath) {
 	for _, key := range slices.Sorted(maps.Keys(tools.ByProvider)) {
 		d.checkRules(tools.ByProvider[key], path.with("byProvider", key))
 	}
+	for _, key := range slices.Sorted(maps.Keys(tools.ToolsBySender)) {
+		d.checkRules(tools.ToolsBySender[key], path.with("toolsBySender", key))
+	}
+	d.checkRuleList(tools.Ask, path.with("ask"))
 }
 
 func (d *decoder) checkRules(rules Rules, path keyPath) {
@@ -69,14 +74,5 @@ func (d *decoder) checkRuleList(rules []string, path keyPath) {
 		case !isGroup && (rule == "" || strings.Trim(rule, "abcdefghijklmnopqrstuvwxyz0123456789_-*") != ""):
 			d.fail(path.with(strconv.Itoa(i)), "%q can match no tool: write one published name, such as devbench__read_file, with * as the only wildcard", rules[i])
 		}
-	}
-}
-
-func (d *decoder) checkServer(server Server, path keyPath) {
-	if server.Builtin == "" {
-		d.fail(path, `a server needs builtin: "devbench"`)
-	}
-	if err := textfile.CheckEncoding(server.Encoding); server.Encoding != "" && err != nil {
-		d.fail(path.with("encoding"), "%v", err)
 	}
 }

@@ -18,6 +18,7 @@ type Config struct {
 	MCP   struct {
 		Servers map[string]Server `json:"servers" doc:"MCP servers by name. When absent, there is one, the built-in devbench."`
 	} `json:"mcp" doc:"Where tools come from."`
+	Gateway Gateway `json:"gateway" doc:"The daemon."`
 
 	// Path is the file, which need not exist, and Home is Spoor's own folder.
 	Path   string `json:"-"`
@@ -25,6 +26,8 @@ type Config struct {
 	Exists bool   `json:"-"`
 	// Warnings are about the file, and do not stop it from being used.
 	Warnings []string `json:"-"`
+	// Secrets are the values that must reach neither a model nor the record.
+	Secrets []string `json:"-"`
 
 	origin *origin
 }
@@ -72,7 +75,8 @@ type Settings struct {
 
 // ModelChoice is "provider/id" or {primary}.
 type ModelChoice struct {
-	Primary string `json:"primary" short:"true" doc:"The model, as provider/id."`
+	Primary   string   `json:"primary" short:"true" doc:"The model, as provider/id."`
+	Fallbacks []string `json:"fallbacks" doc:"Models to try in order when it cannot answer."`
 }
 
 // ModelEntry is an agent's settings for one model.
@@ -101,24 +105,16 @@ type Rules struct {
 // Tools is the tool policy of all agents, or of one.
 type Tools struct {
 	Rules
-	ByProvider map[string]Rules `json:"byProvider" doc:"Further rules by provider or provider/id."`
+	ByProvider    map[string]Rules `json:"byProvider" doc:"Further rules by provider or provider/id."`
+	ToolsBySender map[string]Rules `json:"toolsBySender" doc:"Further rules by the gateway's sender: a name, id:name, or * for the rest."`
+	Ask           []string         `json:"ask" doc:"Tools that run only after a person says yes."`
+	ToolSearch    *ToolSearch      `json:"toolSearch" doc:"Whether tools are found through tool_search. Default: when they would crowd the window."`
 }
 
-// Server is one entry of mcp.servers.
-type Server struct {
-	Enabled  *bool  `json:"enabled" doc:"False keeps the entry but never connects."`
-	Builtin  string `json:"builtin" enum:"devbench" doc:"A server that runs inside Spoor."`
-	Root     string `json:"root" doc:"The built-in server's folder. Default: the turn's root."`
-	Encoding string `json:"encoding" doc:"How the built-in server reads files that are not Unicode, such as big5."`
-
-	RequestTimeoutMs float64 `json:"requestTimeoutMs" min:"1" doc:"How long a call may take. Default 60000."`
-	ToolFilter       Filter  `json:"toolFilter" doc:"Which of the server's tools exist for Spoor, by their own names."`
-}
-
-// Filter selects a server's tools. Case matters, and * is the only wildcard.
-type Filter struct {
-	Include []string `json:"include,omitempty" min:"1" doc:"Only these."`
-	Exclude []string `json:"exclude,omitempty" min:"1" doc:"Not these."`
+// ToolSearch is true, false or an object.
+type ToolSearch struct {
+	Enabled *bool `json:"enabled" short:"true" doc:"False always sends every definition."`
+	Limit   int   `json:"searchDefaultLimit" min:"1" max:"50" doc:"Tools in one search result. Default 5."`
 }
 
 // Scalar is text that may be written as a string, a number or a boolean.

@@ -18,6 +18,7 @@ type decoder struct {
 	getenv   func(string) string
 	mistakes []string
 	ignored  []string
+	secrets  []string
 }
 
 func (d *decoder) fail(path keyPath, format string, args ...any) {
@@ -46,6 +47,7 @@ func (d *decoder) decode(v *json5.Value, into reflect.Value, tag reflect.StructT
 		d.number(v, into, tag, path)
 	case reflect.String:
 		into.SetString(d.text(v, into.Type(), tag, path))
+		d.noteSecrets(into, path)
 	case reflect.Slice:
 		d.list(v, into, tag, path)
 	case reflect.Map:

@@ -30,6 +30,9 @@ func (d *decoder) variable(name string, path keyPath) string {
 		d.unset = append(d.unset, unsetVariable{path: path, name: name})
 		return "${" + name + "}"
 	}
+	if IsSecretName(name) {
+		d.addSecret(value)
+	}
 	return value
 }
 
@@ -39,5 +42,5 @@ func isVariableName(name string) bool {
 
 // neededOnlyWhenUsed reports whether an unset variable at path can wait until Config.Need asks about it.
 func neededOnlyWhenUsed(path keyPath) bool {
-	return path.under(keyPath{"mcp", "servers"}) || path.under(keyPath{"models", "providers"})
+	return path.under(keyPath{"mcp", "servers"}) || path.under(keyPath{"models", "providers"}) || path.under(keyPath{"gateway"})
 }

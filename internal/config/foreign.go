@@ -83,6 +83,10 @@ func safeguardIn(scope string, m json5.Member) string {
 		return "sandbox"
 	case "/approvals":
 		return "approval forwarding"
+	case "server.oauth/identity":
+		if m.Value.Text != "shared" {
+			return "sign-in for each requester (give each sender its headers under the server's senders key)"
+		}
 	case "/nodeHost":
 		return "execution on a node"
 	case "tools/exec":
@@ -101,7 +105,7 @@ func ignoredKeys(scope string) string {
 	switch scope {
 	case "":
 		return `meta env wizard diagnostics logging cli update browser ui secrets auth acp bindings broadcast audio media
-			messages commands session cron hooks web channels discovery canvasHost talk tts memory skills plugins gateway
+			messages commands session cron hooks web channels discovery canvasHost talk tts memory skills plugins
 			security telemetry surfaces proxy accessGroups`
 	case "models":
 		return "mode catalogRefresh pricing bedrockDiscovery"
@@ -115,16 +119,22 @@ func ignoredKeys(scope string) string {
 			compaction contextPruning contextTokens memorySearch imageModel pdfModel imageGenerationModel userTimezone
 			timeFormat maxConcurrent humanDelay groupChat typingMode typingIntervalSeconds blockStreamingDefault mediaMaxMb
 			repoRoot cliBackends`
-	case "agent.model":
-		return "fallbacks"
 	case "agent.models.*":
 		return "agentRuntime streaming"
 	case "tools":
-		return "loopDetection exec elevated fs web media links message sessions agentToAgent subagents toolsBySender"
+		return "loopDetection exec elevated fs web media links message sessions agentToAgent subagents"
+	case "tools.toolSearch":
+		return "mode maxSearchLimit codeTimeoutMs"
+	case "gateway":
+		return "mode controlUi http reload tailscale remote nodes publicOrigin"
+	case "gateway.auth":
+		return "rateLimit"
 	case "mcp":
 		return "sessionIdleTtlMs"
 	case "server":
 		return "codex"
+	case "server.oauth":
+		return "identity authProfileId"
 	}
 	return ""
 }

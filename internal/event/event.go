@@ -40,13 +40,19 @@ type Log interface {
 	Read(ctx context.Context, session string, after int64) iter.Seq2[Event, error]
 	// Last returns the newest event of a type. Its Seq is 0 when there is none.
 	Last(ctx context.Context, session string, of Type) (Event, error)
-	// Sessions returns up to limit sessions, the most recently written first. 0 means all.
-	Sessions(ctx context.Context, limit int) ([]Head, error)
+	// Sessions returns the sessions that a page selects, the most recently written first.
+	Sessions(ctx context.Context, page Page) ([]Head, error)
 	// Delete removes a whole session, or fails with ErrNoSession.
 	Delete(ctx context.Context, session string) error
 	// Lock waits until the caller alone may run a turn on the session, calling waiting first if it has to.
 	// The lock dies with its process.
 	Lock(ctx context.Context, session string, waiting func()) (unlock func(), err error)
+}
+
+// Page selects sessions whose keys begin with Prefix. A Limit of 0 means all.
+type Page struct {
+	Prefix        string
+	Offset, Limit int
 }
 
 // Head says where a session ends.

@@ -1,10 +1,7 @@
 package event
 
 import (
-	"encoding/json"
-
 	"spoor/internal/evidence"
-	"spoor/internal/excerpt"
 	"spoor/internal/model"
 )
 
@@ -22,6 +19,9 @@ const (
 	TypeNotice         Type = "model.notice"
 	TypeToolCall       Type = "tool.call"
 	TypeToolResult     Type = "tool.result"
+	TypeApproval       Type = "tool.approval"
+	TypeToolSearch     Type = "tool.search"
+	TypeImported       Type = "message.imported"
 	TypeRechecked      Type = "evidence.rechecked"
 	TypeRejected       Type = "answer.rejected"
 	TypeTurnEnded      Type = "turn.ended"
@@ -45,6 +45,12 @@ func blank(of Type) Data {
 		return &ToolCall{}
 	case TypeToolResult:
 		return &ToolResult{}
+	case TypeApproval:
+		return &Approval{}
+	case TypeToolSearch:
+		return &ToolSearch{}
+	case TypeImported:
+		return &Imported{}
 	case TypeRechecked:
 		return &Rechecked{}
 	case TypeRejected:
@@ -61,6 +67,8 @@ type SessionStarted struct {
 	Agent   string `json:"agent"`
 	Root    string `json:"root"`
 	Version string `json:"spoorVersion"`
+	// Sender is who began the session through a gateway. It is empty for the owner.
+	Sender string `json:"sender,omitempty"`
 }
 
 // TurnStarted holds a question and the terms on which it is asked.
@@ -77,6 +85,7 @@ type TurnStarted struct {
 
 // Context is the head of the prompt from here on. It is recorded when it changes.
 type Context struct {
+	Model  string       `json:"model"`
 	System string       `json:"system"`
 	Tools  []model.Tool `json:"tools"`
 	Mode   model.Mode   `json:"mode"`
@@ -90,8 +99,8 @@ type Trimmed struct {
 	KeepFrom int64 `json:"keepFrom"`
 	// Calls is how many calls the session has had, so that ids go on from there.
 	Calls int `json:"calls"`
-	// Overflow marks a trim that the model's server forced by refusing the prompt.
-	Overflow bool `json:"overflow,omitempty"`
+	// Digest is what the model is still told of the dropped turns, a line for each.
+	Digest []string `json:"digest,omitempty"`
 }
 
 // Reply is what one request to the model gave.
@@ -102,10 +111,12 @@ type Reply struct {
 	Raw   string       `json:"raw,omitempty"`
 	Calls []model.Call `json:"calls,omitempty"`
 	// Fault says why the reply was unusable. Such a reply is never shown to the model again.
-	Fault   model.FaultKind `json:"fault,omitempty"`
-	Closing bool            `json:"closing,omitempty"`
-	Usage   Usage           `json:"usage"`
-	Millis  int64           `json:"ms"`
+	Fault model.FaultKind `json:"fault,omitempty"`
+	// Model is set when a fallback answered in the place of the turn's model.
+	Model   string `json:"model,omitempty"`
+	Closing bool   `json:"closing,omitempty"`
+	Usage   Usage  `json:"usage"`
+	Millis  int64  `json:"ms"`
 }
 
 // Usage counts requests to the model and their tokens.
@@ -128,101 +139,10 @@ type Notice struct {
 	Text   string `json:"text"`
 }
 
-// ToolCall is an attempt to use a tool. It is committed before any server is contacted.
-type ToolCall struct {
-	ID   string          `json:"toolCallId"`
-	Name string          `json:"name"`
-	Args json.RawMessage `json:"args"`
-	// Recovered lists what Spoor had to read leniently to understand the call.
-	Recovered []string `json:"recovered,omitempty"`
-}
-
-// CallError says why a call did not succeed.
-type CallError string
-
-// The ways in which a call can fail.
-const (
-	InvalidArguments CallError = "invalid_arguments"
-	UnknownTool      CallError = "unknown_tool"
-	Denied           CallError = "denied"
-	Repeated         CallError = "repeated"
-	ToolError        CallError = "tool_error"
-	Timeout          CallError = "timeout"
-	Unavailable      CallError = "unavailable"
-	Interrupted      CallError = "interrupted"
-)
-
-// ToolResult is the outcome of a call. Observation is exactly what the model is shown.
-type ToolResult struct {
-	ID          string    `json:"toolCallId"`
-	Name        string    `json:"name"`
-	Success     bool      `json:"success"`
-	Executed    bool      `json:"executed"`
-	Error       CallError `json:"error,omitempty"`
-	Observation string    `json:"observation"`
-	// Source is set when the tool is about files, even if it showed no line.
-	Source *Source `json:"source,omitempty"`
-	Millis int64   `json:"ms"`
-}
-
-// Source says which lines of which files an observation holds.
-type Source struct {
-	Server string         `json:"server"`
-	Root   string         `json:"root,omitempty"`
-	Files  []excerpt.File `json:"files,omitempty"`
-}
-
-// FileVersion identifies a file as it was at one moment.
-type FileVersion struct {
-	Server  string `json:"server"`
-	Root    string `json:"root"`
-	Path    string `json:"path"`
-	Version string `json:"version"`
-}
-
-// Rechecked lists the files from earlier turns that were found unchanged. All others are stale.
-type Rechecked struct {
-	Unchanged []FileVersion `json:"unchanged"`
-}
-
-// Rejected is a draft that fell short, with what the model was told about it.
-type Rejected struct {
-	Draft    string             `json:"draft"`
-	Verdict  evidence.Verdict   `json:"verdict"`
-	Problems []evidence.Problem `json:"problems"`
-	Feedback string             `json:"feedback"`
-}
-
-// Stop says why a turn ended.
-type Stop string
-
-// The reasons for a turn to end.
-const (
-	StopAnswered  Stop = "answered"
-	StopStep      Stop = "step"
-	StopStepLimit Stop = "step_limit"
-	StopLoop      Stop = "loop"
-	StopTimeout   Stop = "timeout"
-	StopCancelled Stop = "cancelled"
-	StopError     Stop = "error"
-)
-
-// Failure is what broke a turn.
-type Failure struct {
-	Type    string `json:"type"`
-	Message string `json:"message"`
-}
-
-// TurnEnded is a turn's outcome.
-type TurnEnded struct {
-	OK        bool                `json:"ok"`
-	Error     *Failure            `json:"error"`
-	Answer    string              `json:"answer"`
-	Verdict   evidence.Verdict    `json:"verdict"`
-	Stop      Stop                `json:"stop"`
-	Problems  []evidence.Problem  `json:"problems"`
-	Warnings  []string            `json:"warnings"`
-	Citations []evidence.Citation `json:"citations"`
+// Imported is a message from before the session, handed in by a client that keeps its own history. It is no evidence.
+type Imported struct {
+	Role model.Role `json:"role"`
+	Text string     `json:"text"`
 }
 
 // Type implements Data.
@@ -244,16 +164,4 @@ func (*Reply) Type() Type { return TypeReply }
 func (*Notice) Type() Type { return TypeNotice }
 
 // Type implements Data.
-func (*ToolCall) Type() Type { return TypeToolCall }
-
-// Type implements Data.
-func (*ToolResult) Type() Type { return TypeToolResult }
-
-// Type implements Data.
-func (*Rechecked) Type() Type { return TypeRechecked }
-
-// Type implements Data.
-func (*Rejected) Type() Type { return TypeRejected }
-
-// Type implements Data.
-func (*TurnEnded) Type() Type { return TypeTurnEnded }
+func (*Imported) Type() Type { return TypeImported }

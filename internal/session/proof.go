@@ -31,7 +31,7 @@ func (events Events) shown() Events {
 	for _, e := range events {
 		switch data := e.Data.(type) {
 		case *event.ToolResult:
-			if data.Success {
+			if data.Success && data.Server != "" {
 				results = append(results, e)
 			}
 		case *event.Reply:

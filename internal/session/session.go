@@ -6,6 +6,8 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -92,12 +94,13 @@ func (s *Session) note(e event.Event) {
 		}
 	case *event.ToolCall:
 		s.noteCall(data.ID)
+	case *event.ToolSearch:
+		s.noteCall(data.ID)
 	}
 }
 
 func (s *Session) noteCall(id string) {
-	var number int
-	if _, err := fmt.Sscanf(id, "c%d", &number); err == nil {
+	if number, err := strconv.Atoi(strings.TrimPrefix(id, "c")); err == nil {
 		s.calls = max(s.calls, number)
 	}
 }
@@ -130,8 +133,10 @@ func (s *Session) Commit(ctx context.Context, data ...event.Data) error {
 	if len(pending) == 0 {
 		return nil
 	}
-	if _, err := s.log.Append(context.WithoutCancel(ctx), s.Key, pending[0].Seq-1, pending...); err != nil {
-		return &StoreError{err}
+	if s.log != nil {
+		if _, err := s.log.Append(context.WithoutCancel(ctx), s.Key, pending[0].Seq-1, pending...); err != nil {
+			return &StoreError{err}
+		}
 	}
 	s.committed = len(s.events)
 	for _, e := range pending {
@@ -140,6 +145,16 @@ func (s *Session) Commit(ctx context.Context, data ...event.Data) error {
 		}
 	}
 	return nil
+}
+
+// Detach keeps all further events in memory, for a side question that leaves no mark.
+func (s *Session) Detach() { s.log = nil }
+
+// Forget frees what is committed, for a long-lived session that only records calls.
+func (s *Session) Forget() {
+	if s.committed > 1 {
+		s.events, s.committed = slices.Clone(s.events[s.committed-1:]), 1
+	}
 }
 
 // StoreError means that the record could not be read or written.

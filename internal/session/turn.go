@@ -39,6 +39,7 @@ type Call struct {
 	Observation string          `json:"observation"`
 	Millis      int64           `json:"ms"`
 	Recovered   []string        `json:"recovered,omitempty"`
+	Native      bool            `json:"native,omitempty"`
 }
 
 // Calls pairs each call with its result. One that has none may have reached its server.
@@ -49,7 +50,7 @@ func (events Events) Calls() []Call {
 		case *event.ToolCall:
 			position[data.ID] = len(calls)
 			calls = append(calls, Call{
-				ID: data.ID, Name: data.Name, Arguments: data.Args, Recovered: data.Recovered,
+				ID: data.ID, Name: data.Name, Arguments: data.Args, Recovered: data.Recovered, Native: data.Native,
 				Executed: true, Error: event.Interrupted, Observation: InterruptedText,
 			})
 		case *event.ToolResult:
@@ -87,6 +88,7 @@ func Describe(key string, started *event.SessionStarted, events Events) Turn {
 	}
 	for reply := range All[*event.Reply](own) {
 		turn.Usage.Add(reply.Usage)
+		turn.Model = cmp.Or(reply.Model, turn.Model)
 	}
 	return turn
 }

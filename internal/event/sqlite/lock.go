@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -15,18 +16,33 @@ const lockPoll = 15 * time.Millisecond
 
 // Lock implements event.Log with a file lock, which the system releases when a process dies.
 func (l *Log) Lock(ctx context.Context, session string, waiting func()) (func(), error) {
+	if waiting == nil {
+		waiting = func() {}
+	}
+	waiting = sync.OnceFunc(waiting)
+	leave, err := l.line.enter(ctx, session, waiting)
+	if err != nil {
+		return nil, err
+	}
+	unlock, err := l.lockFile(ctx, session, waiting)
+	if err != nil {
+		leave()
+		return nil, err
+	}
+	return func() { unlock(); leave() }, nil
+}
+
+func (l *Log) lockFile(ctx context.Context, session string, waiting func()) (func(), error) {
 	folder := filepath.Join(filepath.Dir(l.path), "locks")
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return nil, l.explain(err)
 	}
 	path := filepath.Join(folder, fmt.Sprintf("%.16x", sha256.Sum256([]byte(session))))
-	for first := true; ; first = false {
+	for {
 		if unlock, err := tryLock(path); err != nil || unlock != nil {
 			return unlock, l.explain(err)
 		}
-		if first && waiting != nil {
-			waiting()
-		}
+		waiting()
 		select {
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)

@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -110,11 +111,10 @@ func (l *Log) query(ctx context.Context, query string, args ...any) ([]event.Eve
 }
 
 // Sessions implements event.Log.
-func (l *Log) Sessions(ctx context.Context, limit int) ([]event.Head, error) {
-	if limit == 0 {
-		limit = -1
-	}
-	rows, err := l.db.QueryContext(ctx, `SELECT key, seq, updated FROM sessions ORDER BY updated DESC, id DESC LIMIT ?`, limit)
+func (l *Log) Sessions(ctx context.Context, page event.Page) ([]event.Head, error) {
+	const query = `SELECT key, seq, updated FROM sessions WHERE key >= ?1 AND key < ?1 || CAST(x'ff' AS TEXT)
+		ORDER BY updated DESC, id DESC LIMIT ?2 OFFSET ?3`
+	rows, err := l.db.QueryContext(ctx, query, page.Prefix, cmp.Or(page.Limit, -1), page.Offset)
 	if err != nil {
 		return nil, l.explain(err)
 	}

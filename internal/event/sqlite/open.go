@@ -51,6 +51,7 @@ var migrations = []string{`
 type Log struct {
 	db   *sql.DB
 	path string
+	line queues
 }
 
 // Open opens the record at path, creating or migrating it as needed.

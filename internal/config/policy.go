@@ -1,0 +1,85 @@
+package config
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"spoor/internal/policy"
+)
+
+// Policy returns the rules for an agent that runs on a model, given as provider/id, for a sender or "" for the owner.
+func (c *Config) Policy(agent, model, sender string) policy.Policy {
+	if _, err := c.agentID(agent); err != nil { // it was removed while its turn ran
+		return policy.Policy{{Origin: "agents.entries", Deny: []string{"*"}}}
+	}
+	own, ownPath := c.Agents.Entries[agent].Tools, "agents.entries."+agent+".tools"
+	profilePath := "tools"
+	if own.Profile != "" {
+		profilePath = ownPath
+	}
+	profile := policy.ProfileLayer(profilePath+".profile", cmp.Or(own.Profile, c.Tools.Profile), slices.Concat(c.Tools.AlsoAllow, own.AlsoAllow))
+	return slices.Concat(policy.Policy{profile}, c.Tools.layers("tools", model), own.layers(ownPath, model), c.senderLayers(agent, sender))
+}
+
+// senderLayers follows OpenClaw: an agent's entry for a sender replaces the global one.
+func (c *Config) senderLayers(agent, sender string) policy.Policy {
+	if sender == "" {
+		return nil
+	}
+	if layers := c.Agents.Entries[agent].Tools.senderLayers("agents.entries."+agent+".tools", sender); layers != nil {
+		return layers
+	}
+	return c.Tools.senderLayers("tools", sender)
+}
+
+func (t Tools) senderLayers(origin, sender string) policy.Policy {
+	for _, wanted := range []string{"id:" + sender, sender, "username:" + sender, "name:" + sender, "*"} {
+		for _, key := range slices.Sorted(maps.Keys(t.ToolsBySender)) {
+			if strings.EqualFold(key, wanted) {
+				return t.ToolsBySender[key].layers(origin + ".toolsBySender." + key)
+			}
+		}
+	}
+	return nil
+}
+
+// AskRules returns the rules for calls that need a person's yes.
+func (c *Config) AskRules(agent string) []string {
+	return slices.Concat(c.Tools.Ask, c.Agents.Entries[agent].Tools.Ask)
+}
+
+// OptsIn reports whether an allow or alsoAllow list names a tool exactly, as tools that write or spawn need.
+func (c *Config) OptsIn(agent, tool string) bool {
+	own := c.Agents.Entries[agent].Tools
+	return slices.ContainsFunc(slices.Concat(c.Tools.Allow, c.Tools.AlsoAllow, own.Allow, own.AlsoAllow), func(rule string) bool {
+		return strings.EqualFold(strings.TrimSpace(rule), tool)
+	})
+}
+
+// ToolSearch returns an agent's toolSearch setting, or nil when Spoor is to decide.
+func (c *Config) ToolSearch(agent string) *ToolSearch {
+	return cmp.Or(c.Agents.Entries[agent].Tools.ToolSearch, c.Tools.ToolSearch)
+}
+
+func (t Tools) layers(origin, model string) policy.Policy {
+	layers := policy.Policy{{Origin: origin, Allow: t.Allow, Deny: t.Deny}}
+	provider, _, _ := strings.Cut(model, "/")
+	for _, key := range slices.Sorted(maps.Keys(t.ByProvider)) {
+		if strings.EqualFold(key, provider) || strings.EqualFold(withoutLatest(key), withoutLatest(model)) {
+			layers = append(layers, t.ByProvider[key].layers(origin+".byProvider."+key)...)
+		}
+	}
+	return layers
+}
+
+func (r Rules) layers(origin string) policy.Policy {
+	return policy.Policy{policy.ProfileLayer(origin+".profile", r.Profile, r.AlsoAllow), {Origin: origin, Allow: r.Allow, Deny: r.Deny}}
+}
+
+// withoutLatest drops the tag that Ollama implies, so that both spellings of a model are one.
+func withoutLatest(model string) string { return strings.TrimSuffix(model, ":latest") }
+
+// SameModel reports whether two names are the same model.
+func SameModel(a, b string) bool { return withoutLatest(a) == withoutLatest(b) }
