@@ -225,7 +225,7 @@ func (r declarationReader) keyed(d declaration, colon int) declaration {
 	if r.within == inType || r.language == python {
 		return d
 	}
-	if d.kind == local && holdsLiteral(r.line[colon:]) {
+	if d.kind == local && startsLiteral(r.line[colon:]) {
 		d.kind = field
 	}
 	return r.withValue(d, colon-d.end)
@@ -280,8 +280,6 @@ func (r declarationReader) typed(at int) declaration {
 		return r.withValue(d, bytes.IndexByte(line[end:], '='))
 	case r.within == inFunction:
 		return declaration{}
-	case hasAnySuffix(bytes.TrimSpace(line), ";"):
-		d.kind = field // a prototype ranks below the body
 	default:
 		d.kind = function
 	}
@@ -338,6 +336,11 @@ func isShouted(name []byte) bool {
 
 func holdsLiteral(given []byte) bool {
 	return holdsNumber(given) || hasAnyPrefix(bytes.TrimLeft(given, ":= \t[({"), `"`, "'", "`")
+}
+
+func startsLiteral(given []byte) bool {
+	given = bytes.TrimLeft(given, ":= \t[({-")
+	return len(given) > 0 && !isLetter(given[0]) && holdsLiteral(given)
 }
 
 // holdsNumber looks for a quantity. A plain zero is more often a counter's start than a setting.

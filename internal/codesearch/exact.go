@@ -141,6 +141,9 @@ func exactKindWeight(line sourceLine) float64 {
 		if line.kind == function && hasAnyPrefix(line.text, "func (") {
 			return 0.96
 		}
+		if line.kind == function {
+			return bodyFit(&line)
+		}
 		return 1
 	case line.assigned == 0:
 		return 0.9

@@ -39,6 +39,7 @@ type foreignSpelling struct {
 
 func newMatcher(terms []term) *matcher {
 	m := &matcher{spellings: map[string]termSet{}}
+	m.learn([]string{"max", "min", "get", "set"}, termSet{}) // these run into other words: MAXLINE
 	for i, t := range terms {
 		m.learn(t.akin, termSet{akin: 1 << i})
 		m.learn(t.same, termSet{same: 1 << i})
@@ -102,6 +103,11 @@ func (m *matcher) next(text []byte, at int) (set termSet, start, end int) {
 	}
 	if set = m.spellings[string(word)]; set.same == 0 {
 		set.add(m.compound(word))
+	}
+	if set.same == 0 && len(word) > 5 && hasAnyPrefix(word, "max", "min", "get", "set") {
+		set.add(m.spellings[string(word[:3])])
+		set.add(m.spellings[string(word[3:])])
+		set.add(m.compound(word[3:]))
 	}
 	return set, start, end
 }

@@ -66,6 +66,9 @@ func (o *outline) read() sourceLine {
 	if line.role = o.roleOf(body); line.role != code {
 		return line
 	}
+	if o.language == config && indent == 0 && body[0] == '[' {
+		indent = -1 // a [section] encloses the keys below it
+	}
 	for n := len(o.open); n > 0 && (o.open[n-1].indent >= indent || n == maxDepth); n-- {
 		o.open = o.open[:n-1]
 	}

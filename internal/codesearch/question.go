@@ -19,11 +19,12 @@ type term struct {
 	same, akin  []string // inflections and abbreviations; derivations and synonyms
 	foreign     string   // a Russian stem or CJK characters
 	emphasis    float64
-	distinctive bool // a project without this word cannot hold the answer
+	distinctive bool // a project without this word is unlikely to hold the answer
+	proper      bool // written as a name, so not even a good match of the other words will do
 }
 
-// wish is what kind of declaration the question asks for.
-type wish struct{ function, typeName, value, number, failure, field bool }
+// isSubject tells what the question is about from how it is put.
+func (t term) isSubject() bool { return t.emphasis > 0.5 }
 
 // question is a query read as plain words.
 type question struct {
@@ -49,6 +50,7 @@ type token struct {
 }
 
 func readQuestion(text string) question {
+	text = withoutOrders(text)
 	tokens := tokenize(text)
 	var q question
 	var english []string
@@ -61,11 +63,24 @@ func readQuestion(text string) question {
 			q.add(englishTerm(t.text, strings.ToLower(t.text)))
 		}
 	}
-	q.wish = wishOf(english)
+	var measure []string
+	if q.wish, measure = wishOf(english); measure != nil && len(q.terms) > 0 {
+		q.add(term{akin: measure, emphasis: 0.5})
+	}
 	if phrase := strings.Trim(text, " ?.\"'`"); strings.Contains(phrase, " ") {
 		q.phrase = string(lowerASCII(nil, []byte(phrase)))
 	}
 	return q
+}
+
+// withoutOrders drops what follows a question if that only says how to answer it.
+func withoutOrders(text string) string {
+	asked, rest, _ := strings.Cut(strings.ReplaceAll(text, "？", "? "), "? ")
+	if hasAnyPrefix(strings.ToLower(strings.TrimSpace(rest)), "cite", "give", "answer", "reply", "quote", "include", "show", "name",
+		"please", "tell", "point", "provide", "say", "be ", "use ", "укажи", "ответь", "приведи", "дай", "请", "請", "给出", "用") {
+		return asked
+	}
+	return text
 }
 
 func tokenize(text string) []token {
@@ -135,6 +150,7 @@ func (q *question) addName(t token, parts []string) {
 		word := strings.ToLower(part)
 		added := englishTerm(t.text, word)
 		added.distinctive = !isEveryday(word) || !n.compound && added.emphasis == 1
+		added.proper = added.distinctive
 		if !listed(" go golang python javascript typescript java rust ", word) && !listed(questionWords, word) {
 			added.emphasis = max(added.emphasis, 0.8)
 		}
@@ -172,8 +188,10 @@ func (q *question) addChinese(text string) (translated []string) {
 		if english != "" {
 			q.add(foreignTerm(entry, entry, english))
 			translated = append(translated, english)
+		} else if hasAnyPrefix(entry, "多久", "多长") {
+			translated = append(translated, "how long")
 		} else if hasAnyPrefix(entry, "多", "是多") {
-			translated = append(translated, "how", "many")
+			translated = append(translated, "how many")
 		}
 		text = text[len(entry):]
 	}
@@ -230,25 +248,4 @@ func englishTerm(typed, word string) term {
 		t.akin = append(append(t.akin, base), withEndings(base, inflections)...)
 	}
 	return t
-}
-
-func wishOf(words []string) wish {
-	text := " " + strings.Join(words, " ") + " "
-	says := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(phrase string) bool { return listed(text, phrase) })
-	}
-	w := wish{
-		function: says("function", "func", "def", "fn", "which method", "what method", "method that", "how do i") ||
-			says("method") && !says("methods", "default", "error", "constant"),
-		typeName: says("class", "struct", "interface", "which type", "what type", "the type") || hasAnyPrefix(text, " type "),
-		field:    says("field", "option", "setting", "flag"),
-	}
-	if w.function || w.typeName {
-		return w
-	}
-	w.failure = says("which error", "what error", "exception") || hasAnySuffix(text, " error ")
-	w.number = !w.failure && says("how many", "how much", "how long", "how often", "how large", "how big", "how deep", "how deeply", "сколько",
-		"limit", "maximum", "max", "minimum", "size", "timeout", "length", "number", "port", "longest", "largest", "numeric", "interval")
-	w.value = w.number || !w.failure && says("default", "value", "constant", "const", "configured", "configure", "variable", "list", "table")
-	return w
 }

@@ -52,12 +52,12 @@ func (s *scorer) coverage(c *candidate, path termSet) float64 {
 		total += s.weights[term] * (top + 0.12*(sum-top))
 		share += s.weights[term]
 	}
-	return total * (1 - 0.4 + 0.4*share)
+	return total * (0.6 + 0.4*share)
 }
 
 // nameFit favours a name that the question covers, and most of all one that it spells out.
 func (s *scorer) nameFit(c *candidate) float64 {
-	fit := 1 - 0.3 + 0.3*c.name.covered
+	fit := 0.7 + 0.3*c.name.covered
 	if c.name.covered < 0.6 {
 		return fit
 	}
@@ -91,14 +91,17 @@ func (s *scorer) kindFit(c *candidate) float64 {
 	}
 	switch line.kind {
 	case statement:
-		if line.role == code {
-			return 0.7
+		switch {
+		case line.role != code:
+			return 0.6
+		case s.wish.quantity && holdsNumber(line.text):
+			return 0.85
 		}
-		return 0.6
+		return 0.7
 	case function:
-		return s.wished(s.wish.function, c)
+		return s.wished(s.wish.function) * bodyFit(line)
 	case typeName:
-		return s.wished(s.wish.typeName || s.wish.failure && isFailure(line), c)
+		return s.wished(s.wish.typeName || s.wish.failure && isFailure(line))
 	}
 	fit := 1.0
 	if line.kind == local {
@@ -111,12 +114,18 @@ func (s *scorer) kindFit(c *candidate) float64 {
 		given = line.text[line.assigned:]
 	}
 	switch {
+	case line.kind == field && isHeading(line.text):
+		return fit * 0.7 * s.wished(false)
+	case s.wish.quantity && holdsNumber(given):
+		return max(fit, 0.75) * 1.3
+	case s.wish.quantity && line.kind != value:
+		return fit * 0.8
 	case s.wish.failure:
-		return fit * s.wished(isFailure(line), c)
+		return fit * s.wished(isFailure(line))
 	case s.wish.field && line.kind == field && !c.inFunction:
-		return s.wished(true, c)
+		return s.wished(true)
 	case s.wish.function || s.wish.typeName:
-		return fit * s.wished(false, c)
+		return fit * s.wished(false)
 	case s.wish.value && holdsNumber(given):
 		return fit * 1.3
 	case s.wish.value && !s.wish.number && (holdsLiteral(given) || line.kind == value):
@@ -128,14 +137,29 @@ func (s *scorer) kindFit(c *candidate) float64 {
 }
 
 // wished raises the kind of declaration that was asked for, and lowers the others.
-func (s *scorer) wished(granted bool, _ *candidate) float64 {
+func (s *scorer) wished(granted bool) float64 {
 	switch {
 	case granted:
 		return 1.25
 	case s.wish == wish{}:
 		return 1
+	case s.wish.quantity:
+		return 0.62
 	}
 	return 0.8
+}
+
+// isHeading reports whether a key of a configuration file only groups the keys below it.
+func isHeading(line []byte) bool {
+	return hasAnySuffix(line, ":") || hasAnyPrefix(line, "[")
+}
+
+// bodyFit ranks a function's prototype below its body.
+func bodyFit(line *sourceLine) float64 {
+	if hasAnySuffix(line.text, ");") {
+		return 0.92
+	}
+	return 1
 }
 
 func isFailure(line *sourceLine) bool {

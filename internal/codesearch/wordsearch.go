@@ -39,9 +39,8 @@ func (c *candidate) document(set termSet, text []byte) {
 // wordHit is a hit with what is needed to judge whether it answers the question.
 type wordHit struct {
 	Hit
-	name  string
 	terms uint32 // found in or around the line
-	close uint32 // found in the name, line, comment or owner
+	close uint32 // found in the name, line, comment, owner or path
 }
 
 // wordSearch is the second walk of a search by words: it scores every declaration, and other lines less.
@@ -135,7 +134,9 @@ func (v *wordVisit) closeTo(depth int) {
 			parent.body.add(c.summary)
 			parent.bodyLines += c.bodyLines + 1
 		}
-		if c.own.all()|c.summary.all()|c.detail.all() != 0 {
+		// A setting such as "default: 10" may have the question's words only in the keys around it.
+		inherits := c.line.kind == field && c.line.assigned > 0 && !c.inFunction && c.owner.all() != 0
+		if inherits || c.own.all()|c.summary.all()|c.detail.all() != 0 {
 			v.consider(c)
 		}
 		v.open = v.open[:n-1]
@@ -154,11 +155,10 @@ func (v *wordVisit) consider(c *candidate) {
 			column = 0
 		}
 		hit := newHit(v.chunk.Path, c.line.number, c.line.text, column)
-		near := c.own.all() | c.summary.all() | c.detail.all() | c.owner.all()
+		near := c.own.all() | c.summary.all() | c.detail.all() | c.owner.all() | v.path.all()
 		return wordHit{
 			Hit:   withContext(hit, v.chunk.Text, c.line, v.file.language),
-			name:  string(c.line.text[c.line.start:c.line.end]),
-			terms: near | c.setting.all() | c.body.all() | v.path.all(),
+			terms: near | c.setting.all() | c.body.all(),
 			close: near,
 		}
 	})
