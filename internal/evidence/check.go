@@ -11,7 +11,7 @@ import (
 // An answer past any of these limits is unverified, which bounds the time that a check can take.
 const (
 	MaxAnswerBytes = 64 << 10
-	MaxCitations   = answer.MaxCitations
+	MaxCitations   = 200
 	// MaxQuotes counts code spans and fenced lines.
 	MaxQuotes = 1000
 )
@@ -22,7 +22,9 @@ type checker struct {
 	blocks []*answer.Block
 	claims map[*answer.Citation]*claim
 	// misquoted holds the quotes that have a problem already, so that each is reported once for each rule.
-	misquoted  map[*answer.Quote]bool
+	misquoted map[*answer.Quote]bool
+	// found holds the quotes that stand on cited lines, and so need no search of the whole record.
+	found      map[*answer.Quote]bool
 	placements map[fenceInFile]placement
 	report     Report
 }
@@ -33,6 +35,7 @@ func Check(in Input) Report {
 		record:     index(in),
 		claims:     map[*answer.Citation]*claim{},
 		misquoted:  map[*answer.Quote]bool{},
+		found:      map[*answer.Quote]bool{},
 		placements: map[fenceInFile]placement{},
 		report:     Report{Problems: []Problem{}, Warnings: []string{}, Citations: []Citation{}},
 	}
@@ -53,7 +56,7 @@ func Check(in Input) Report {
 		c.problem(CodeNoCitation, "The answer cites no file and line.")
 	}
 	c.checkQuotes()
-	c.checkValues()
+	c.checkValues(claims)
 	c.checkSeen()
 	c.warnOfNumbers()
 	c.listCitations(claims)
@@ -85,17 +88,7 @@ func index(in Input) *seen.Record {
 	record.AddText(in.Question)
 	for _, o := range in.Observations {
 		record.AddText(o.Text)
-		var file *seen.File
-		for i, l := range o.Lines {
-			if previous := o.Lines[max(i-1, 0)]; i == 0 || l.Path != previous.Path || l.Root != previous.Root || l.Server != previous.Server {
-				file = record.File(l.Server, l.Root, l.Path)
-			}
-			if l.Stale {
-				file.AddStale(l.Number)
-			} else if l.Number > 0 {
-				file.Add(l.Number, l.Text, o.Call)
-			}
-		}
+		record.AddLines(o.Call, o.Lines)
 	}
 	return record
 }

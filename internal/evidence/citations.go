@@ -90,11 +90,11 @@ func (c *checker) listCitations(claims []*claim) {
 		listed[key] = len(c.report.Citations)
 		out := Citation{Path: cl.path, Start: cl.Start, End: cl.End, OK: !cl.failed}
 		if cl.file != nil {
-			lines := make([]string, cl.End-cl.Start+1)
-			for i := range slices.Backward(lines) {
-				lines[i], out.Call, _ = cl.file.Line(cl.Start + i)
+			var lines []string
+			for _, l := range cl.file.Lines(cl.Start, cl.End) {
+				lines = append(lines, l.Text)
 			}
-			out.Text = strings.Join(lines, "\n")
+			out.Text, out.Call = strings.Join(lines, "\n"), cl.file.Call(cl.Start)
 		}
 		c.report.Citations = append(c.report.Citations, out)
 	}

@@ -5,6 +5,8 @@
 // The package does no I/O, so a verdict can be worked out again from the record alone.
 package evidence
 
+import "spoor/internal/evidence/internal/seen"
+
 // Verdict says how far the record supports an answer.
 type Verdict string
 
@@ -28,18 +30,9 @@ const (
 	CodeTooLong       = "too_long"
 )
 
-// Line is one line of a file, as it was shown to the model.
-type Line struct {
-	Server string
-	// Root is absolute, or empty when it is unknown.
-	Root string
-	// Path is relative to Root, with forward slashes. It may be absolute when Root is empty.
-	Path   string
-	Number int
-	Text   string
-	// Stale marks a line from an earlier turn whose file has changed or cannot be checked.
-	Stale bool
-}
+// Line is one line of a file, as it was shown to the model: its Server, Root, Path, Number and Text,
+// and whether it is Stale.
+type Line = seen.Line
 
 // Observation is what one successful call showed to the model.
 type Observation struct {

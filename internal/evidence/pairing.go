@@ -79,6 +79,7 @@ func (c *checker) checkSentence(claims []*claim, quotes, fences []*answer.Quote)
 	c.requireStanding(quotes, claims)
 	if len(claims) > 1 {
 		c.checkClauses(claims, quotes)
+		c.checkNeighbours(claims, quotes)
 	}
 }
 
@@ -111,6 +112,23 @@ func (c *checker) checkClauses(claims []*claim, quotes []*answer.Quote) {
 	}) {
 		for _, cl := range crossed {
 			c.requireSupport(cl, own[cl.Clause])
+		}
+	}
+}
+
+// checkNeighbours catches two citations in a row that each fit only the quotes on the same side of the other.
+func (c *checker) checkNeighbours(claims []*claim, quotes []*answer.Quote) {
+	between := make([][]*answer.Quote, len(claims)+1)
+	for _, q := range quotes {
+		between[q.After] = append(between[q.After], q)
+	}
+	for _, own := range [][][]*answer.Quote{between, between[1:]} {
+		for i := range len(claims) - 1 {
+			a, b := claims[i], claims[i+1]
+			if c.supported(a, own[i+1]) && c.supported(b, own[i]) && !c.supported(a, own[i]) && !c.supported(b, own[i+1]) {
+				c.requireSupport(a, own[i])
+				c.requireSupport(b, own[i+1])
+			}
 		}
 	}
 }

@@ -56,7 +56,7 @@ func (c *checker) requireStanding(quotes []*answer.Quote, place []*claim) {
 		if q.Located || q.Lines == nil && c.record.Pattern(q.Text).Name() != nil && !joint[q] {
 			continue
 		}
-		if !slices.ContainsFunc(place, func(cl *claim) bool { return c.stands(q, cl, cl.End) }) {
+		if !c.standsOnAny(q, place) {
 			nearest := max(0, slices.IndexFunc(place, func(cl *claim) bool { return cl.Clause == q.Clause }))
 			c.mismatch(q, place[nearest])
 		}
@@ -65,9 +65,19 @@ func (c *checker) requireStanding(quotes []*answer.Quote, place []*claim) {
 
 // stands reports whether q is on the cited lines, beginning no later than the given line.
 func (c *checker) stands(q *answer.Quote, cl *claim, latest int) bool {
-	if cl.file == nil {
+	if cl.file == nil || !c.isOn(q, cl, latest) {
 		return false
 	}
+	c.found[q] = true
+	return true
+}
+
+// standsOnAny gives an unobserved citation the benefit of the doubt, since it has its own problem.
+func (c *checker) standsOnAny(q *answer.Quote, claims []*claim) bool {
+	return slices.ContainsFunc(claims, func(cl *claim) bool { return cl.file == nil || c.stands(q, cl, cl.End) })
+}
+
+func (c *checker) isOn(q *answer.Quote, cl *claim, latest int) bool {
 	if q.Lines != nil {
 		return cl.file.Touches(c.place(q, cl.file).runs, cl.Start, latest)
 	}

@@ -15,8 +15,7 @@ func (c *checker) checkSeen() {
 		for _, q := range quotesOf(passage...) {
 			switch text, unseen := c.unseenPart(q); {
 			case !unseen:
-			// Commands that a citation leads into are held to rule 5, so these are advice.
-			case cites && !q.Shell:
+			case cites:
 				c.problem(CodeUnseenQuote, "%s is not in anything that a tool showed.", code(text))
 			default:
 				c.warn("%s is not in anything that a tool showed.", code(text))
@@ -26,6 +25,9 @@ func (c *checker) checkSeen() {
 }
 
 func (c *checker) unseenPart(q *answer.Quote) (text string, unseen bool) {
+	if c.found[q] {
+		return "", false
+	}
 	if q.Lines == nil {
 		return q.Text, !c.record.Shows(q.Text)
 	}
@@ -45,8 +47,7 @@ func (c *checker) warnOfNumbers() {
 				continue
 			}
 			for _, number := range s.Numbers[:min(len(s.Numbers), maxWarnings)] {
-				q := &answer.Quote{Text: number}
-				if !slices.ContainsFunc(claims, func(cl *claim) bool { return cl.file == nil || c.stands(q, cl, cl.End) }) {
+				if !c.standsOnAny(&answer.Quote{Text: number}, claims) {
 					c.warn("The number %s is not on %s.", clip(number), claims[0])
 				}
 			}

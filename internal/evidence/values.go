@@ -5,28 +5,101 @@ import (
 	"strings"
 
 	"spoor/internal/evidence/internal/answer"
+	"spoor/internal/evidence/internal/seen"
 	"spoor/internal/evidence/internal/token"
 )
 
-// checkValues tightens rule 5 where the answer says outright what a cited setting is set to.
-// Without it a wrong value would pass if it were a name, a path, or on another cited line.
-func (c *checker) checkValues() {
-	var before []*claim
+// checkValues tightens rule 5 where the answer says outright what the cited lines hold.
+// Without it a wrong value would pass if it were a name, a path, on another cited line or in the next sentence.
+func (c *checker) checkValues(all []*claim) {
+	var before []*claim // cited by the latest sentence, unless the subject has changed since
+	passed, leadsIn := 0, false
 	for _, b := range c.blocks {
 		for _, s := range b.Sentences {
 			claims := c.claimsFor(s.Citations)
-			for _, v := range s.Values {
-				switch {
-				case v.Key != "" && len(claims) > 0:
-					c.checkValueOfKey(v, claims)
-				case v.Key != "":
-					c.checkValueOfKey(v, before)
-				case len(claims) == 0:
-					c.checkValueOfLines(v.Text, before)
-				}
+			passed += len(claims)
+			next := all[passed:min(passed+1, len(all))]
+			switch {
+			case len(claims) > 0:
+				c.checkCitedValues(s, claims)
+				before = claims
+			case b.Kind == answer.Fence && leadsIn && len(s.Quotes) > 0:
+				c.requireOnLines(s.Quotes[0], before, next)
+			case len(s.Values) > 0 && !s.Supposes():
+				c.checkUncitedValues(s, all, before, next)
+			case len(s.Quotes) > 0 || b.Kind == answer.Heading:
+				before = nil
 			}
-			before = claims
+			leadsIn = s.LeadsIn
 		}
+	}
+}
+
+func (c *checker) checkCitedValues(s *answer.Sentence, claims []*claim) {
+	for _, v := range s.Values {
+		if v.Key != "" {
+			c.checkValueOfKey(v, claims)
+		} else if !v.Verbatim && slices.ContainsFunc(claims, setsLiteral) {
+			c.requireOnLines(&answer.Quote{Text: v.Text}, claims, nil)
+		}
+	}
+	on := func(text string) bool { return c.standsOnAny(&answer.Quote{Text: text}, claims) }
+	for _, q := range s.Quotes {
+		if isKey(q, s) && !c.standsOnAny(q, claims) && c.setsElsewhere(q.Text) {
+			c.mismatch(q, claims[0])
+		}
+		other := opposite(q.Text)
+		if other != "" && !on(q.Text) && on(other) &&
+			!slices.ContainsFunc(s.Quotes, func(q *answer.Quote) bool { return strings.Contains(q.Text, other) }) && !s.Supposes() {
+			c.mismatch(q, claims[0])
+		}
+	}
+}
+
+// isKey reports whether the sentence gives q a value, in so many words or by quoting only the two.
+func isKey(q *answer.Quote, s *answer.Sentence) bool {
+	if len(s.Quotes) == 2 && q == s.Quotes[0] && strings.IndexAny(s.Quotes[1].Text, `"'0123456789`) == 0 {
+		return true
+	}
+	return slices.ContainsFunc(s.Values, func(v answer.Value) bool {
+		return v.Key == q.Text || v.Key == "" && q == s.Quotes[0] && v.Text != q.Text
+	})
+}
+
+// setsElsewhere reports whether a setting has a line of its own. Another line with the same value proves nothing about it.
+func (c *checker) setsElsewhere(name string) bool {
+	key := c.record.Pattern(name)
+	return key.Name() != nil && slices.ContainsFunc(c.record.Files(), func(f *seen.File) bool {
+		return slices.ContainsFunc(f.Find(key), func(r seen.Run) bool { return hasLiteral(f.Value(r)) })
+	})
+}
+
+func opposite(boolean string) string {
+	both := []string{"true", "false", "True", "False", "TRUE", "FALSE"}
+	if i := slices.Index(both, boolean); i >= 0 {
+		return both[i^1]
+	}
+	return ""
+}
+
+func (c *checker) checkUncitedValues(s *answer.Sentence, all, before, next []*claim) {
+	for _, v := range s.Values {
+		switch {
+		case v.Key != "":
+			c.checkValueOfKey(v, all)
+		case v.Verbatim:
+			c.requireOnLines(s.Quotes[0], before, next)
+		case len(before) > 0 && setsLiteral(before[len(before)-1]):
+			c.requireOnLines(&answer.Quote{Text: v.Text}, before, next)
+		}
+	}
+}
+
+// requireOnLines checks a quote that is said to be on the lines cited before it.
+// In a list, its own citation may also come next.
+func (c *checker) requireOnLines(q *answer.Quote, before, next []*claim) {
+	if len(before) > 0 && !c.standsOnAny(q, before) && !c.standsOnAny(q, next) {
+		c.mismatch(q, before[len(before)-1])
 	}
 }
 
@@ -56,17 +129,13 @@ func (c *checker) checkValueOfKey(v answer.Value, claims []*claim) {
 	}
 }
 
-// checkValueOfLines checks "Its value is `x`" against the lines cited just before, if they hold a literal.
-func (c *checker) checkValueOfLines(value string, claims []*claim) {
-	q := &answer.Quote{Text: value}
-	if len(claims) == 0 || slices.ContainsFunc(claims, func(cl *claim) bool { return cl.file == nil || c.stands(q, cl, cl.End) }) {
-		return
+func setsLiteral(cl *claim) bool {
+	if cl.file == nil {
+		return false
 	}
-	last := claims[len(claims)-1]
-	tokens := last.file.Tokens(last.Start, last.head())
-	if at := slices.IndexFunc(tokens, token.Token.Assigns); at >= 0 && hasLiteral(tokens[at:]) {
-		c.mismatch(q, last)
-	}
+	tokens := cl.file.Tokens(cl.Start, cl.head())
+	at := slices.IndexFunc(tokens, token.Token.Assigns)
+	return at >= 0 && hasLiteral(tokens[at:])
 }
 
 // hasLiteral reports whether a value is written out, and not computed by a call.
@@ -78,7 +147,7 @@ func hasLiteral(value []token.Token) bool {
 		case token.Mark, "true", "false", "none", "nil", "null":
 			return true
 		}
-		if t.IsNumber() {
+		if t.IsNumber() || t.Text == "/" && t.Glued {
 			return true
 		}
 	}

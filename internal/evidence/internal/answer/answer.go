@@ -49,13 +49,15 @@ type Sentence struct {
 	Quotes    []*Quote
 	// Values are what the sentence says that something is set to.
 	Values []Value
+	// LeadsIn is set for a sentence such as "The code is:", which presents a fence as the cited lines.
+	LeadsIn bool
 	// Numbers are the unquoted numbers that are not line numbers.
 	Numbers []string
 
-	// text is the whole block's, and the sentence begins at start.
-	text     []rune
-	start    int
-	mentions []*mention
+	// text is the whole block's, and the sentence is text[start:end].
+	text       []rune
+	start, end int
+	mentions   []*mention
 }
 
 // Range is a run of lines as written: it may be reversed or start at 0.
@@ -75,6 +77,8 @@ type Citation struct {
 type Quote struct {
 	Text   string
 	Clause int
+	// After counts the citations that come before it in its sentence.
+	After int
 	// With is the quote before it in "`a` and `b` are at ...".
 	With *Quote
 	// Lines are a fence's lines, and nil for a span.
@@ -83,14 +87,14 @@ type Quote struct {
 	Path string
 	// Located is set for a fence that carries its own citation.
 	Located bool
-	// Shell is set for a fence that is marked as commands.
-	Shell bool
 }
 
 // Value is a claim such as "`a` is set to `b`".
 type Value struct {
 	// Key is empty in "Its value is `b`", which speaks of the sentence before.
 	Key, Text string
+	// Verbatim is set for "That line reads `b`".
+	Verbatim bool
 }
 
 // Parse reads text. The record settles what the text cannot, such as whether a word is a file.
@@ -106,7 +110,7 @@ func Parse(text string, record *seen.Record, tools []string) Answer {
 			blocks = append(blocks, b)
 		}
 	}
-	bindFiles(blocks)
+	p.bindFiles(blocks)
 	for _, b := range blocks {
 		for _, s := range b.Sentences {
 			s.collect()
@@ -134,6 +138,11 @@ func (p *parser) inFile(text string) bool {
 func (p *parser) shown(text string) bool {
 	p.lookups++
 	return p.lookups <= maxLookups && p.record.Shows(text)
+}
+
+// isCode reports whether a dotted word is a name from the code, not a file with an unknown extension.
+func (p *parser) isCode(word string) bool {
+	return p.shown(word) && p.inFile(word[strings.LastIndex(word, ".")+1:])
 }
 
 func (p *parser) isTool(text string) bool {

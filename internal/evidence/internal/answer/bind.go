@@ -10,16 +10,18 @@ const (
 
 // bindFiles gives each bare line reference the file named nearest to it: beside it, in its clause,
 // in its sentence, before it, and last of all after it.
-func bindFiles(blocks []*Block) {
+func (p *parser) bindFiles(blocks []*Block) {
 	var latest *mention
 	var waiting []*mention
 	linesFirst := false // in this passage, "Line:" comes before "File:"
 	passage, passageHasFile := -1, false
-	for _, b := range blocks {
+	for i, b := range blocks {
 		if b.Passage != passage {
 			passage, passageHasFile, linesFirst = b.Passage, false, false
 		}
 		for _, s := range b.Sentences {
+			p.keepEchoesAsQuotes(s)
+			p.dropCodeNames(s)
 			s.bindWithin()
 			for _, m := range s.mentions {
 				switch {
@@ -29,7 +31,7 @@ func bindFiles(blocks []*Block) {
 					}
 					latest, waiting, passageHasFile = m, nil, true
 				case m.ranges == nil || m.path != "":
-				case latest == nil, m.labelled && (linesFirst || !passageHasFile && namesFileLater(blocks, b)):
+				case latest == nil, m.labelled && (linesFirst || !passageHasFile && namesFileLater(b, blocks[i+1:])):
 					linesFirst = m.labelled
 					waiting = append(waiting, m)
 				default:
@@ -41,12 +43,9 @@ func bindFiles(blocks []*Block) {
 }
 
 // namesFileLater reports whether the block after b, in the same passage, names a file and no lines.
-func namesFileLater(blocks []*Block, b *Block) bool {
-	next := slices.Index(blocks, b) + 1
-	if next == len(blocks) || blocks[next].Passage != b.Passage || blocks[next].citesInProse() {
-		return false
-	}
-	return slices.ContainsFunc(blocks[next].Sentences[0].mentions, (*mention).isFile)
+func namesFileLater(b *Block, later []*Block) bool {
+	return len(later) > 0 && later[0].Passage == b.Passage && !later[0].citesInProse() &&
+		slices.ContainsFunc(later[0].Sentences[0].mentions, (*mention).isFile)
 }
 
 func (m *mention) bindTo(file *mention) {
@@ -54,7 +53,6 @@ func (m *mention) bindTo(file *mention) {
 }
 
 func (s *Sentence) bindWithin() {
-	s.keepEchoesAsQuotes()
 	// after[i] is the first likely file from mention i on.
 	after := make([]*mention, len(s.mentions)+1)
 	for i, m := range slices.Backward(s.mentions) {
@@ -83,15 +81,30 @@ func (s *Sentence) bindWithin() {
 
 // keepEchoesAsQuotes settles a span such as `b.py:3` whose text a file really holds.
 // Beside another citation it is a quote, and must then stand on the cited lines. Alone it is a citation.
-func (s *Sentence) keepEchoesAsQuotes() {
-	cites := slices.ContainsFunc(s.mentions, func(m *mention) bool { return m.ranges != nil && m.quote == nil })
-	for _, m := range s.mentions {
-		switch {
-		case m.ranges == nil || m.quote == nil:
-		case cites:
-			m.path, m.ranges, m.likelihood = "", nil, notFile
-		default:
+func (p *parser) keepEchoesAsQuotes(s *Sentence) {
+	cited := slices.DeleteFunc(slices.Clone(s.mentions), func(m *mention) bool { return m.ranges == nil })
+	var echoes []*mention
+	for _, m := range cited {
+		if len(cited) > 1 && m.quote != nil && p.inFile(m.quote.Text) {
+			echoes = append(echoes, m)
+		} else {
 			m.quote = nil
+		}
+	}
+	for _, m := range echoes {
+		if len(echoes) < len(cited) {
+			m.path, m.ranges, m.likelihood = "", nil, notFile
+		} else {
+			m.quote = nil
+		}
+	}
+}
+
+// dropCodeNames keeps "os.environ (line 3)" from being read as a file and its line.
+func (p *parser) dropCodeNames(s *Sentence) {
+	for _, m := range s.mentions {
+		if m.likelihood == maybeFile && m.ranges == nil && p.isCode(m.path) {
+			m.likelihood = notFile
 		}
 	}
 }

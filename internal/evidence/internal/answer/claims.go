@@ -1,9 +1,15 @@
 package answer
 
-import "slices"
+import (
+	"slices"
+	"strings"
+
+	"spoor/internal/evidence/internal/token"
+)
 
 // collect fills a sentence's exported fields, once every line reference has its file.
 func (s *Sentence) collect() {
+	s.LeadsIn = len(s.mentions) == 0 && presentsLines(s.text[s.start:s.end])
 	seen := map[Citation]bool{}
 	for i, m := range s.mentions {
 		for _, r := range m.ranges {
@@ -22,7 +28,7 @@ func (s *Sentence) collect() {
 			continue
 		}
 		if m.quote != nil {
-			m.quote.Clause, m.literal = m.clause, m.quote.Text
+			m.quote.Clause, m.quote.After, m.literal = m.clause, len(s.Citations), m.quote.Text
 			s.Quotes = append(s.Quotes, m.quote)
 		}
 		if m.literal != "" && s.text != nil {
@@ -32,32 +38,79 @@ func (s *Sentence) collect() {
 	}
 }
 
-// readValue notes mention i if the words before it give it as a value.
+// Words that may stand before a value. Only the telling ones show that it is one.
+const (
+	valueWords   = "value set equals defaults 值 значение значением равно равен равна"
+	valueFillers = valueWords + " is are equal default to current currently has the of with a as string its it s which and " +
+		"它 的 其 目 前 預 設 设 默 认 被 定 置 是 為 为 成 等 於 于 имеет его её ее со и"
+)
+
+// readValue notes mention i if the words around it give it as a value.
 func (s *Sentence) readValue(i int) {
 	value := s.mentions[i]
-	if i == 0 {
-		lead := s.text[s.start:value.start]
-		if onlyWords(lead, "its it s the current currently default is to value set equals "+
-			"它 的 其 目 前 預 設 默 认 值 是 為 为 его её ее значение равно") && hasWord(lead, "value set equals 值 значение") {
-			s.Values = append(s.Values, Value{Text: value.literal})
-		}
-		return
+	lead := s.text[s.start:value.start]
+	if i > 0 {
+		lead = s.between(i-1, i)
 	}
-	k, gap := i-1, s.between(i-1, i)
-	// The citation may come between: "`a` at a.py:3 is `b`".
+	switch key := s.keyBefore(i); {
+	case key != nil && s.assigns(key, lead, value):
+		s.Values = append(s.Values, Value{Key: key.quote.Text, Text: value.literal})
+	case i > 0 && s.mentions[i-1].quote != nil && onlyWords(lead, valueFillers) && slices.Equal(words(lead), []string{"is", "the", "value", "of"}):
+		s.Values = append(s.Values, Value{Key: value.literal, Text: s.mentions[i-1].literal})
+	case onlyWords(lead, valueFillers) && !hasWord(lead, "of") &&
+		(hasWord(lead, valueWords) || hasWord(lead, "it which 它") && hasWord(lead, "is s 是") && s.closes(value)):
+		s.Values = append(s.Values, Value{Text: value.literal})
+	case i == 0 && value.quote != nil && presentsLines(lead):
+		s.Values = append(s.Values, Value{Text: value.literal, Verbatim: true})
+	}
+}
+
+// keyBefore returns the quote before mention i in its clause. A citation may come between: "`a` at a.py:3 is `b`".
+func (s *Sentence) keyBefore(i int) *mention {
+	k := i - 1
 	for k > 0 && k > i-3 && (s.mentions[k].ranges != nil || s.mentions[k].cited) && onlyWords(s.between(k-1, k), fileThenLinesWords+" of") {
 		k--
 	}
-	key := s.mentions[k]
-	if key.quote == nil || key.clause != value.clause || !onlyWords(gap, "is are equal equals set defaults default to "+
-		"currently has the value of with a 的 值 被 設 设 定 置 是 為 为 成 等 於 于 равно равен равна имеет значение") {
-		return
+	if k < 0 || s.mentions[k].quote == nil || s.mentions[k].clause != s.mentions[i].clause {
+		return nil
 	}
-	lead := s.text[max(s.start, key.start-maxGap):key.start]
-	if hasWord(gap, "is equals set defaults value 是 為 为 成 等 равно равен равна значение") || slices.Contains(gap, '=') ||
-		hasWord(gap, "to") && hasWord(lead, "sets set setting") {
-		s.Values = append(s.Values, Value{Key: key.quote.Text, Text: value.literal})
+	return s.mentions[k]
+}
+
+// assigns reports whether the gap between two quotes makes the second the value of the first.
+func (s *Sentence) assigns(key *mention, gap []rune, value *mention) bool {
+	if !onlyWords(gap, valueFillers) || hasWord(gap, "which") {
+		return false
 	}
+	verbs := s.text[max(s.start, key.start-maxGap):key.start]
+	switch {
+	case hasWord(gap, "value") && hasWord(gap, "of") && hasWord(gap, "is"), hasWord(gap, "a") && !hasWord(gap, "value"):
+		return false // "is the value of", "is a"
+	case hasWord(gap, valueWords+" is 是 為 为 成 等"), hasWord(gap, "to as") && hasWord(verbs, "sets set setting defines"):
+		return true
+	}
+	marks := strings.TrimSpace(string(gap))
+	return len(words(gap)) == 0 &&
+		(strings.ContainsAny(marks, "=:|—→") || marks == "(" && cursor{s.text, value.end}.skipSpace().on(")"))
+}
+
+// closes reports whether no word follows m in its sentence.
+func (s *Sentence) closes(m *mention) bool {
+	return m == s.mentions[len(s.mentions)-1] && !token.HasWord(string(s.text[min(m.end, s.end):s.end]))
+}
+
+// presentsLines reports whether text says no more than "here is what that line holds".
+func presentsLines(text []rune) bool {
+	const telling = "line lines code content contents snippet quote reads says has contains here 行 碼 码 容 文 строка код содержимое"
+	return onlyWords(text, telling+" it its that this the is are s exact relevant text of on as follows "+
+		"該 该 這 这 那 此 一 的 程 式 代 內 内 原 如 下 是 為 为 эта вот сама строки") && hasWord(text, telling)
+}
+
+// Supposes reports whether the sentence speaks of what could be, as advice or a condition does.
+func (s *Sentence) Supposes() bool {
+	text := s.text[s.start:s.end]
+	return hasWord(text, "if when unless you change setting try 若 果 當 当 可 請 请 改 если когда чтобы можно") ||
+		cursor{s.text, s.start}.skip(" \n").sees("to set")
 }
 
 // readJointSubject links the quotes of "`a` and `b` are at ...", which claims the lines for both.

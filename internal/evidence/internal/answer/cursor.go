@@ -97,6 +97,20 @@ func (c cursor) chineseNumber() (cursor, int, bool) {
 	return c, total + digit, c.at > start
 }
 
+// englishNumber reads the numbers that are written as one word, as in "line twelve".
+func (c cursor) englishNumber() (cursor, int, bool) {
+	n := 0
+	for word := range strings.SplitSeq("one two three four five six seven eight nine ten eleven twelve "+
+		"thirteen fourteen fifteen sixteen seventeen eighteen nineteen", " ") {
+		n++
+		if end, ok := c.take(word); ok && c.peek(-1) == ' ' && isLetter(c.previous()) {
+			pronoun := n == 1 && isLetter(end.skipSpace().peek(0)) && !end.skipSpace().sees("of in")
+			return end, n, !pronoun && !end.on("-") && !end.skipSpace().sees(unitWords+" hundred thousand by and to through")
+		}
+	}
+	return c, 0, false
+}
+
 func isDigit(r rune) bool { return '0' <= r && r <= '9' }
 
 func isLetter(r rune) bool { return token.InWord(r) && !isDigit(r) && r != '_' }

@@ -52,11 +52,9 @@ func (p *parser) readFence(b *Block, earlier []*Block) []*Block {
 			current.quote.Lines = append(current.quote.Lines, line)
 		}
 	}
-	language, _, _ := strings.Cut(strings.ToLower(info), " ")
 	introduced := len(earlier) > 0 && earlier[len(earlier)-1].Passage == b.Passage && earlier[len(earlier)-1].citesInProse()
 	var blocks []*Block
 	for _, e := range excerpts {
-		e.quote.Shell = among(language, "sh bash shell zsh console terminal powershell cmd")
 		blocks = append(blocks, &Block{Kind: Fence, Passage: b.Passage, Indent: b.Indent, Sentences: e.sentences(introduced)})
 	}
 	return blocks

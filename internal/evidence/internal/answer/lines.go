@@ -11,7 +11,7 @@ const (
 	manyLinesWords = "line(s) lines строки строках строк строками строкам"
 	rangeWords     = "through thru to до по 至 到 ..."
 	listWords      = "and or & и или 和 與 与 及 或 、"
-	dashes         = "-–—‑−~〜"
+	dashes         = "-–—‐‑‒―−~〜"
 	// unitWords show that a number after a line number is a quantity: "line 7, 45 seconds".
 	unitWords = "s ms sec secs second seconds minute minutes hour hours day days times steps retries attempts " +
 		"bytes characters tokens items lines more other % 秒 次 個 个 步 分 毫 секунд секунды сек минут раз раза шагов попыток"
@@ -61,6 +61,9 @@ func (c cursor) afterLineWord(style listStyle) (cursor, []Range, bool) {
 	if c.peek(0) == '第' {
 		return c.lineReference()
 	}
+	if end, n, ok := c.englishNumber(); ok {
+		return end, []Range{{n, n}}, true
+	}
 	end, ranges, ok := c.ranges(style)
 	if !ok || end.skipSpace().sees("% lines") {
 		return c, nil, false
@@ -105,8 +108,7 @@ func (c cursor) ranges(style listStyle) (cursor, []Range, bool) {
 		return c, nil, false
 	}
 	ranges := []Range{first}
-	// A longer list is read in parts, so that a hostile one is not scanned again from each number.
-	for len(ranges) < maxListLength {
+	for {
 		next, comma := c.skipSpace().take(", /")
 		spaced := next.peek(0) == ' '
 		next, joined := next.skipSpace().take(listWords)
@@ -122,12 +124,6 @@ func (c cursor) ranges(style listStyle) (cursor, []Range, bool) {
 	}
 	return c, ranges, true
 }
-
-// maxListLength is more citations than any answer may have, so a list that is cut here is refused anyway.
-const maxListLength = MaxCitations + 1
-
-// MaxCitations is the most citations that a checked answer may have.
-const MaxCitations = 200
 
 func (c cursor) endsQuantity() bool {
 	return isLetter(c.peek(0)) || c.peek(0) == '.' && isDigit(c.peek(1)) || c.skipSpace().sees(unitWords)

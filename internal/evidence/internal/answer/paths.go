@@ -87,7 +87,7 @@ func (c cursor) wordEnd() cursor {
 	if isLetter(c.peek(0)) && c.peek(1) == ':' && c.move(2).on(`\/`) { // a Windows drive
 		c.at += 2
 	}
-	for inPath(c.peek(0)) || c.on("@~") && c.move(-1).on(`/\`) {
+	for inPath(c.peek(0)) || c.joinsName() {
 		c.at++
 		if c.move(-1).on(`/\`) && token.IsCJK(c.peek(0)) {
 			c = c.chineseName()
@@ -97,6 +97,12 @@ func (c cursor) wordEnd() cursor {
 		c.at--
 	}
 	return c
+}
+
+// joinsName reports whether an unusual character is inside a name, so that old@a.py is not read as a.py.
+func (c cursor) joinsName() bool {
+	return c.on("@~") && c.move(-1).on(`/\`) ||
+		(c.on("@~$%‐‑") || c.peek(0) > unicode.MaxASCII && unicode.Is(unicode.Cf, c.peek(0))) && isLetter(c.peek(1)) && !c.move(1).on("L")
 }
 
 // chineseName moves over a Chinese folder or file name, up to its slash or extension.

@@ -112,9 +112,9 @@ func (r *prose) readStrings() {
 
 // sentences cuts the text at full stops outside any mention, and numbers the clauses.
 func (r *prose) sentences(isRow bool) []*Sentence {
-	current := &Sentence{text: r.text}
+	current := &Sentence{text: r.text, end: len(r.text)}
 	all := []*Sentence{current}
-	c, clause, start := cursor{r.text, 0}, 0, 0
+	c, clause := cursor{r.text, 0}, 0
 	var previous *mention
 	for _, m := range append(r.mentions, &mention{start: len(r.text)}) {
 		// "a.py:7 and a.py:8" is one list, not two clauses.
@@ -122,7 +122,8 @@ func (r *prose) sentences(isRow bool) []*Sentence {
 			onlyWords(r.text[min(c.at, m.start):m.start], listWords)
 		for ; c.at < m.start; c.at++ {
 			if !isRow && c.endsSentence() {
-				current, start = &Sentence{text: r.text}, c.at+1
+				current.end = c.at
+				current = &Sentence{text: r.text, start: c.at + 1, end: len(r.text)}
 				all = append(all, current)
 			} else if !listed && c.endsClause() {
 				clause++
@@ -131,14 +132,11 @@ func (r *prose) sentences(isRow bool) []*Sentence {
 		if m.end == 0 {
 			break
 		}
-		if len(current.mentions) == 0 {
-			current.start = start
-		}
 		m.clause, previous = clause, m
 		current.mentions = append(current.mentions, m)
 		c.at = max(c.at, m.end)
 	}
-	if len(all) > 1 && len(current.mentions) == 0 && !token.HasWord(string(r.text[start:])) {
+	if len(all) > 1 && len(current.mentions) == 0 && !token.HasWord(string(r.text[current.start:])) {
 		all = all[:len(all)-1]
 	}
 	return all

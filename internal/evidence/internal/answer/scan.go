@@ -32,8 +32,18 @@ func (m *mention) isFile() bool { return m.path != "" && m.likelihood > notFile 
 // scan returns the files, line references and numbers in text[from:], which holds no code spans.
 func (p *parser) scan(text []rune, from int) []*mention {
 	var found []*mention
+	listUntil := 0
 	for c := (cursor{text, from}); c.at < len(text); {
 		m, end := p.mentionAt(c)
+		// "lines 3-4 in a.py and 8-9 in b.py"
+		if c.at < listUntil && isDigit(c.peek(0)) && (c.move(-4).sees("and") || c.previous() == ',') {
+			if after, ranges, _ := c.ranges(plural); after.skipSpace().sees("in of") {
+				m, end = &mention{ranges: ranges}, after
+			}
+		}
+		if m != nil && m.ranges != nil && m.path == "" && end.skipSpace().sees("in of") {
+			listUntil = end.at + 3*maxGap
+		}
 		if m != nil {
 			m.start, m.end = c.at, end.at
 			found = append(found, m)
@@ -54,7 +64,7 @@ func (p *parser) mentionAt(c cursor) (*mention, cursor) {
 			return &mention{ranges: ranges}, end
 		}
 	}
-	if !inPath(r) && r != '第' && r != '行' {
+	if !c.startsWord() && r != '第' && r != '行' {
 		return nil, c
 	}
 	if after, ok := c.take("file://"); ok {
@@ -66,18 +76,29 @@ func (p *parser) mentionAt(c cursor) (*mention, cursor) {
 	}
 	word := string(c.text[c.at:end.at])
 	if p.likelihood(word) != surelyFile {
-		if after, ranges, ok := c.lineReference(); ok {
+		after, ranges, ok := c.lineReference()
+		if ok {
 			labelled := strings.ContainsAny(string(c.text[c.at:after.at]), ":|")
 			return &mention{ranges: ranges, labelled: labelled}, after
+		}
+		if len(ranges) > maxGap { // a long list of other numbers must not be read again from each one
+			return nil, after
 		}
 	}
 	if isDigit(r) && strings.Trim(word, "0123456789.") == "" && c.peek(-1) != ':' && (end.peek(0) != ':' || !isDigit(end.peek(1))) {
 		return &mention{number: word}, end
 	}
-	if r == '-' || r == '+' || strings.HasPrefix(word, "...") {
-		return nil, c
-	}
 	return p.fileAt(c, end)
+}
+
+// startsWord accepts the dots of .env and ../a.py, but no other leading punctuation.
+func (c cursor) startsWord() bool {
+	for range 2 {
+		if c.peek(0) == '.' {
+			c.at++
+		}
+	}
+	return inPath(c.peek(0)) && !c.on(".-+")
 }
 
 func (c cursor) urlEnd() cursor {

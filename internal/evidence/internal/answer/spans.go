@@ -119,14 +119,12 @@ func (r *prose) readFileSpan(m *mention, quote *Quote, start, end int) {
 	extension := strings.TrimPrefix(path.Ext(m.path), ".")
 	switch {
 	case m.ranges != nil:
-		if r.inFile(quote.Text) {
-			m.quote = quote
-		}
+		m.quote = quote // until keepEchoesAsQuotes settles it
 	case m.likelihood == surelyFile:
 		if !observed && !strings.Contains(m.path, "/") && among(extension, memberExtensions) && r.inFile(quote.Text) {
 			m.likelihood, m.quote = ifCited, quote
 		}
-	case m.likelihood == maybeFile && r.shown(quote.Text), !observed && r.inFile(quote.Text):
+	case m.likelihood == maybeFile && r.isCode(quote.Text), !observed && r.inFile(quote.Text):
 		m = &mention{quote: quote}
 	case m.likelihood == ifCited && !observed && (r.record.IsFolder(m.path) || strings.HasSuffix(m.path, "/") || r.shown(quote.Text)):
 		m = &mention{}

@@ -24,16 +24,16 @@ func (r *Record) Place(f *File, block []BlockLine, cited func(line int) bool) (r
 		return whole, BlockLine{}
 	}
 	var previous []Run
-	for i, l := range block {
+	for _, l := range block {
 		if !token.HasWord(l.Text) && l.Number == 0 {
 			continue
 		}
 		p := r.Pattern(l.Text)
-		found := f.Find(p)
+		var found []Run
 		if l.Number != 0 {
 			found = f.FindWithin(p, l.Number, l.Number)
-		} else if previous != nil {
-			found = f.following(previous, found, block[i].AfterGap, cited)
+		} else if found = f.Find(p); previous != nil {
+			found = f.following(previous, found, l.AfterGap, cited)
 		}
 		if len(found) == 0 {
 			return nil, l
@@ -60,16 +60,16 @@ func (f *File) following(previous, candidates []Run, afterGap bool, cited func(i
 	var kept []Run
 	before := -1
 	for _, c := range candidates {
-		for before+1 < len(previous) && previous[before+1].end <= c.start {
+		for before+1 < len(previous) && !previous[before+1].next.After(c.start) {
 			before++
 		}
-		startsLine := c.start == 0 || f.tokens[c.start-1].Line != c.First
+		startsLine := c.start.Index == 0
 		switch {
 		case before < 0:
 			if startsLine && cited(c.First) {
 				kept = append(kept, c)
 			}
-		case previous[before].end == c.start,
+		case previous[before].next == c.start,
 			afterGap && previous[before].Last == c.First,
 			startsLine && (afterGap || !f.leavesBlock(previous[before].First, c.First)):
 			kept = append(kept, c)
@@ -78,11 +78,8 @@ func (f *File) following(previous, candidates []Run, afterGap bool, cited func(i
 	return kept
 }
 
-// leavesBlock reports whether inner looks as if it were inside outer, but belongs to a later block.
+// leavesBlock reports whether inner belongs to a block that opens after outer and is not inside it.
 func (f *File) leavesBlock(outer, inner int) bool {
-	if f.indent(inner) <= f.indent(outer) {
-		return false
-	}
 	for n := f.parent(inner); n > outer; n = f.parent(n) {
 		if f.indent(n) <= f.indent(outer) {
 			return true

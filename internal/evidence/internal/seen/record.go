@@ -12,13 +12,17 @@ import (
 
 // Record is everything that a quote may come from.
 type Record struct {
-	files    []*File
-	byKey    map[fileKey]*File
-	byBase   map[string][]*File
-	texts    []string
-	tokens   []token.Token
-	patterns map[string]*token.Pattern
-	inTexts  map[*token.Pattern]bool
+	files            []*File
+	byKey            map[fileKey]*File
+	byBase           map[string][]*File
+	texts            []text
+	patterns         map[string]*token.Pattern
+	inFiles, inTexts map[*token.Pattern]bool
+}
+
+type text struct {
+	raw    string
+	tokens tokens
 }
 
 type fileKey struct{ server, root, path string }
@@ -27,15 +31,34 @@ type fileKey struct{ server, root, path string }
 func NewRecord() *Record {
 	return &Record{
 		byKey: map[fileKey]*File{}, byBase: map[string][]*File{},
-		patterns: map[string]*token.Pattern{}, inTexts: map[*token.Pattern]bool{},
+		patterns: map[string]*token.Pattern{},
+		inFiles:  map[*token.Pattern]bool{}, inTexts: map[*token.Pattern]bool{},
 	}
 }
 
 // AddText adds text that may be quoted but has no lines to cite.
-func (r *Record) AddText(text string) { r.texts = append(r.texts, text) }
+func (r *Record) AddText(raw string) { r.texts = append(r.texts, text{raw: raw}) }
 
-// File returns the file with this identity, adding it if it is new.
-func (r *Record) File(server, root, name string) *File {
+// AddLines adds the lines that a call showed. They are neither copied nor read until a search needs them.
+func (r *Record) AddLines(call string, lines []Line) {
+	for len(lines) > 0 {
+		first, n := &lines[0], 1
+		for ; n < len(lines); n++ {
+			if l := &lines[n]; first.Number < 1 || l.Number != first.Number+n || l.Stale != first.Stale ||
+				l.Path != first.Path || l.Root != first.Root || l.Server != first.Server {
+				break
+			}
+		}
+		if f := r.file(first.Server, first.Root, first.Path); first.Stale {
+			f.stale = append(f.stale, sight{call, lines[:n]})
+		} else if first.Number > 0 {
+			f.fresh = append(f.fresh, sight{call, lines[:n]})
+		}
+		lines = lines[n:]
+	}
+}
+
+func (r *Record) file(server, root, name string) *File {
 	key := fileKey{server, root, name}
 	f := r.byKey[key]
 	if f == nil {
@@ -107,7 +130,13 @@ func (r *Record) Pattern(quote string) *token.Pattern {
 // InFile reports whether quote stands on fresh lines of any file.
 func (r *Record) InFile(quote string) bool {
 	p := r.Pattern(quote)
-	return slices.ContainsFunc(r.files, func(f *File) bool { return len(f.Find(p)) > 0 })
+	found, known := r.inFiles[p]
+	// What an answer quotes is most often in what was read last.
+	for i := len(r.files) - 1; i >= 0 && !known && !found; i-- {
+		found = r.files[i].holds(p)
+	}
+	r.inFiles[p] = found
+	return found
 }
 
 // Shows reports whether quote is one run of tokens anywhere in the record,
@@ -129,15 +158,16 @@ func (r *Record) namesFile(word string) bool {
 }
 
 func (r *Record) inText(p *token.Pattern) bool {
-	for _, text := range r.texts {
-		r.tokens = append(token.Append(r.tokens, text, 0), token.Token{})
-	}
-	r.texts = nil
 	found, known := r.inTexts[p]
-	if !known {
-		found = p.In(r.tokens)
-		r.inTexts[p] = found
+	for i := 0; i < len(r.texts) && !known && !found; i++ {
+		if t := &r.texts[i]; p.MayBeIn(t.raw) {
+			if t.tokens == nil {
+				t.tokens = token.Split(t.raw)
+			}
+			found = p.In(t.tokens)
+		}
 	}
+	r.inTexts[p] = found
 	return found
 }
 

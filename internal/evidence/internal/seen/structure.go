@@ -13,15 +13,16 @@ func (f *File) parent(number int) int {
 	if f.parents != nil {
 		return f.parents[number]
 	}
-	f.index()
 	f.parents = map[int]int{}
 	var open []int
-	for i, n := range f.numbers {
-		if i > 0 && f.numbers[i-1] != n-1 {
+	lines := f.lines()
+	for i, l := range lines {
+		n := l.Number
+		if i > 0 && lines[i-1].Number != n-1 {
 			open = nil
 		}
 		// Comments and the ") {" that ends a wrapped signature close no block.
-		if code := strings.TrimSpace(f.lines[n].text); code == "" || strings.ContainsAny(code[:1], "#/){") {
+		if code := strings.TrimSpace(l.Text); code == "" || strings.ContainsAny(code[:1], "#/){") {
 			continue
 		}
 		for len(open) > 0 && f.indent(open[len(open)-1]) >= f.indent(n) {
@@ -36,8 +37,10 @@ func (f *File) parent(number int) int {
 }
 
 func (f *File) indent(number int) int {
-	text := f.lines[number].text
-	return len(text) - len(strings.TrimLeft(text, " \t"))
+	for _, l := range f.Lines(number, number) {
+		return len(l.Text) - len(strings.TrimLeft(l.Text, " \t"))
+	}
+	return 0
 }
 
 // Encloses reports whether the line lies inside a block that declares name.
@@ -96,11 +99,10 @@ func (f *File) declares(number int) (receiver, name string) {
 // Value returns what follows "key =" or "key:" on a line, where key stands at the run.
 // It is empty when the run is no key or its value goes on to further lines.
 func (f *File) Value(key Run) []token.Token {
-	rest := f.tokens[key.end:]
-	rest = rest[:min(len(rest), maxValueTokens)]
-	if end := slices.IndexFunc(rest, func(t token.Token) bool { return t.Line != key.Last }); end >= 0 {
-		rest = rest[:end]
+	if key.next.Line != key.Last {
+		return nil
 	}
+	rest := f.Tokens(key.Last, key.Last)[key.next.Index:]
 	if len(rest) > 0 && rest[0].Text == token.Mark {
 		rest = rest[1:]
 	}

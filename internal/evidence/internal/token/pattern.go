@@ -12,6 +12,8 @@ type Pattern struct {
 	// fallback is the Knuth-Morris-Pratt table, which keeps a search linear on repetitive text.
 	fallback []int
 	assigns  bool
+	// anchor is the longest word, which any text that holds the pattern must contain.
+	anchor string
 }
 
 // NewPattern prepares quote, less any () or ellipsis that ends it.
@@ -29,7 +31,19 @@ func NewPattern(quote string) *Pattern {
 		p.fallback[i] = p.advance(p.fallback[i-1], tokens[i].Text)
 	}
 	p.assigns = slices.ContainsFunc(tokens, Token.Assigns)
+	for _, t := range tokens {
+		if t.IsWord() && len(t.Text) > len(p.anchor) {
+			p.anchor = t.Text
+		}
+	}
 	return p
+}
+
+// MayBeIn cheaply rules out text that cannot hold the pattern's longest word.
+func (p *Pattern) MayBeIn(text string) bool {
+	const fullWidthLead = 0xef
+	return strings.Contains(text, p.anchor) ||
+		strings.IndexByte(text, fullWidthLead) >= 0 && strings.Contains(FoldString(text), p.anchor)
 }
 
 // Assigns reports whether the token stands between a key and its value.

@@ -14,10 +14,15 @@ const Mark = `"`
 // Token is a word, a number, an operator or one character of a script without spaces.
 type Token struct {
 	Text string
-	// Line is the number of the line that holds it.
-	Line int
+	// Line is the number of the line that holds it, and Index its place among that line's tokens.
+	Line, Index int
 	// Glued is set when no space comes before it.
 	Glued bool
+}
+
+// After reports whether t stands later in its file than other.
+func (t Token) After(other Token) bool {
+	return t.Line > other.Line || t.Line == other.Line && t.Index > other.Index
 }
 
 // IsWord reports whether the token is made of letters or digits.
@@ -30,10 +35,11 @@ func (t Token) IsWord() bool {
 func (t Token) IsNumber() bool { return t.Text != "" && isDigit(t.Text[0]) }
 
 // Split returns the tokens of text.
-func Split(text string) []Token { return Append(nil, text, 0) }
+func Split(text string) []Token { return SplitLine(text, 0) }
 
-// Append adds the tokens of text, which stands on the given line, to tokens.
-func Append(tokens []Token, text string, line int) []Token {
+// SplitLine returns the tokens of text, which stands on the given line.
+func SplitLine(text string, line int) []Token {
+	var tokens []Token
 	text = FoldString(text)
 	glued := false
 	for text != "" {
@@ -47,7 +53,7 @@ func Append(tokens []Token, text string, line int) []Token {
 		case r < unicode.MaxASCII:
 			size = operatorLength(text)
 		}
-		t := Token{Text: text[:size], Line: line, Glued: glued}
+		t := Token{Text: text[:size], Line: line, Index: len(tokens), Glued: glued}
 		if strings.ContainsRune("'`‘’“”„«»「」『』", r) {
 			t.Text = Mark
 		}
