@@ -61,6 +61,9 @@ func (s *exactSearch) visit(chunk Chunk) {
 		}
 		m = s.onName(m, line.declaration)
 		score := min(ceiling, f.weight*exactScore(m, line))
+		if m.end < len(m.line) && m.line[m.end] == ' ' && bytes.IndexByte(m.line[:m.start], '"') >= 0 {
+			score *= 0.99 // a message that ends with the match comes before a longer one
+		}
 		if score >= definitionScore {
 			s.defined.Store(true)
 		}

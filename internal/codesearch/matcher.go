@@ -13,15 +13,12 @@ type termSet struct {
 	akin uint32 // a derived word or a synonym
 }
 
-// phraseFound marks text that holds the whole query word for word.
-const phraseFound = 1 << maxTerms
-
 func (s *termSet) add(other termSet) {
 	s.same |= other.same
 	s.akin |= other.akin
 }
 
-func (s termSet) all() uint32 { return (s.same | s.akin) &^ phraseFound }
+func (s termSet) all() uint32 { return s.same | s.akin }
 
 const maxWordBytes = 32
 

@@ -9,8 +9,8 @@ import (
 	"github.com/kljensen/snowball/russian"
 )
 
-// maxTerms leaves the last bit of a termSet for phraseFound.
-const maxTerms = 31
+// maxTerms is the width of a termSet.
+const maxTerms = 32
 
 // term is one word of the query with the spellings that count as it.
 type term struct {
@@ -28,11 +28,10 @@ func (t term) isSubject() bool { return t.emphasis > 0.5 }
 
 // question is a query read as plain words.
 type question struct {
-	terms  []term
-	names  []name
-	wish   wish
-	run    string // every word, squashed and joined, to recognise "message from bytes" in message_from_bytes
-	phrase string // the whole query with ASCII lowered, if it has several words
+	terms []term
+	names []name
+	wish  wish
+	run   string // every word, squashed and joined, to recognise "message from bytes" in message_from_bytes
 }
 
 // name is a word of the query that is written like an identifier.
@@ -51,7 +50,7 @@ type token struct {
 
 func readQuestion(text string) question {
 	text = withoutOrders(text)
-	tokens := tokenize(text)
+	tokens := tokenize(strings.Replace(text, "ow many times ", "ow many ", 1))
 	var q question
 	var english []string
 	for _, t := range tokens {
@@ -66,9 +65,6 @@ func readQuestion(text string) question {
 	var measure []string
 	if q.wish, measure = wishOf(english); measure != nil && len(q.terms) > 0 {
 		q.add(term{akin: measure, emphasis: 0.5})
-	}
-	if phrase := strings.Trim(text, " ?.\"'`"); strings.Contains(phrase, " ") {
-		q.phrase = string(lowerASCII(nil, []byte(phrase)))
 	}
 	return q
 }
@@ -149,7 +145,7 @@ func (q *question) addName(t token, parts []string) {
 	for _, part := range parts {
 		word := strings.ToLower(part)
 		added := englishTerm(t.text, word)
-		added.distinctive = !isEveryday(word) || !n.compound && added.emphasis == 1
+		added.distinctive = !isEveryday(word) || !n.compound && added.isSubject()
 		added.proper = added.distinctive
 		if !listed(" go golang python javascript typescript java rust ", word) && !listed(questionWords, word) {
 			added.emphasis = max(added.emphasis, 0.8)
@@ -231,6 +227,8 @@ func englishTerm(typed, word string) term {
 	bases := baseForms(word)
 	if listed(questionWords, word) || slices.ContainsFunc(bases, func(base string) bool { return listed(faintWords, base) }) {
 		t.emphasis = 0.3
+	} else if listed(genericWords, word) {
+		t.emphasis = 0.7
 	}
 	bases = append(bases, groupMates(abbreviations, bases)...)
 	var related []string

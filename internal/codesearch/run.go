@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/bits"
 	"regexp"
 	"slices"
 	"strings"
@@ -115,7 +116,10 @@ func byLooseReading(ctx context.Context, text string, walk Walk) (Result, error)
 	if err != nil || result.Total > 0 {
 		return result, err
 	}
-	return byWords(ctx, text, walk)
+	if result, err = byWords(ctx, text, walk); result.Total > 0 && quotedPhrase(text) != "" {
+		result.Note = "The quoted text does not occur in this project; these only share words with it."
+	}
+	return result, err
 }
 
 // byName also looks for the name in other spellings, until it has seen it declared as typed.
@@ -147,7 +151,9 @@ func byName(ctx context.Context, text, name string, walk Walk) (Result, error) {
 // or a test is less use than the declaration that the words describe.
 func byProse(ctx context.Context, text string, walk Walk) (Result, error) {
 	literal, in := newExactSearch(literalPattern(text)), newInquiry(text)
-	isMessage := func() bool { return literal.inCode.Load() && len(strings.Fields(text)) > 2 }
+	// "maximum line length" asks for a constant even if some message has those words.
+	mayBeMessage := len(strings.Fields(text)) > 2 && (!in.wish.value || bits.OnesCount32(in.specific()) > 1)
+	isMessage := func() bool { return mayBeMessage && literal.inCode.Load() }
 	err := walk(ctx, func(chunk Chunk) {
 		if literal.visit(chunk); !isMessage() {
 			in.census.visit(chunk)

@@ -13,7 +13,7 @@ type scorer struct {
 }
 
 func (s *scorer) score(c *candidate, path termSet) float64 {
-	return s.coverage(c, path) * s.nameFit(c) * s.kindFit(c) * s.phraseFit(c)
+	return s.coverage(c, path) * s.nameFit(c) * s.kindFit(c)
 }
 
 // coverage is the weighted share of the question that the candidate has. A term counts by the best place
@@ -29,7 +29,6 @@ func (s *scorer) coverage(c *candidate, path termSet) float64 {
 		{termSet{c.own.same &^ c.name.terms.same, c.own.akin &^ c.name.terms.akin}, 0.5},
 		{path, 0.45},
 		{c.detail, 0.35},
-		{c.setting, 0.25},
 		{c.body, 0.35 * 30 / float64(30+c.bodyLines)},
 	}
 	var found uint32
@@ -78,9 +77,6 @@ func (s *scorer) nameFit(c *candidate) float64 {
 	if bits.OnesCount32(c.name.terms.same) > 1 && strings.Contains(s.run, squashed) {
 		fit *= 1.1
 	}
-	if declared[0] == '_' && c.line.kind == function {
-		fit *= 0.95
-	}
 	return fit
 }
 
@@ -101,7 +97,10 @@ func (s *scorer) kindFit(c *candidate) float64 {
 	case function:
 		return s.wished(s.wish.function) * bodyFit(line)
 	case typeName:
-		return s.wished(s.wish.typeName || s.wish.failure && isFailure(line))
+		if s.wish.failure && !isFailure(line) {
+			return 1 // an exception need not say so in its name
+		}
+		return s.wished(s.wish.typeName || s.wish.failure)
 	}
 	fit := 1.0
 	if line.kind == local {
@@ -117,7 +116,7 @@ func (s *scorer) kindFit(c *candidate) float64 {
 	case line.kind == field && isHeading(line.text):
 		return fit * 0.7 * s.wished(false)
 	case s.wish.quantity && holdsNumber(given):
-		return max(fit, 0.75) * 1.3
+		return max(fit, 0.7) * 1.3
 	case s.wish.quantity && line.kind != value:
 		return fit * 0.8
 	case s.wish.failure:
@@ -154,9 +153,9 @@ func isHeading(line []byte) bool {
 	return hasAnySuffix(line, ":") || hasAnyPrefix(line, "[")
 }
 
-// bodyFit ranks a function's prototype below its body.
+// bodyFit ranks a function's prototype below its body, and a private function below a public one.
 func bodyFit(line *sourceLine) float64 {
-	if hasAnySuffix(line.text, ");") {
+	if hasAnySuffix(line.text, ");") || line.text[line.start] == '_' {
 		return 0.92
 	}
 	return 1
@@ -166,12 +165,4 @@ func isFailure(line *sourceLine) bool {
 	text := withoutComment(line.text)
 	return bytes.Contains(text, []byte("Err")) || bytes.Contains(text, []byte("err")) ||
 		bytes.Contains(text, []byte("ERR")) || bytes.Contains(text, []byte("Exception"))
-}
-
-// phraseFit leads from a phrase in a comment to the code that the comment is about.
-func (s *scorer) phraseFit(c *candidate) float64 {
-	if (c.own.same|c.summary.same|c.detail.same)&phraseFound == 0 {
-		return 1
-	}
-	return min(2.5, 1+0.15*float64(strings.Count(s.phrase, " ")*strings.Count(s.phrase, " ")))
 }

@@ -12,7 +12,7 @@ const questionWords = " a about am an and any are as at be been being but by can
 	" here how i if in into is it its itself me might my of on one or our please s shall should so some something such t tell than that" +
 	" the their them then there these they this those to us was we were what whats when where whether which while who whose why" +
 	" will with would you your many much exactly actually also just each during defined declared located definition declaration" +
-	" cite codebase repo somewhere responsible happens happen " +
+	" may must cite codebase repo somewhere responsible happens happen " +
 	" часто долго раз можно может нужно ровно именно стоит указан указана указано а без бы был была были было быть в во вот все где да для до его ее если есть же за зачем и из или их к как какая какие каким" +
 	" каких какое какой каком какую каков какова каково когда кто ли мне на найди найти находится не но о об он она они оно от по" +
 	" покажи почему при с сколько со та там то тут у чем чему через что чтобы эта эти это этом этот этой определен определена" +

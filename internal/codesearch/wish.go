@@ -47,8 +47,8 @@ func wishOf(words []string) (w wish, measure []string) {
 }
 
 var measures = [...]struct{ askedBy, names string }{
-	{"how long", "timeout lifetime ttl duration age retention expiry delay deadline wait length len max time days seconds"},
-	{"how often", "interval period frequency every delay"},
+	{"how long|долго", "timeout lifetime ttl duration age retention expiry delay deadline wait length len max time days seconds"},
+	{"how often|часто", "interval period frequency every delay"},
 	{"how large|how big|how much|how many bytes", "size max limit capacity length len bytes threshold"},
 	{"how deep|how deeply", "depth max limit"},
 	{"how many|сколько", "max limit count num size threshold"},

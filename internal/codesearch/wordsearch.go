@@ -18,7 +18,6 @@ type candidate struct {
 	summary    termSet // the start of its comment or docstring
 	detail     termSet // the rest of it
 	owner      termSet // the names of the declarations around it
-	setting    termSet // their comments
 	body       termSet
 	docLines   int
 	bodyLines  int
@@ -58,7 +57,6 @@ type wordVisit struct {
 	path    termSet
 	open    []candidate // the lines that enclose the current one; each is scored when its body ends
 	pending candidate   // holds the comment that waits for its line of code
-	lowered []byte
 }
 
 func (s *wordSearch) visit(chunk Chunk) {
@@ -74,7 +72,7 @@ func (v *wordVisit) read(line sourceLine) {
 		v.pending = candidate{}
 		return
 	}
-	own := v.termsOn(line.text)
+	own := v.matcher.termsIn(line.text)
 	if line.role == code {
 		v.enter(line, own)
 		return
@@ -93,16 +91,6 @@ func (v *wordVisit) read(line sourceLine) {
 	}
 }
 
-func (v *wordVisit) termsOn(text []byte) termSet {
-	set := v.matcher.termsIn(text)
-	if set.same != 0 && v.phrase != "" && len(text) >= len(v.phrase) && len(text) <= maxLineBytes {
-		if v.lowered = lowerASCII(v.lowered, text); bytes.Contains(v.lowered, []byte(v.phrase)) {
-			set.same |= phraseFound
-		}
-	}
-	return set
-}
-
 func (v *wordVisit) enter(line sourceLine, own termSet) {
 	v.closeTo(line.depth)
 	v.open = append(v.open, v.pending)
@@ -119,7 +107,10 @@ func (v *wordVisit) enter(line sourceLine, own termSet) {
 		parent := &v.open[line.depth-1]
 		c.owner.add(parent.owner)
 		c.owner.add(parent.name.terms)
-		c.setting = parent.summary
+		if key := line.text[line.start:line.end]; line.kind == field && bytes.EqualFold(key, []byte("default")) {
+			c.name.terms.add(parent.name.terms) // it is the value of the option around it
+			c.name.covered = parent.name.covered
+		}
 		c.inFunction = parent.inFunction || parent.line.kind == function
 	}
 }
@@ -158,7 +149,7 @@ func (v *wordVisit) consider(c *candidate) {
 		near := c.own.all() | c.summary.all() | c.detail.all() | c.owner.all() | v.path.all()
 		return wordHit{
 			Hit:   withContext(hit, v.chunk.Text, c.line, v.file.language),
-			terms: near | c.setting.all() | c.body.all(),
+			terms: near | c.body.all(),
 			close: near,
 		}
 	})
