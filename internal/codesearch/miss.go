@@ -51,7 +51,7 @@ func (in *inquiry) lacking(top wordHit) (word, how string) {
 		}
 	}
 	for _, n := range in.names {
-		if n.compound && n.terms&subject&^top.terms != 0 && bits.OnesCount32(subject&^n.terms) <= 1 {
+		if n.compound && n.terms&subject&in.specific()&^top.terms != 0 && bits.OnesCount32(subject&^n.terms) <= 1 {
 			return n.typed, nowhere
 		}
 	}
