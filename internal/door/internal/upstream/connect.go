@@ -46,7 +46,7 @@ func (s *Server) dial(ctx context.Context, conn *connection) error {
 	case s.spec.Command != "":
 		return conn.open(ctx, &stdio{conn: conn})
 	}
-	return conn.dialHTTP(ctx, &s.secrets)
+	return conn.dialHTTP(ctx, s.account)
 }
 
 func (c *connection) startFailure(ctx context.Context, err error) error {

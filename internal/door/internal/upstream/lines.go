@@ -17,32 +17,49 @@ const (
 	tailSize = 2 << 10 // of a child's log
 )
 
-// readLine returns the next line. Of one over maxMessage it keeps only the two edges,
-// and then end is not nil.
-func readLine(r *bufio.Reader) (line, end []byte, err error) {
+// bounded gathers one message. Past maxMessage it keeps only the two edges.
+type bounded struct {
+	text, end []byte
+	oversized bool
+}
+
+func (b *bounded) add(part []byte) {
+	if !b.oversized && len(b.text)+len(part) <= maxMessage {
+		b.text = append(b.text, part...)
+		return
+	}
+	b.cut()
+	b.end = last(append(b.end, last(part, edgeSize)...), edgeSize)
+}
+
+func (b *bounded) cut() {
+	if !b.oversized {
+		*b = bounded{bytes.Clone(b.text[:min(len(b.text), edgeSize)]), bytes.Clone(last(b.text, edgeSize)), true}
+	}
+}
+
+func readLine(r *bufio.Reader) (line bounded, err error) {
 	for {
-		var part []byte
-		part, err = r.ReadSlice('\n')
-		if end == nil && len(line)+len(part) > maxMessage {
-			line, end = bytes.Clone(line[:edgeSize]), bytes.Clone(last(line, edgeSize))
-		}
-		if end == nil {
-			line = append(line, part...)
-		} else {
-			end = last(append(end, last(part, edgeSize)...), edgeSize)
-		}
+		part, err := r.ReadSlice('\n')
+		line.add(part)
 		if !errors.Is(err, bufio.ErrBufferFull) {
-			return line, end, err
+			return line, err
 		}
 	}
 }
 
 func last(b []byte, n int) []byte { return b[max(0, len(b)-n):] }
 
-// decodeLine returns the message that is the whole line, or nil. One that is only quoted in
-// a log line does not count: it may be anybody's text.
-func decodeLine(line []byte) jsonrpc.Message {
-	line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
+// decode returns the message, or nil. One that is only quoted in a log line does not count:
+// it may be anybody's text. An oversized response becomes an error response.
+func (b *bounded) decode() jsonrpc.Message {
+	if b.oversized {
+		if id, ok := idOfOversized(b.text, b.end); ok {
+			return &jsonrpc.Response{ID: id, Error: errTooLarge}
+		}
+		return nil
+	}
+	line := bytes.TrimSpace(bytes.TrimPrefix(b.text, []byte("\ufeff")))
 	if !bytes.HasPrefix(line, []byte("{")) {
 		return nil
 	}

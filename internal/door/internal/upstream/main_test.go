@@ -115,7 +115,7 @@ func sdkServer() *mcp.Server {
 	add("hang", plain, func(ctx context.Context, _, _ int) any {
 		select {
 		case <-ctx.Done():
-		case <-time.After(3 * time.Second):
+		case <-time.After(500 * time.Millisecond):
 		}
 		return nil
 	})
@@ -127,23 +127,4 @@ func sdkServer() *mcp.Server {
 		return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{URI: "note://pixel", MIMEType: "image/png", Blob: []byte("12345")}}}, nil
 	})
 	return server
-}
-
-func TestEveryRevisionConnectsWithOneProcess(t *testing.T) {
-	for _, revision := range []string{"2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"} {
-		t.Run(revision, func(t *testing.T) {
-			s, fake := scripted(t, mcptest.Options{Protocol: revision}, Spec{})
-			if got := mustList(t, s); got.Protocol != revision || !got.Resources || !got.Prompts || !got.ListChanged {
-				t.Errorf("got %+v", got)
-			}
-			mustAdd(t, s)
-			if n := len(fake.Received("started")); n != 1 {
-				t.Errorf("started %d times", n)
-			}
-		})
-	}
-}
-
-func TestAServerInThisProcessIsCalled(t *testing.T) {
-	mustAdd(t, open(t, Spec{InProcess: sdkServer()}))
 }

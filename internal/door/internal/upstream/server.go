@@ -19,7 +19,7 @@ const (
 // Server supervises the connection to one MCP server. It is safe for concurrent use.
 type Server struct {
 	spec    Spec
-	secrets secrets
+	account *account
 	life    context.Context
 	end     context.CancelCauseFunc
 	work    sync.WaitGroup
@@ -39,6 +39,7 @@ type Server struct {
 // New returns a server that connects when it is first used.
 func New(spec Spec) *Server {
 	s := &Server{spec: spec.withDefaults()}
+	s.account = &account{spec: &s.spec}
 	s.life, s.end = context.WithCancelCause(context.Background())
 	return s
 }
@@ -195,7 +196,7 @@ func (s *Server) closed() error {
 }
 
 // Secrets returns the OAuth tokens that have been in use, for redaction.
-func (s *Server) Secrets() []string { return s.secrets.all() }
+func (s *Server) Secrets() []string { return s.account.secrets() }
 
 // Close ends the connection and returns as soon as the child has gone.
 // After two seconds its process group is killed.

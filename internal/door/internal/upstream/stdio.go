@@ -85,20 +85,21 @@ func closeAll(files ...*os.File) {
 func (*stdio) SessionID() string { return "" }
 
 // Close is the SDK's to call. The child ends later, in close.
-func (l *stdio) Close() error { return l.stdin.Close() }
+func (l *stdio) Close() error {
+	l.conn.end(errClosed)
+	closeAll(l.stdin, l.stdout)
+	return nil
+}
 
 // Read returns the next message. Other lines join the log.
 func (l *stdio) Read(context.Context) (jsonrpc.Message, error) {
 	for {
-		line, cut, err := readLine(l.lines)
-		if cut != nil {
-			if id, ok := idOfOversized(line, cut); ok {
-				return &jsonrpc.Response{ID: id, Error: errTooLarge}, nil
-			}
-		} else if msg := decodeLine(line); msg != nil {
+		line, err := readLine(l.lines)
+		if msg := line.decode(); msg != nil {
 			return msg, nil
-		} else {
-			_, _ = l.log.Write(line)
+		}
+		if !line.oversized {
+			_, _ = l.log.Write(line.text)
 		}
 		if err != nil {
 			return nil, io.EOF

@@ -102,7 +102,7 @@ const (
 
 var (
 	errTooLarge = errors.New("the server's answer is larger than 16 MiB; ask for less")
-	errClosed   = errors.New("Spoor has closed the connection") //nolint:staticcheck // a name
+	errClosed   = errors.New("its connection was closed")
 )
 
 // failure is one of the three kinds of error, in words of its own.

@@ -1,0 +1,161 @@
+package upstream
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+)
+
+// listenPatience is how long the handshake waits for the server to open its stream of notices.
+const listenPatience = 250 * time.Millisecond
+
+// events passes on a stream of server-sent events without those that would make the SDK end
+// the session: noise is dropped, and an oversized response becomes an error response.
+type events struct {
+	io.Closer
+	lines   *bufio.Reader
+	x       *exchange
+	pending bytes.Buffer
+	err     error
+}
+
+func newEvents(body io.ReadCloser, x *exchange) *events {
+	return &events{Closer: body, lines: bufio.NewReader(body), x: x}
+}
+
+func (e *events) Read(p []byte) (int, error) {
+	for e.pending.Len() == 0 {
+		if e.err != nil {
+			return 0, e.err
+		}
+		e.pending = bytes.Buffer{} // one large event must not hold its memory for the whole session
+		e.next()
+	}
+	return e.pending.Read(p)
+}
+
+// event is one server-sent event.
+type event struct {
+	name, id, retry []byte
+	data            bounded
+}
+
+func (e *events) next() {
+	var ev event
+	for e.err == nil {
+		var line bounded
+		if line, e.err = readLine(e.lines); len(bytes.TrimSpace(line.text)) == 0 {
+			break
+		}
+		ev.add(line)
+	}
+	if e.err != nil && !errors.Is(e.err, io.EOF) {
+		return
+	}
+	e.field("id", ev.id)
+	e.field("retry", ev.retry)
+	switch string(ev.name) {
+	case "endpoint":
+		e.field("event", ev.name)
+		e.field("data", ev.data.text)
+	case "", "message":
+		e.field("data", e.message(&ev.data))
+	}
+	if e.pending.Len() > 0 {
+		e.pending.WriteByte('\n')
+	}
+}
+
+// add joins data lines with nothing between them, which JSON does not mind.
+func (ev *event) add(line bounded) {
+	name, value, _ := bytes.Cut(bytes.TrimRight(line.text, "\r\n"), []byte(":"))
+	value = bytes.TrimPrefix(value, []byte(" "))
+	switch string(name) {
+	case "event":
+		ev.name = value
+	case "id":
+		ev.id = value
+	case "retry":
+		ev.retry = value
+	case "data":
+		if ev.data.add(value); line.oversized {
+			ev.data.cut()
+			ev.data.add(line.end)
+		}
+	}
+}
+
+// message returns what the SDK should get for data, and hands a response to the exchange.
+func (e *events) message(data *bounded) []byte {
+	msg := data.decode()
+	if msg == nil {
+		return nil
+	}
+	if response, ok := msg.(*jsonrpc.Response); ok {
+		e.x.answer(response)
+	}
+	if data.oversized {
+		encoded, _ := jsonrpc.EncodeMessage(msg)
+		return encoded
+	}
+	return data.text
+}
+
+func (e *events) field(name string, value []byte) {
+	if len(value) > 0 {
+		e.pending.WriteString(name + ": ")
+		e.pending.Write(value)
+		e.pending.WriteByte('\n')
+	}
+}
+
+// listen answers the SDK's request for the server's stream of notices with one that never
+// fails, and keeps the real one open behind it. The SDK would wait for its headers without
+// limit, and end the session, calls and all, after a proxy had cut it a few times.
+func (l *web) listen(req *http.Request) *http.Response {
+	r, w := io.Pipe()
+	opened := make(chan struct{}, 1)
+	l.listening.Go(func() {
+		defer w.Close()
+		for pause := firstBackoff; l.relay(req, w, opened); pause = min(2*pause, maxBackoff) {
+			select {
+			case <-time.After(pause):
+			case <-l.wire.Done():
+				return
+			}
+		}
+		<-l.wire.Done()
+	})
+	select {
+	case <-opened:
+	case <-time.After(listenPatience):
+	}
+	return &http.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {"text/event-stream"}}, Body: r, Request: req}
+}
+
+// relay copies one stream of notices to w, and says whether another is worth asking for.
+func (l *web) relay(req *http.Request, w io.Writer, opened chan<- struct{}) (again bool) {
+	resp, err := (&http.Client{Transport: roundTripper(l.sendToOrigin)}).Do(req)
+	select {
+	case opened <- struct{}{}:
+	default:
+	}
+	if err != nil {
+		return true
+	}
+	defer resp.Body.Close()
+	if !isEventStream(resp) {
+		return resp.StatusCode >= http.StatusInternalServerError
+	}
+	_, _ = io.Copy(w, newEvents(resp.Body, new(exchange)))
+	return true
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }
