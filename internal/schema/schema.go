@@ -1,75 +1,91 @@
-// Package schema checks a call's arguments against a tool's JSON Schema.
+// Package schema lowers a tool's JSON Schema to what providers keep, and checks arguments against the original.
 package schema
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
-
-	"github.com/google/jsonschema-go/jsonschema"
+	"sync"
 )
 
-// Schema is a tool's input schema, ready to use.
+// Limits on a schema. Nesting is limited to json5.MaxDepth.
+const (
+	maxBytes = 1 << 20
+	maxNodes = 10_000
+)
+
+// Schema is a tool's input schema. It is safe for concurrent use.
 type Schema struct {
-	root  *jsonschema.Schema
-	whole *jsonschema.Resolved
-	shown json.RawMessage
+	shown      json.RawMessage
+	properties []string
+	// validator is built at the first call, since most tools are never called.
+	validator func() (*validator, error)
 }
 
-// Compile prepares a schema. It never loads anything that the schema refers to.
+// Compile prepares a schema of any draft from 4 to 2020-12. It never loads anything that the schema refers to.
+// An error says why no call could be checked against the schema.
 func Compile(raw json.RawMessage) (*Schema, error) {
-	s := &Schema{root: &jsonschema.Schema{}, shown: raw}
-	if err := json.Unmarshal(raw, s.root); err != nil {
+	if len(raw) > maxBytes {
+		return nil, fmt.Errorf("the schema has %d bytes, and the limit is %d", len(raw), maxBytes)
+	}
+	if isAbsent(raw) {
+		raw = json.RawMessage("{}")
+	}
+	var compact bytes.Buffer
+	if err := json.Compact(&compact, raw); err != nil {
+		return nil, fmt.Errorf("the schema is not JSON: %w", err)
+	}
+	source := compact.Bytes()
+	g, err := parse(source)
+	if err != nil {
 		return nil, err
 	}
-	var err error
-	s.whole, err = s.root.Resolve(nil)
-	return s, err
+	for _, n := range g.root.conjuncts() {
+		if n.never || n.types != nil && !slices.Contains(n.types, "object") {
+			return nil, errors.New("the schema does not accept an object, which arguments always are")
+		}
+	}
+	s := &Schema{validator: sync.OnceValues(func() (*validator, error) { return newValidator(source) })}
+	s.shown, s.properties = g.lower()
+	return s, nil
 }
 
-// Shown returns the schema as a model is given it.
+// Shown returns the schema as a model is given it: only type, description, enum, anyOf, properties, required
+// and items remain. References are inlined, and limits and defaults move into the description.
 func (s *Schema) Shown() json.RawMessage { return s.shown }
 
-// Faults names everything that is wrong with the arguments, in words from which a model can correct them.
-func (s *Schema) Faults(args json.RawMessage) []string {
-	var values map[string]any
-	if json.Unmarshal(args, &values) != nil || values == nil {
-		return []string{"the arguments must be a JSON object"}
+// Properties returns the declared top-level names, in the author's order.
+func (s *Schema) Properties() []string { return slices.Clone(s.properties) }
+
+// Canonical encodes arguments with sorted keys, each once, so that no two readers can understand them differently.
+// Of duplicate keys the last counts, as it does in Coerce and Faults. Text that is not JSON is returned as it is.
+func Canonical(args json.RawMessage) json.RawMessage {
+	value, ok := decode(args)
+	if !ok {
+		return args
 	}
-	err := s.whole.Validate(values)
-	if err == nil {
-		return nil
-	}
-	var faults []string
-	for _, name := range s.root.Required {
-		if _, given := values[name]; !given {
-			faults = append(faults, fmt.Sprintf("%s is required: %s", name, describe(s.root.Properties[name])))
-		}
-	}
-	// The validator stops at its first fault, so each property is put to it alone.
-	single := s.root.CloneSchemas()
-	single.Required = nil
-	if resolved, err := single.Resolve(nil); err == nil {
-		for _, name := range slices.Sorted(maps.Keys(values)) {
-			if resolved.Validate(map[string]any{name: values[name]}) != nil {
-				faults = append(faults, fmt.Sprintf("%s must be %s", name, describe(s.root.Properties[name])))
-			}
-		}
-	}
-	if faults == nil {
-		faults = []string{err.Error()}
-	}
-	return faults
+	return encode(value)
 }
 
-func describe(property *jsonschema.Schema) string {
-	if property == nil || property.Type == "" {
-		return "a value"
-	}
-	if strings.ContainsAny(property.Type[:1], "aeiou") {
-		return "an " + property.Type
-	}
-	return "a " + property.Type
+func isAbsent(raw []byte) bool {
+	raw = bytes.TrimSpace(raw)
+	return len(raw) == 0 || string(raw) == "null"
+}
+
+// decode keeps numbers as they were written.
+func decode(raw []byte) (value any, ok bool) {
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder.UseNumber()
+	ok = json.Valid(raw) && decoder.Decode(&value) == nil
+	return value, ok
+}
+
+func encode(value any) json.RawMessage {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // only what was decoded from JSON comes here
+	return bytes.TrimSpace(out.Bytes())
 }

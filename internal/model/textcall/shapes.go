@@ -1,0 +1,130 @@
+package textcall
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"spoor/internal/model"
+)
+
+// The keys under which models put the parts of a call.
+var (
+	nameKeys     = []string{"name", "tool", "tool_name", "function", "function_name", "action"}
+	argumentKeys = []string{"arguments", "parameters", "args", "params", "input", "tool_input", "action_input"}
+	wrapperKeys  = []string{"function", "tool_calls", "tool_call", "function_call"}
+	asideKeys    = []string{"id", "type", "index", "role", "content", "thought"}
+)
+
+// offer is the tools that the model was given.
+type offer []model.Tool
+
+// find returns the tool of that name, with or without its server.
+func (o offer) find(name string) (model.Tool, bool) {
+	for _, tool := range o {
+		if tool.Name == name || strings.HasSuffix(tool.Name, "__"+name) {
+			return tool, name != ""
+		}
+	}
+	return model.Tool{}, false
+}
+
+func (o offer) has(name string) bool {
+	_, found := o.find(name)
+	return found
+}
+
+// declares reports whether every key is a parameter of the named tool.
+func (o offer) declares(name string, fields map[string]json.RawMessage) bool {
+	tool, _ := o.find(name)
+	var schema struct{ Properties map[string]json.RawMessage }
+	_ = json.Unmarshal(tool.Parameters, &schema) // an unreadable schema declares nothing
+	for key := range fields {
+		if schema.Properties[key] == nil {
+			return false
+		}
+	}
+	return true
+}
+
+// callsIn returns the calls that a JSON value stands for, or nil if any part of it is something else.
+func (o offer) callsIn(value json.RawMessage, marked bool) []model.Call {
+	var items []json.RawMessage
+	if json.Unmarshal(value, &items) == nil {
+		var calls []model.Call
+		for _, item := range items {
+			found := o.callsIn(item, marked)
+			if found == nil {
+				return nil
+			}
+			calls = append(calls, found...)
+		}
+		return calls
+	}
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(value, &fields) != nil {
+		return nil
+	}
+	for _, key := range nameKeys {
+		var name string
+		if json.Unmarshal(fields[key], &name) == nil && name != "" {
+			delete(fields, key)
+			return o.named(name, fields, marked)
+		}
+	}
+	for _, key := range wrapperKeys {
+		if inner := fields[key]; inner != nil {
+			delete(fields, key)
+			if !onlyAsides(fields) {
+				return nil
+			}
+			return o.callsIn(inner, marked)
+		}
+	}
+	for name, args := range fields {
+		if len(fields) == 1 && args[0] == '{' && o.has(name) {
+			return call(name, args)
+		}
+	}
+	return nil
+}
+
+// named makes a call from a name and the other fields of its object.
+func (o offer) named(name string, fields map[string]json.RawMessage, marked bool) []model.Call {
+	if !marked && !o.has(name) {
+		return nil
+	}
+	for _, key := range argumentKeys {
+		if args := fields[key]; args != nil && (key == "arguments" || !o.declares(name, fields)) {
+			delete(fields, key)
+			if !marked && !onlyAsides(fields) { // a tool's definition has a description too
+				return nil
+			}
+			return call(name, args)
+		}
+	}
+	if marked || o.declares(name, fields) { // the arguments stand beside the name
+		return call(name, encode(fields))
+	}
+	return nil
+}
+
+func onlyAsides(fields map[string]json.RawMessage) bool {
+	for key := range fields {
+		if !slices.Contains(asideKeys, key) {
+			return false
+		}
+	}
+	return true
+}
+
+// call makes a list of one call. Arguments that are an object inside a string are unpacked.
+func call(name string, args json.RawMessage) []model.Call {
+	var packed cursor
+	if json.Unmarshal(args, &packed.rest) == nil && packed.sees("{") {
+		if inner, ok := packed.literal(0); ok && strings.TrimSpace(packed.rest) == "" {
+			args = inner
+		}
+	}
+	return []model.Call{{Name: name, Args: args, FromText: true}}
+}
