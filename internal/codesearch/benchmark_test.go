@@ -13,11 +13,11 @@ func BenchmarkRun(b *testing.B) {
 	const chunks = 100
 	source := shop()["cart/cart.go"]
 	chunk := codesearch.Chunk{Path: "cart/cart.go", FirstLine: 1, Text: []byte(strings.Repeat(source, 50_000/len(source)))}
-	walk := func(_ context.Context, visit func(codesearch.Chunk)) error {
+	walk := func(ctx context.Context, visit func(codesearch.Chunk)) error {
 		for range chunks {
 			visit(chunk)
 		}
-		return nil
+		return ctx.Err()
 	}
 	for name, q := range map[string]codesearch.Query{
 		"name":    {Text: "defaultPageSize"},

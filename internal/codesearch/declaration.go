@@ -204,10 +204,10 @@ func (r declarationReader) bare(at int) declaration {
 }
 
 func (r declarationReader) assignedKind() kind {
-	switch {
-	case r.within == inFunction:
+	switch r.within {
+	case inFunction:
 		return local
-	case r.within == inType || r.within == inValue:
+	case inType, inValue:
 		return field
 	}
 	return value
@@ -250,111 +250,4 @@ func (r declarationReader) method(d declaration, rest []byte) declaration {
 		return declaration{}
 	}
 	return d
-}
-
-// typed reads "Type name(", "Type name =" and "Type name;".
-func (r declarationReader) typed(at int) declaration {
-	line := withoutComment(r.line)
-	length := bytes.IndexAny(line[min(at, len(line)):], "(=;[{\"")
-	if length <= 0 {
-		return declaration{}
-	}
-	sign := at + length
-	end := len(bytes.TrimRight(line[:sign], " \t"))
-	start := end
-	for start > at && isNameByte(line[start-1]) {
-		start--
-	}
-	if start <= at || !isLetter(line[at]) && line[at] != '_' || bytes.ContainsAny(line[at:start], ".-+|!?") {
-		return declaration{}
-	}
-	d := r.named(r.assignedKind(), start)
-	switch {
-	case d.kind == statement:
-	case hasAnyPrefix(line[at:], "typedef"):
-		d.kind = typeName
-	case line[sign] != '(':
-		if d.kind == field && isShouted(line[start:end]) {
-			d.kind = value
-		}
-		return r.withValue(d, bytes.IndexByte(line[end:], '='))
-	case r.within == inFunction:
-		return declaration{}
-	default:
-		d.kind = function
-	}
-	return d
-}
-
-// setting reads a key, quoted or not, that may hold dashes and dots.
-func (r declarationReader) setting(at int) declaration {
-	for hasAnyPrefix(r.line[at:], `"`, "'", "-", " ", "[") {
-		at++
-	}
-	d := r.named(field, at)
-	if d.kind == statement {
-		return d
-	}
-	for hasAnyPrefix(r.line[d.end:], "-", ".") {
-		d.end = skipName(r.line, d.end+1)
-	}
-	sign := d.end
-	if hasAnyPrefix(r.line[sign:], `"`, "'") {
-		sign++
-	}
-	sign = skipSpaces(r.line, sign)
-	if r.language == config && hasAnyPrefix(r.line[sign:], "]") {
-		return d
-	}
-	if !hasAnyPrefix(r.line[sign:], ":", "=") {
-		return declaration{}
-	}
-	if r.within == inFunction && !holdsLiteral(r.line[sign:]) {
-		d.kind = local
-	}
-	return r.withValue(d, sign-d.end)
-}
-
-func withoutComment(text []byte) []byte {
-	for at := 1; at < len(text); at++ {
-		if (text[at-1] == ' ' || text[at-1] == '\t') && hasAnyPrefix(text[at:], "//", "/*", "# ") {
-			return text[:at]
-		}
-	}
-	return text
-}
-
-// isShouted reports whether a name is in capitals, as constants are.
-func isShouted(name []byte) bool {
-	for _, b := range name {
-		if isLower(b) {
-			return false
-		}
-	}
-	return len(name) > 2
-}
-
-func holdsLiteral(given []byte) bool {
-	return holdsNumber(given) || hasAnyPrefix(bytes.TrimLeft(given, ":= \t[({"), `"`, "'", "`")
-}
-
-func startsLiteral(given []byte) bool {
-	given = bytes.TrimLeft(given, ":= \t[({-")
-	return len(given) > 0 && !isLetter(given[0]) && holdsLiteral(given)
-}
-
-// holdsNumber looks for a quantity. A plain zero is more often a counter's start than a setting.
-func holdsNumber(given []byte) bool {
-	given = withoutComment(given[:min(len(given), maxDeclarationBytes)])
-	for at := 0; at < len(given); at++ {
-		switch b := given[at]; {
-		case b == '"' || b == '\'':
-			at = closingQuote(given, at)
-		case isDigit(b) && (b != '0' || skipName(given, at) > at+1) && (at == 0 || given[at-1] != '['):
-			return true
-		case isNameByte(b):
-			at = skipName(given, at) - 1
-		}
-	}
-	return false
 }

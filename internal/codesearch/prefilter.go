@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"regexp/syntax"
 	"slices"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -112,7 +113,7 @@ func (s *needleScan) next(from int) int {
 	for i, needle := range s.needles {
 		if s.ahead[i] <= from {
 			s.ahead[i] = len(s.text) + 1
-			if at := bytes.Index(s.text[from:], needle); at >= 0 {
+			if at := indexByRarest(s.text[from:], needle); at >= 0 {
 				s.ahead[i] = from + at + 1
 			}
 		}
@@ -122,6 +123,33 @@ func (s *needleScan) next(from int) int {
 		return -1
 	}
 	return first
+}
+
+// commonBytes are those of source code, the most frequent first.
+const commonBytes = " \te\ntrnsaio0,lcdu)(fp.m/xg1h=_b\"v2{}:y"
+
+// indexByRarest is bytes.Index, which hops between occurrences of the first byte, started at the needle's rarest byte.
+func indexByRarest(text, needle []byte) int {
+	rarest, rarity := 0, -1
+	for i, b := range needle[:max(1, len(needle)-1)] {
+		r := strings.IndexByte(commonBytes, b)
+		if r < 0 {
+			r = len(commonBytes)
+		}
+		if r > rarity {
+			rarest, rarity = i, r
+		}
+	}
+	for start := 0; start+len(needle) <= len(text); start++ {
+		distance := bytes.Index(text[start+rarest:], needle[rarest:])
+		if distance < 0 {
+			break
+		}
+		if start += distance; bytes.HasPrefix(text[start:], needle[:rarest]) {
+			return start
+		}
+	}
+	return -1
 }
 
 // lowerASCII copies text into buffer with A-Z lowered, eight bytes at a time. Offsets stay the same.

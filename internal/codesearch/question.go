@@ -181,12 +181,13 @@ func (q *question) addChinese(text string) (translated []string) {
 			continue
 		}
 		flush()
-		if english != "" {
+		switch {
+		case english != "":
 			q.add(foreignTerm(entry, entry, english))
 			translated = append(translated, english)
-		} else if hasAnyPrefix(entry, "多久", "多长") {
+		case hasAnyPrefix(entry, "多久", "多长"):
 			translated = append(translated, "how long")
-		} else if hasAnyPrefix(entry, "多", "是多") {
+		case hasAnyPrefix(entry, "多", "是多"):
 			translated = append(translated, "how many")
 		}
 		text = text[len(entry):]

@@ -108,7 +108,8 @@ func byLooseReading(ctx context.Context, text string, walk Walk) (Result, error)
 	if phrase := quotedPhrase(text); phrase != "" {
 		attempts = append(attempts, attempt{"(?i)" + regexp.QuoteMeta(phrase), "Matched the quoted text."})
 	}
-	if looksLikeRegex(text) {
+	isRegex := looksLikeRegex(text)
+	if isRegex {
 		attempts = append(attempts, attempt{text, "Matched as a regular expression."}, attempt{"(?i)" + text, ignoringCase})
 		text = wordsOfRegex(text)
 	}
@@ -116,7 +117,11 @@ func byLooseReading(ctx context.Context, text string, walk Walk) (Result, error)
 	if err != nil || result.Total > 0 {
 		return result, err
 	}
-	if result, err = byWords(ctx, text, walk); result.Total > 0 && quotedPhrase(text) != "" {
+	switch result, err = byWords(ctx, text, walk); {
+	case result.Total == 0:
+	case isRegex:
+		result.Note = "Nothing matches the expression; these only share words with it."
+	case quotedPhrase(text) != "":
 		result.Note = "The quoted text does not occur in this project; these only share words with it."
 	}
 	return result, err

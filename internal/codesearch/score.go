@@ -103,9 +103,10 @@ func (s *scorer) kindFit(c *candidate) float64 {
 		return s.wished(s.wish.typeName || s.wish.failure)
 	}
 	fit := 1.0
-	if line.kind == local {
+	switch line.kind {
+	case local:
 		fit = 0.55
-	} else if line.kind == field {
+	case field:
 		fit = 0.88
 	}
 	var given []byte
@@ -146,11 +147,6 @@ func (s *scorer) wished(granted bool) float64 {
 		return 0.62
 	}
 	return 0.8
-}
-
-// isHeading reports whether a key of a configuration file only groups the keys below it.
-func isHeading(line []byte) bool {
-	return hasAnySuffix(line, ":") || hasAnyPrefix(line, "[")
 }
 
 // bodyFit ranks a function's prototype below its body, and a private function below a public one.
