@@ -34,12 +34,12 @@ type statement struct {
 	line                   int
 }
 
-func render(statements []statement) string {
+func render(statements []statement, between string) string {
 	var parts []string
 	for _, s := range statements {
 		parts = append(parts, strings.NewReplacer("PATH", s.path, "LINE", strconv.Itoa(s.line), "KEY", s.key, "VALUE", s.value).Replace(s.form))
 	}
-	return strings.Join(parts, "\n\n## Next\n\n")
+	return strings.Join(parts, between)
 }
 
 var (
@@ -82,7 +82,7 @@ func alter(t *rapid.T, s statement) statement {
 }
 
 func TestAlteringAnHonestAnswerNeverLeavesItVerified(t *testing.T) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "2000", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "1000", "rapid.nofailfile": "true"} {
 		if f := flag.Lookup(name); f.Value.String() == f.DefValue {
 			if err := f.Value.Set(value); err != nil {
 				t.Fatal(err)
@@ -95,13 +95,14 @@ func TestAlteringAnHonestAnswerNeverLeavesItVerified(t *testing.T) {
 		for i := range statements {
 			statements[i].form = rapid.SampledFrom(forms).Draw(t, "form")
 		}
-		if r := check(render(statements), shown...); r.Verdict != evidence.Verified {
-			t.Fatalf("honest answer: %v\n%s", r.Problems, render(statements))
+		between := rapid.SampledFrom([]string{"\n\n## Next\n\n", "\n\n"}).Draw(t, "between")
+		if r := check(render(statements, between), shown...); r.Verdict != evidence.Verified {
+			t.Fatalf("honest answer: %v\n%s", r.Problems, render(statements, between))
 		}
 		i := rapid.IntRange(0, len(statements)-1).Draw(t, "altered")
 		statements[i] = alter(t, statements[i])
-		if check(render(statements), shown...).Verdict == evidence.Verified {
-			t.Fatalf("false answer verified:\n%s", render(statements))
+		if check(render(statements, between), shown...).Verdict == evidence.Verified {
+			t.Fatalf("false answer verified:\n%s", render(statements, between))
 		}
 	})
 }

@@ -14,23 +14,31 @@ import (
 func (c *checker) checkValues(all []*claim) {
 	var before []*claim // cited by the latest sentence, unless the subject has changed since
 	passed, leadsIn := 0, false
-	for _, b := range c.blocks {
-		for _, s := range b.Sentences {
-			claims := c.claimsFor(s.Citations)
-			passed += len(claims)
-			next := all[passed:min(passed+1, len(all))]
-			switch {
-			case len(claims) > 0:
-				c.checkCitedValues(s, claims)
-				before = claims
-			case b.Kind == answer.Fence && leadsIn && len(s.Quotes) > 0:
-				c.requireOnLines(s.Quotes[0], before, next)
-			case len(s.Values) > 0 && !s.Supposes():
-				c.checkUncitedValues(s, all, before, next)
-			case len(s.Quotes) > 0 || b.Kind == answer.Heading:
-				before = nil
+	for _, passage := range passages(c.blocks) {
+		// In a list that gives a value before its first citation, each value may precede its own.
+		valuesLead, passedBefore := false, passed
+		for _, b := range passage {
+			for _, s := range b.Sentences {
+				claims := c.claimsFor(s.Citations)
+				passed += len(claims)
+				valuesLead = valuesLead || passed == passedBefore && b.Kind == answer.Item && len(s.Values) > 0
+				next := all[passed:min(passed+1, len(all))]
+				switch {
+				case len(claims) > 0:
+					c.checkCitedValues(s, claims)
+					before = claims
+				case b.Kind == answer.Fence && leadsIn && len(s.Quotes) > 0:
+					c.requireOnLines(s.Quotes[0], before, next)
+				case len(s.Values) > 0 && !s.Supposes():
+					if !valuesLead {
+						next = nil
+					}
+					c.checkUncitedValues(s, all, before, next)
+				case len(s.Quotes) > 0 || b.Kind == answer.Heading:
+					before = nil
+				}
+				leadsIn = s.LeadsIn
 			}
-			leadsIn = s.LeadsIn
 		}
 	}
 }
@@ -43,16 +51,13 @@ func (c *checker) checkCitedValues(s *answer.Sentence, claims []*claim) {
 			c.requireOnLines(&answer.Quote{Text: v.Text}, claims, nil)
 		}
 	}
-	on := func(text string) bool { return c.standsOnAny(&answer.Quote{Text: text}, claims) }
 	for _, q := range s.Quotes {
 		if isKey(q, s) && !c.standsOnAny(q, claims) && c.setsElsewhere(q.Text) {
 			c.mismatch(q, claims[0])
 		}
-		other := opposite(q.Text)
-		if other != "" && !on(q.Text) && on(other) &&
-			!slices.ContainsFunc(s.Quotes, func(q *answer.Quote) bool { return strings.Contains(q.Text, other) }) && !s.Supposes() {
-			c.mismatch(q, claims[0])
-		}
+	}
+	if at := slices.IndexFunc(s.Quotes, func(q *answer.Quote) bool { return c.isFlipped(q, s, claims) }); at >= 0 && !s.Supposes() {
+		c.mismatch(s.Quotes[at], claims[0])
 	}
 }
 
@@ -74,12 +79,12 @@ func (c *checker) setsElsewhere(name string) bool {
 	})
 }
 
-func opposite(boolean string) string {
-	both := []string{"true", "false", "True", "False", "TRUE", "FALSE"}
-	if i := slices.Index(both, boolean); i >= 0 {
-		return both[i^1]
-	}
-	return ""
+// isFlipped reports whether q is a boolean of which the cited lines hold only the opposite, and the sentence does not say so.
+func (c *checker) isFlipped(q *answer.Quote, s *answer.Sentence, claims []*claim) bool {
+	pairs := []string{"true", "false", "True", "False", "TRUE", "FALSE"}
+	i := slices.Index(pairs, q.Text)
+	return i >= 0 && !c.standsOnAny(q, claims) && c.standsOnAny(&answer.Quote{Text: pairs[i^1]}, claims) &&
+		!slices.ContainsFunc(s.Quotes, func(other *answer.Quote) bool { return strings.Contains(other.Text, pairs[i^1]) })
 }
 
 func (c *checker) checkUncitedValues(s *answer.Sentence, all, before, next []*claim) {
@@ -96,7 +101,7 @@ func (c *checker) checkUncitedValues(s *answer.Sentence, all, before, next []*cl
 }
 
 // requireOnLines checks a quote that is said to be on the lines cited before it.
-// In a list, its own citation may also come next.
+// Its own citation may also be next.
 func (c *checker) requireOnLines(q *answer.Quote, before, next []*claim) {
 	if len(before) > 0 && !c.standsOnAny(q, before) && !c.standsOnAny(q, next) {
 		c.mismatch(q, before[len(before)-1])
@@ -114,7 +119,8 @@ func (c *checker) checkValueOfKey(v answer.Value, claims []*claim) {
 		runs := cl.file.FindWithin(key, cl.Start, cl.End)
 		for _, run := range runs[:min(len(runs), longRange)] {
 			assigned := cl.file.Value(run)
-			if len(cl.file.FindWithin(value, run.First, run.Last)) > 0 {
+			onlyOperand := len(value.Tokens) == 1 && token.IsArithmetic(assigned)
+			if !onlyOperand && len(cl.file.FindWithin(value, run.First, run.Last)) > 0 {
 				return
 			}
 			// A value that is itself a name may lead on to the claimed one.

@@ -5,6 +5,7 @@ package answer
 import (
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"spoor/internal/evidence/internal/seen"
 	"spoor/internal/evidence/internal/token"
@@ -164,17 +165,10 @@ func cutNotFound(text string) (string, bool) {
 		return text, false
 	}
 	rest := strings.TrimLeft(start[len(phrase):], decoration+"”」]】")
-	for _, r := range rest {
-		if token.InWord(r) {
-			return text, false
-		}
-		break
-	}
-	for _, r := range strings.TrimLeft(rest, " ") {
-		if unicode.IsLetter(r) && !strings.HasPrefix(start, phrase) {
-			return text, false
-		}
-		break
+	next, _ := utf8.DecodeRuneInString(rest)
+	afterSpace, _ := utf8.DecodeRuneInString(strings.TrimLeft(rest, " "))
+	if token.InWord(next) || unicode.IsLetter(afterSpace) && !strings.HasPrefix(start, phrase) {
+		return text, false
 	}
 	// The opening marks go too, and a code span must not lose only one of its backticks.
 	if opened := strings.Count(text[:len(text)-len(rest)], "`"); opened%2 == 1 {

@@ -98,7 +98,7 @@ func (f *File) tokensOf(l Line) tokens {
 }
 
 // Tokens returns the tokens of the lines from first to last.
-func (f *File) Tokens(first, last int) tokens {
+func (f *File) Tokens(first, last int) []token.Token {
 	var all tokens
 	for _, l := range f.Lines(first, last) {
 		if first == last {

@@ -113,12 +113,19 @@ func dropsSign(text []Token, start int) bool {
 // cutsValue reports whether a run that ends at rest[0] stops inside a value,
 // as "ttl = 60" does in "ttl = 60 * 60" and "gpt-4" does in "gpt-4-turbo".
 func (p *Pattern) cutsValue(rest []Token) bool {
-	if len(p.Tokens) == 1 || len(rest) < 3 || rest[2].Line != rest[0].Line || !rest[0].IsNumber() {
+	if len(p.Tokens) == 1 || len(rest) < 3 || rest[2].Line != rest[0].Line || !rest[0].IsWord() {
 		return false
 	}
 	operator, next := rest[1], rest[2]
-	if operator.Text == "-" && operator.Glued && next.Glued && next.IsWord() {
+	if operator.Glued && next.Glued && next.IsWord() && !IsCJK([]rune(next.Text)[0]) &&
+		(operator.Text == "-" && (p.assigns || rest[0].IsNumber()) || operator.Text == ":" && p.assigns) {
 		return true
 	}
-	return p.assigns && next.IsNumber() && slices.Contains([]string{"*", "**", "+", "-", "/", "<<"}, operator.Text)
+	return p.assigns && IsArithmetic(rest)
+}
+
+// IsArithmetic reports whether text begins with a number, an operator and another number.
+func IsArithmetic(text []Token) bool {
+	return len(text) >= 3 && text[0].IsNumber() && text[2].IsNumber() &&
+		slices.Contains([]string{"*", "**", "+", "-", "/", "<<"}, text[1].Text)
 }
