@@ -15,7 +15,7 @@ import (
 const maxTextArgument = 4096
 
 // arguments reads those of one call and collects every fault, so that one retry can mend them all.
-// Null counts as absent, and a number or truth value may come in quotes, as small models write them.
+// As small models write them, null, "", 0 and false count as absent, and a number or truth value may come in quotes.
 type arguments struct {
 	values map[string]any
 	names  []string
@@ -30,10 +30,16 @@ func parseArguments(raw json.RawMessage) *arguments {
 	return a
 }
 
+// take is nil when the argument is absent.
 func (a *arguments) take(name string) any {
 	a.names = append(a.names, name)
+	if isBlank(a.values[name]) {
+		return nil
+	}
 	return a.values[name]
 }
+
+func isBlank(value any) bool { return value == nil || value == "" || value == 0.0 || value == false }
 
 func (a *arguments) text(name string) string {
 	value := a.take(name)
@@ -48,7 +54,7 @@ func (a *arguments) text(name string) string {
 }
 
 func (a *arguments) requiredText(name, meaning string) string {
-	if value := a.values[name]; value == nil || value == "" {
+	if isBlank(a.values[name]) {
 		a.faults = append(a.faults, name+" is required: "+meaning)
 	}
 	return a.text(name)
@@ -57,7 +63,7 @@ func (a *arguments) requiredText(name, meaning string) string {
 // integer is 0 when absent.
 func (a *arguments) integer(name string) int {
 	value := a.take(name)
-	if value == nil || value == "" {
+	if value == nil || value == "null" {
 		return 0
 	}
 	number, err := strconv.ParseFloat(fmt.Sprint(value), 64)
@@ -70,7 +76,7 @@ func (a *arguments) integer(name string) int {
 
 func (a *arguments) flag(name string) bool {
 	value := a.take(name)
-	if value == nil || value == "" {
+	if value == nil || value == "null" {
 		return false
 	}
 	set, err := strconv.ParseBool(fmt.Sprint(value))
@@ -83,7 +89,7 @@ func (a *arguments) flag(name string) bool {
 // err comes after every argument has been read.
 func (a *arguments) err() error {
 	for _, name := range slices.Sorted(maps.Keys(a.values)) {
-		if !slices.Contains(a.names, name) {
+		if !slices.Contains(a.names, name) && !isBlank(a.values[name]) {
 			a.faults = append(a.faults, fmt.Sprintf("there is no argument %.40q, only %s", name, strings.Join(a.names, ", ")))
 			break
 		}

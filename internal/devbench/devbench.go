@@ -26,7 +26,7 @@ type Options struct {
 
 // Bench serves one root. It keeps nothing about the files between calls, and is safe for concurrent use.
 type Bench struct {
-	top           *folder
+	root          *os.Root
 	realRoot      string
 	rootSpellings []string
 	hiddenPaths   []string // relative to the root, as secrecyKey gives them
@@ -55,16 +55,14 @@ func New(o Options) (*Bench, error) {
 	if err := b.hide(o.Hide); err != nil {
 		return nil, err
 	}
-	root, err := os.OpenRoot(resolved)
-	if err != nil {
+	if b.root, err = os.OpenRoot(resolved); err != nil {
 		return nil, fmt.Errorf("cannot open the root: %w", err)
 	}
-	b.top = newFolder(root)
 	return b, nil
 }
 
-// Close releases the root.
-func (b *Bench) Close() error { return b.top.root.Close() }
+// Close releases the root. Later calls find nothing.
+func (b *Bench) Close() error { return b.root.Close() }
 
 func findRoot(root string) (given, resolved string, err error) {
 	var info fs.FileInfo

@@ -4,10 +4,9 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
+	"slices"
 	"strings"
 	"sync/atomic"
-	"syscall"
 
 	"spoor/internal/gitignore"
 )
@@ -17,14 +16,19 @@ const maxFolderEntries = 200_000
 
 var errSpecial = errors.New("not a regular file")
 
+type openedFile interface {
+	io.ReaderAt
+	io.Closer
+}
+
 // folder is an open folder, shared by the walk and the goroutines that read its files.
 type folder struct {
-	root  *os.Root
+	handle
 	users atomic.Int32
 }
 
-func newFolder(root *os.Root) *folder {
-	f := &folder{root: root}
+func newFolder(opened handle) *folder {
+	f := &folder{handle: opened}
 	f.retain()
 	return f
 }
@@ -33,30 +37,44 @@ func (f *folder) retain() { f.users.Add(1) }
 
 func (f *folder) release() {
 	if f.users.Add(-1) == 0 {
-		f.root.Close()
+		f.close()
 	}
 }
 
-// names returns at most maxFolderEntries. ReadDir would hold a FileInfo for each.
-func (f *folder) names() ([]string, error) {
-	listing, err := f.root.Open(".")
+// item is a name in a folder, and its type when the folder was read.
+type item struct {
+	name string
+	kind fs.FileMode
+}
+
+// items returns about maxFolderEntries at most, by name.
+func (f *folder) items() ([]item, error) {
+	listing, err := f.listing()
 	if err != nil {
 		return nil, err
 	}
 	defer listing.Close()
-	names, err := listing.Readdirnames(maxFolderEntries)
+	var items []item
+	for err == nil && len(items) < maxFolderEntries {
+		var batch []fs.DirEntry
+		batch, err = listing.ReadDir(1000)
+		items = slices.Grow(items, len(batch))
+		for _, found := range batch {
+			items = append(items, item{found.Name(), found.Type()})
+		}
+	}
+	slices.SortFunc(items, func(a, b item) int { return strings.Compare(a.name, b.name) })
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}
-	return names, err
+	return items, err
 }
 
 // entry is a file or folder that passed the rules. It is opened by its one name in an open
-// folder and compared with info, so a link swapped in since then leads nowhere.
+// folder, never through a link, so a link swapped in since then leads nowhere.
 type entry struct {
+	item
 	parent   *folder
-	name     string
-	info     fs.FileInfo
 	resolved string // relative to the root, through no link
 	shown    string // the path that the model sees
 	linked   bool   // a walk came to it through a link
@@ -66,43 +84,30 @@ type entry struct {
 func (e entry) release() { e.parent.release() }
 
 func (e entry) openFolder() (*folder, error) {
-	if !e.info.IsDir() {
+	if !e.kind.IsDir() {
 		return nil, errMissing
 	}
-	// With the dot, the name is opened as a folder, so a pipe swapped in cannot block.
-	root, err := e.parent.root.OpenRoot(e.name + "/.")
+	opened, err := e.parent.openFolder(e.name)
 	if err != nil {
 		return nil, err
 	}
-	if opened, err := root.Stat("."); err != nil || !os.SameFile(opened, e.info) {
-		root.Close()
-		return nil, errMissing
-	}
-	return newFolder(root), nil
+	return newFolder(opened), nil
 }
 
-var errReplaced = errors.New("it was replaced while being opened; try again")
-
-func (e entry) openFile() (file *os.File, size int64, err error) {
-	if !e.info.Mode().IsRegular() {
+func (e entry) openFile() (file openedFile, size int64, err error) {
+	if !e.kind.IsRegular() {
 		return nil, 0, errSpecial
 	}
-	file, err = e.parent.root.OpenFile(e.name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, 0, err
-	}
-	opened, err := file.Stat()
-	if err != nil || !opened.Mode().IsRegular() || !os.SameFile(opened, e.info) {
-		file.Close()
-		return nil, 0, errReplaced
-	}
-	return file, opened.Size(), nil
+	return e.parent.openFile(e.name)
 }
 
 // reach goes down a resolved path one name at a time, following no link. The caller must release the entry.
 func (b *Bench) reach(resolved string) (entry, error) {
-	at := entry{parent: b.top, resolved: resolved}
-	at.parent.retain()
+	top, err := openHandle(b.root)
+	if err != nil {
+		return entry{}, err
+	}
+	at := entry{parent: newFolder(top), resolved: resolved}
 	for name := range strings.SplitSeq(resolved, "/") {
 		if at.name != "" {
 			inner, err := at.openFolder()
@@ -112,17 +117,17 @@ func (b *Bench) reach(resolved string) (entry, error) {
 			}
 			at.parent = inner
 		}
-		info, err := at.parent.root.Lstat(name)
+		kind, err := at.parent.kind(name)
 		if err != nil {
 			at.release()
 			return entry{}, err
 		}
-		at.name, at.info = name, info
+		at.item = item{name, kind}
 	}
 	return at, nil
 }
 
-func (b *Bench) namesIn(resolved string) ([]string, error) {
+func (b *Bench) itemsIn(resolved string) ([]item, error) {
 	found, err := b.reach(resolved)
 	if err != nil {
 		return nil, err
@@ -133,5 +138,5 @@ func (b *Bench) namesIn(resolved string) ([]string, error) {
 		return nil, err
 	}
 	defer opened.release()
-	return opened.names()
+	return opened.items()
 }

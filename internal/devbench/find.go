@@ -20,7 +20,7 @@ func (b *Bench) find(ctx context.Context, asked string) (entry, error) {
 		return entry{}, b.explainMiss(ctx, relative)
 	case err != nil:
 		return entry{}, unreadable(showPath(relative), err)
-	case !found.info.IsDir() && !found.info.Mode().IsRegular():
+	case !found.kind.IsDir() && !found.kind.IsRegular():
 		found.release()
 		return entry{}, unreadable(found.shown, errSpecial)
 	}

@@ -59,6 +59,10 @@ func (b *Bench) hidesAnyPart(relative string) bool {
 func (b *Bench) hides(relative string) bool {
 	key := secrecyKey(relative)
 	folder, name := path.Split(key)
+	// Where a colon is an ordinary character, what follows it counts too, as in prod:db.env.
+	if base := path.Base(relative); strings.Contains(base, ":") && isSecretName(secrecyKey(strings.ReplaceAll(base, ":", "_"))) {
+		return true
+	}
 	return isSecretName(name) || slices.Contains(b.hiddenPaths, key) ||
 		name == "config.json" && path.Base(folder) == ".docker"
 }

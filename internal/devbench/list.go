@@ -32,7 +32,7 @@ func (b *Bench) listFiles(ctx context.Context, raw json.RawMessage, out *excerpt
 		return err
 	}
 	defer start.release()
-	if !start.info.IsDir() {
+	if !start.kind.IsDir() {
 		return fmt.Errorf("%s is a file: use read_file to see its lines", start.shown)
 	}
 	ctx, cancel := context.WithTimeout(ctx, b.walkTimeLimit)

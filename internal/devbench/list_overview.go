@@ -47,7 +47,7 @@ func (w *walker) level(ctx context.Context, at entry, countAll bool) (listing, [
 	var folders []entry
 	for child := range w.children(ctx, at) {
 		rank, row := 1, child.shown
-		if child.info.IsDir() {
+		if child.kind.IsDir() {
 			rank, row = 0, row+"/"
 		}
 		if best.wants(rank, row) && !w.bench.mayName(ctx, child) {
@@ -57,7 +57,7 @@ func (w *walker) level(ctx context.Context, at entry, countAll bool) (listing, [
 		if total++; total > listRows && !countAll {
 			break
 		}
-		if total <= listRows && child.info.IsDir() && !child.linked && !isBulk(child.name) {
+		if total <= listRows && child.kind.IsDir() && !child.linked && !isBulk(child.name) {
 			folders = append(folders, child)
 		}
 	}

@@ -37,12 +37,12 @@ func (b *Bench) readFile(ctx context.Context, raw json.RawMessage, out *excerpt.
 		return err
 	}
 	defer found.release()
-	if found.info.IsDir() {
+	if found.kind.IsDir() {
 		return fmt.Errorf("%s is a folder: use list_files to see its files, then read one", found.shown)
 	}
-	file, err := b.scan(ctx, found, sha256.New(), func(block textfile.Block) bool {
+	file, err := b.scan(ctx, found, sha256.New(), func(block textfile.Block, size int64) bool {
 		p.add(block)
-		p.uncounted = p.hasMore() && found.info.Size() > maxVersionedSize
+		p.uncounted = p.hasMore() && size > maxVersionedSize
 		return !p.uncounted
 	})
 	if binary, ok := errors.AsType[*textfile.BinaryError](err); ok {

@@ -73,21 +73,21 @@ func (b *Bench) locate(relative string) (entry, error) {
 func (b *Bench) spell(folder, asked string) (string, error) {
 	// On Windows, a short name such as GIT~1 would get round the rules.
 	if mayBeShortName := runtime.GOOS == "windows" && strings.Contains(asked, "~"); !mayBeShortName {
-		if _, err := b.top.root.Lstat(join(folder, asked)); err == nil || errors.Is(err, fs.ErrPermission) {
+		if _, err := b.root.Lstat(join(folder, asked)); err == nil || errors.Is(err, fs.ErrPermission) {
 			return asked, err
 		}
 	}
-	names, err := b.namesIn(folder)
+	items, err := b.itemsIn(folder)
 	if err != nil {
 		return "", errMissing
 	}
 	wanted, match := looseKey(asked), ""
-	for _, name := range names {
-		if looseKey(showName(name)) == wanted {
+	for _, candidate := range items {
+		if looseKey(showName(candidate.name)) == wanted {
 			if match != "" {
 				return "", errMissing
 			}
-			match = name
+			match = candidate.name
 		}
 	}
 	if match == "" {
@@ -99,14 +99,14 @@ func (b *Bench) spell(folder, asked string) (string, error) {
 // follow resolves the last name of a path whose folders are no links. os.Root would do that
 // too, but would refuse absolute links and would not tell which names it went through.
 func (b *Bench) follow(relative string, links *int) (string, error) {
-	info, err := b.top.root.Lstat(relative)
+	info, err := b.root.Lstat(relative)
 	if err != nil || b.hides(relative) {
 		return "", errMissing
 	}
 	if info.Mode()&fs.ModeSymlink == 0 {
 		return relative, nil
 	}
-	target, err := b.top.root.Readlink(relative)
+	target, err := b.root.Readlink(relative)
 	if *links++; err != nil || *links > maxLinks {
 		return "", errMissing
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // maxVersionedSize is the largest file that is read to its end for the sake of a version.
-const maxVersionedSize = 32 << 20
+const maxVersionedSize = 8 << 20
 
 // scanned is what reading a file showed, besides its text.
 type scanned struct {
@@ -20,21 +20,24 @@ type scanned struct {
 	version  string // of the very bytes that were read, if all were hashed
 }
 
+// A visitor sees a block of a file of size bytes, and reports whether it wants more.
+type visitor func(block textfile.Block, size int64) bool
+
 // Version returns the version that a result would give the file now: a hash of its content.
-// It is "" for a file that is missing, hidden, binary or over 32 MiB.
+// It is "" for a file that is missing, hidden, binary or over 8 MiB.
 func (b *Bench) Version(path string) string {
 	relative, err := b.clean(path)
 	if err != nil {
 		return ""
 	}
-	file, err := b.scanPath(context.Background(), relative, func(textfile.Block) bool { return false })
+	file, err := b.scanPath(context.Background(), relative, func(textfile.Block, int64) bool { return false })
 	if err != nil {
 		return ""
 	}
 	return file.version
 }
 
-func (b *Bench) scanPath(ctx context.Context, relative string, visit func(textfile.Block) bool) (scanned, error) {
+func (b *Bench) scanPath(ctx context.Context, relative string, visit visitor) (scanned, error) {
 	found, err := b.locate(relative)
 	if err != nil {
 		return scanned{}, err
@@ -45,7 +48,7 @@ func (b *Bench) scanPath(ctx context.Context, relative string, visit func(textfi
 
 // scan is the only way to a file's text. It shows blocks to visit until that returns false.
 // With a digest it then reads on to the end, to give a version.
-func (b *Bench) scan(ctx context.Context, e entry, digest hash.Hash, visit func(textfile.Block) bool) (scanned, error) {
+func (b *Bench) scan(ctx context.Context, e entry, digest hash.Hash, visit visitor) (scanned, error) {
 	file, size, err := e.openFile()
 	if err != nil {
 		return scanned{}, err
@@ -57,14 +60,16 @@ func (b *Bench) scan(ctx context.Context, e entry, digest hash.Hash, visit func(
 	scanner := b.scanners.Get().(*textfile.Scanner)
 	defer b.scanners.Put(scanner)
 	scanner.Reset(file, size, digest)
-	for first, wanted := true, true; (wanted || digest != nil) && scanner.Scan(); first = false {
+	for first, wanted := true, true; scanner.Scan(); first = false {
 		if first && isPrivateKey(scanner.Block().Text) {
 			return scanned{}, errMissing
 		}
 		if err := ctx.Err(); err != nil {
 			return scanned{}, err
 		}
-		wanted = wanted && visit(scanner.Block())
+		if wanted = wanted && visit(scanner.Block(), size); !wanted && digest == nil {
+			break
+		}
 	}
 	result := scanned{size: size, encoding: scanner.Encoding()}
 	if digest != nil && scanner.Err() == nil {
@@ -76,9 +81,9 @@ func (b *Bench) scan(ctx context.Context, e entry, digest hash.Hash, visit func(
 // mayName is false for a file that its content hides. It costs a read, so it is asked
 // only of names that are about to be shown.
 func (b *Bench) mayName(ctx context.Context, e entry) bool {
-	if e.info.IsDir() {
+	if e.kind.IsDir() {
 		return true
 	}
-	_, err := b.scan(ctx, e, nil, func(textfile.Block) bool { return false })
+	_, err := b.scan(ctx, e, nil, func(textfile.Block, int64) bool { return false })
 	return !errors.Is(err, errMissing) && ctx.Err() == nil
 }

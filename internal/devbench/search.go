@@ -78,7 +78,7 @@ func (s *search) walk(ctx context.Context, visit func(codesearch.Chunk)) error {
 }
 
 func (s *search) read(ctx context.Context, e entry, visit func(codesearch.Chunk)) {
-	file, err := s.bench.scan(ctx, e, nil, func(block textfile.Block) bool {
+	file, err := s.bench.scan(ctx, e, nil, func(block textfile.Block, _ int64) bool {
 		visit(codesearch.Chunk{Path: e.shown, FirstLine: block.FirstLine, Text: block.Text})
 		return true
 	})

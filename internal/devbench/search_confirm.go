@@ -14,7 +14,7 @@ import (
 // were hashed have those very lines at those numbers.
 func (b *Bench) confirm(ctx context.Context, path string, hits []codesearch.Hit) scanned {
 	pending := claimsOn(path, hits)
-	file, err := b.scanPath(ctx, path, func(block textfile.Block) bool {
+	file, err := b.scanPath(ctx, path, func(block textfile.Block, _ int64) bool {
 		last := block.LastLine()
 		pending = slices.DeleteFunc(pending, func(c claim) bool {
 			return c.Number >= block.FirstLine && c.Number <= last && c.holdsIn(block)

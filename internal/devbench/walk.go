@@ -27,7 +27,7 @@ type walker struct {
 // only during its turn, unless its parent is retained.
 func (w *walker) files(ctx context.Context, start entry) iter.Seq[entry] {
 	return func(yield func(entry) bool) {
-		if !start.info.IsDir() {
+		if !start.kind.IsDir() {
 			yield(start)
 			return
 		}
@@ -42,10 +42,10 @@ func (w *walker) descend(ctx context.Context, at entry, depth int, yield func(en
 		return true
 	}
 	for child := range w.children(ctx, at) {
-		if !child.info.IsDir() && !yield(child) {
+		if !child.kind.IsDir() && !yield(child) {
 			return false
 		}
-		if child.info.IsDir() && !child.linked && !w.descend(ctx, child, depth+1, yield) {
+		if child.kind.IsDir() && !child.linked && !w.descend(ctx, child, depth+1, yield) {
 			return false
 		}
 	}
@@ -69,19 +69,20 @@ func (w *walker) children(ctx context.Context, at entry) iter.Seq[entry] {
 			return
 		}
 		defer opened.release()
-		names := w.sortedNames(opened, at.shown)
+		items := w.itemsOf(opened, at.shown)
 		rules := at.rules
-		if has(names, ".gitignore") {
+		if has(items, ".gitignore") {
 			rules = addRules(rules, opened, at.resolved)
 		}
-		for _, name := range names {
+		for _, found := range items {
+			name := found.name
 			shown := showName(name)
-			if shown != name && has(names, shown) {
+			if shown != name && has(items, shown) {
 				// Another file really has that name, and one path must not stand for two files.
 				w.gaps.unreadable.add(join(at.shown, shown))
 				continue
 			}
-			child := entry{parent: opened, name: name, resolved: join(at.resolved, name), rules: rules}
+			child := entry{parent: opened, item: found, resolved: join(at.resolved, name), rules: rules}
 			if child.shown = child.resolved; shown != name || at.shown != at.resolved {
 				child.shown = join(at.shown, shown)
 			}
@@ -92,20 +93,19 @@ func (w *walker) children(ctx context.Context, at entry) iter.Seq[entry] {
 	}
 }
 
-func (w *walker) sortedNames(opened *folder, shown string) []string {
-	names, err := opened.names()
+func (w *walker) itemsOf(opened *folder, shown string) []item {
+	items, err := opened.items()
 	if err != nil {
 		w.gaps.unreadable.add(shown)
 	}
-	if len(names) == maxFolderEntries {
+	if len(items) >= maxFolderEntries {
 		w.gaps.tooWide.Store(true)
 	}
-	slices.Sort(names)
-	return names
+	return items
 }
 
-func has(sorted []string, name string) bool {
-	_, found := slices.BinarySearch(sorted, name)
+func has(sorted []item, name string) bool {
+	_, found := slices.BinarySearchFunc(sorted, name, func(i item, name string) int { return strings.Compare(i.name, name) })
 	return found
 }
 
@@ -114,16 +114,11 @@ func (w *walker) offer(child entry, yield func(entry) bool) bool {
 	if w.bench.hides(child.resolved) {
 		return true
 	}
-	var err error
-	if child.info, err = child.parent.root.Lstat(child.name); err != nil {
-		w.gaps.unreadable.add(child.shown)
-		return true
-	}
-	if child.rules.Ignores(child.resolved, child.info.IsDir()) {
+	if child.rules.Ignores(child.resolved, child.kind.IsDir()) {
 		w.gaps.ignored.Store(true)
 		return true
 	}
-	if child.info.Mode()&fs.ModeSymlink != 0 {
+	if child.kind&fs.ModeSymlink != 0 {
 		target, ok := w.bench.linkTarget(child)
 		if !ok {
 			return true
@@ -131,7 +126,7 @@ func (w *walker) offer(child entry, yield func(entry) bool) bool {
 		defer target.release()
 		child = target
 	}
-	if !child.info.IsDir() && !child.info.Mode().IsRegular() {
+	if !child.kind.IsDir() && !child.kind.IsRegular() {
 		return true
 	}
 	return yield(child)
@@ -165,16 +160,18 @@ func (b *Bench) withRules(start entry) entry {
 
 // addRules passes over a .gitignore that is a link or cannot be read, as git does.
 func addRules(rules *gitignore.Rules, in *folder, resolved string) *gitignore.Rules {
-	info, err := in.root.Lstat(".gitignore")
-	if err != nil || info.Size() > maxGitignoreSize {
+	if kind, err := in.kind(".gitignore"); err != nil || !kind.IsRegular() {
 		return rules
 	}
-	file, size, err := entry{parent: in, name: ".gitignore", info: info}.openFile()
+	file, size, err := in.openFile(".gitignore")
 	if err != nil {
 		return rules
 	}
 	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, size))
+	if size > maxGitignoreSize {
+		return rules
+	}
+	content, err := io.ReadAll(io.NewSectionReader(file, 0, size))
 	if err != nil {
 		return rules
 	}

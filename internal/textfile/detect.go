@@ -9,7 +9,7 @@ import (
 
 // surveyLimit is how far past its first non-ASCII text a file is examined before it is read.
 // Bytes that turn out wrong beyond it are still replaced and reported.
-const surveyLimit = 32 << 20
+const surveyLimit = 1 << 20
 
 // detect chooses the encoding of text that has no byte-order mark and is not all ASCII.
 // It ranges over parts twice; they must not split characters.

@@ -43,7 +43,7 @@ func (e Encoding) Note() string {
 	case Guessed:
 		return "not UTF-8; encoding guessed as " + e.Name
 	case DamagedUTF8:
-		return "some bytes are not valid UTF-8 and show as \uFFFD"
+		return "some bytes are not valid UTF-8 and show as \uFFFD; if the file is in another encoding, the user can name it in the `encoding` setting"
 	case Unknown:
 		return "not UTF-8, and cannot tell its encoding: unknown bytes show as \uFFFD; the user can name it in the `encoding` setting"
 	default:

@@ -26,9 +26,13 @@ type reading struct {
 	surprise func(word string) float64
 }
 
+// readings has the cheap ones first, since a reading is dropped as soon as it is too far behind.
 var readings = sync.OnceValue(func() []reading {
 	russian, japaneseText := newRussian().surprise, japaneseModel().surprise
 	return []reading{
+		{"", charmap.ISO8859_1, accentedLatin},
+		{"", charmap.ISO8859_1, smallAlphabet},
+		{"", charmap.ISO8859_1, largeAlphabet},
 		{"GBK", simplifiedchinese.GB18030, simplifiedModel().surprise},
 		{"Big5", traditionalchinese.Big5, traditionalModel().surprise},
 		{"CP1251", charmap.Windows1251, russian},
@@ -38,18 +42,21 @@ var readings = sync.OnceValue(func() []reading {
 		{"", japanese.ShiftJIS, japaneseText},
 		{"", japanese.EUCJP, japaneseText},
 		{"", korean.EUCKR, koreanModel().surprise},
-		{"", charmap.ISO8859_1, accentedLatin},
-		{"", charmap.ISO8859_1, smallAlphabet},
-		{"", charmap.ISO8859_1, largeAlphabet},
 	}
 })
+
+// lastNamed is the place in readings after which a guess can only be lost.
+const lastNamed = 5
 
 // guess names the encoding of words if one of ours explains them far better than anything else.
 func guess(words [][]byte) (Encoding, bool) {
 	var best reading
 	least, secondLeast := math.Inf(1), math.Inf(1)
-	for _, candidate := range readings() {
-		switch total := candidate.total(words); {
+	for i, candidate := range readings() {
+		if i > lastNamed && best.name == "" {
+			break
+		}
+		switch total := candidate.total(words, least+confidence); {
 		case total < least:
 			best, least, secondLeast = candidate, total, least
 		case total < secondLeast:
@@ -62,15 +69,16 @@ func guess(words [][]byte) (Encoding, bool) {
 	return Encoding{Name: best.name, Basis: Guessed, codec: best.codec}, true
 }
 
-func (r reading) total(words [][]byte) float64 {
+// total is the surprise of all words, or infinity once that is past limit.
+func (r reading) total(words [][]byte, limit float64) float64 {
 	decoder := r.codec.NewDecoder()
+	text := make([]byte, 3*sampleSize) // no byte decodes to more than three
 	total := 0.0
 	for _, word := range words {
-		text, err := decoder.Bytes(word)
-		if err != nil {
+		n, _, err := decoder.Transform(text, word, true)
+		if total += r.surprise(string(text[:n])); err != nil || total > limit {
 			return math.Inf(1)
 		}
-		total += r.surprise(string(text))
 	}
 	return total
 }

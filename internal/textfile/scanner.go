@@ -16,7 +16,8 @@ const (
 	BlockSize = 256 << 10
 	// pieceOverlap is shared by the pieces of a longer line, so that no short match is cut in two.
 	pieceOverlap = 8 << 10
-	// headSize is read first, so that little of a binary is read at all.
+	// headSize is read first, so that little of a binary is read at all. The buffer grows past it
+	// only for a larger file.
 	headSize = 32 << 10
 )
 
@@ -78,7 +79,7 @@ type pass struct {
 // NewScanner returns a Scanner that reads files which are not Unicode in the setting's encoding,
 // or by a guess when setting is the zero Encoding.
 func NewScanner(setting Encoding) *Scanner {
-	return &Scanner{setting: setting, buffer: make([]byte, BlockSize)}
+	return &Scanner{setting: setting, buffer: make([]byte, headSize)}
 }
 
 // Reset starts on the first size bytes of file. If raw is not nil, it gets the very bytes
@@ -145,6 +146,9 @@ func (s *Scanner) start() {
 func (s *Scanner) fill(want int) {
 	if s.drained || s.err != nil {
 		return
+	}
+	if len(s.buffer) < want {
+		s.buffer = make([]byte, want)
 	}
 	kept := copy(s.buffer, s.unread)
 	n, err := io.ReadFull(s.source, s.buffer[kept:want])

@@ -47,6 +47,10 @@ type utf8Tally struct {
 
 func (t *utf8Tally) add(data []byte) {
 	for len(data) > 0 {
+		if data[0] < utf8.RuneSelf {
+			data = data[1:]
+			continue
+		}
 		r, size := utf8.DecodeRune(data)
 		data = data[size:]
 		switch {
