@@ -116,6 +116,9 @@ func (a *account) challenged(resp *http.Response) (hint string) {
 	challenges, _ := oauthex.ParseWWWAuthenticate(header)
 	for _, c := range challenges {
 		if scope := c.Params["scope"]; c.Params["error"] == "insufficient_scope" && scope != "" {
+			if a.spec.OAuth.Scope != "" {
+				return fmt.Sprintf("it wants the scope %q: add that to oauth.scope and %s", scope, a.spec.loginHint())
+			}
 			// If this cannot be saved, the next login asks for less and the hint comes again.
 			_, _ = updateGrant(resp.Request.Context(), a.spec, func(g *grant) error {
 				g.Scopes = union(g.Scopes, strings.Fields(scope))

@@ -66,6 +66,7 @@ func TestEveryTransportBehavesAlike(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			s := open(t, spec(t))
 			if got := find(mustList(t, s), "odd").Schema; string(got) != oddSchema {
 				t.Errorf("the schema became %s", got)
@@ -133,6 +134,22 @@ func TestOnlyACallThatTheServerDidNotTakeIsSentAgain(t *testing.T) {
 				mustAdd(t, s)
 			}
 		})
+	}
+}
+
+func TestAFailedRefreshKeepsTheListingAndIsTriedAgain(t *testing.T) {
+	var lists atomic.Int32
+	s := open(t, Spec{URL: serve(t, intercept(streamable(nil), func(w http.ResponseWriter, _ *http.Request, body string) bool {
+		fail := strings.Contains(body, `"tools/list"`) && lists.Add(1) == 2
+		if fail {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+		return fail
+	}))})
+	before := mustList(t, s)
+	s.conn.stale.Store(true)
+	if mustList(t, s) != before || mustList(t, s) == before {
+		t.Errorf("after %d lists", lists.Load())
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 
 func TestMain(m *testing.M) {
 	mcptest.Main()
+	conformanceMain()
 	goleak.VerifyTestMain(m)
 }
 

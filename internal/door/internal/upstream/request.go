@@ -22,21 +22,20 @@ func (c *connection) perform(ctx context.Context, r Request) (Result, error) {
 		raw, err := ask(ctx, c, c.session.CallTool, &mcp.CallToolParams{Name: r.Name, Arguments: r.Args})
 		return render(raw, err, toolResult)
 	case ReadResource:
-		var args struct{ URI string }
-		if json.Unmarshal(r.Args, &args) != nil || args.URI == "" {
+		// fields matches keys exactly, as the door does. A struct would also take "URI".
+		uri := fieldsOf(r.Args).text("uri")
+		if uri == "" {
 			return Result{}, errors.New("uri is required: a string")
 		}
-		raw, err := ask(ctx, c, c.session.ReadResource, &mcp.ReadResourceParams{URI: args.URI})
+		raw, err := ask(ctx, c, c.session.ReadResource, &mcp.ReadResourceParams{URI: uri})
 		return render(raw, err, resourceResult)
 	case GetPrompt:
-		var args struct {
-			Name      string
-			Arguments map[string]string
-		}
-		if json.Unmarshal(r.Args, &args) != nil || args.Name == "" {
+		args := fieldsOf(r.Args)
+		params := &mcp.GetPromptParams{Name: args.text("name")}
+		if params.Name == "" || args["arguments"] != nil && json.Unmarshal(args["arguments"], &params.Arguments) != nil {
 			return Result{}, errors.New("name is required: a string; arguments, if given, is an object of strings")
 		}
-		raw, err := ask(ctx, c, c.session.GetPrompt, &mcp.GetPromptParams{Name: args.Name, Arguments: args.Arguments})
+		raw, err := ask(ctx, c, c.session.GetPrompt, params)
 		return render(raw, err, promptResult)
 	case ListResources:
 		return catalogue("resources", "uri", func(cursor string) (json.RawMessage, error) {
@@ -64,11 +63,15 @@ func (c *connection) list(ctx context.Context) (*Listing, error) {
 		ListChanged: offers.Tools != nil && offers.Tools.ListChanged,
 		Protocol:    hello.ProtocolVersion,
 	}
+	if offers.Tools == nil && (listing.Resources || listing.Prompts) {
+		return listing, nil
+	}
 	items, err := collect("tools", "name", func(cursor string) (json.RawMessage, error) {
 		return ask(ctx, c, c.session.ListTools, &mcp.ListToolsParams{Cursor: cursor})
 	})
-	// Some servers have tools without saying so. One that said nothing may also refuse.
-	if err != nil && (offers.Tools != nil || !c.alive() || ctx.Err() != nil) {
+	// A server that declares nothing at all is asked anyway, and may refuse.
+	var broken *brokenExchange
+	if errors.As(err, &broken) || err != nil && offers.Tools != nil {
 		return nil, fmt.Errorf("listing its tools: %w", err)
 	}
 	for _, item := range items {

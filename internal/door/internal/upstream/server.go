@@ -29,6 +29,7 @@ type Server struct {
 	listing *Listing
 	// starting and refreshing are closed when that work ends, and nil while there is none.
 	starting, refreshing chan struct{}
+	refreshDue           time.Time
 	// The last start, if it failed.
 	failure  error
 	timedOut bool
@@ -87,7 +88,7 @@ func (s *Server) update() (done <-chan struct{}, patience <-chan time.Time) {
 		if s.refreshing == nil {
 			return nil, nil
 		}
-		return s.refreshing, time.After(refreshPatience)
+		return s.refreshing, time.After(time.Until(s.refreshDue))
 	case s.failure == nil:
 		return s.start(), nil
 	case s.starting != nil || time.Now().Before(s.retryAt):
@@ -127,10 +128,10 @@ func (s *Server) start() <-chan struct{} {
 	return s.starting
 }
 
-// refresh lists the tools again in the background. If that fails the old listing stays.
-// The caller holds mu.
+// refresh lists the tools again in the background. If that fails, the old listing stays
+// and the next Listing tries again. The caller holds mu.
 func (s *Server) refresh(conn *connection) {
-	s.refreshing = make(chan struct{})
+	s.refreshing, s.refreshDue = make(chan struct{}), time.Now().Add(refreshPatience)
 	s.work.Go(func() {
 		var listing *Listing
 		if conn.acquire(s.life) == nil {
@@ -141,7 +142,9 @@ func (s *Server) refresh(conn *connection) {
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if listing != nil && s.conn == conn {
+		if listing == nil {
+			conn.stale.Store(true)
+		} else if s.conn == conn {
 			s.listing = listing
 		}
 		close(s.refreshing)

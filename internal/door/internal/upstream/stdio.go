@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"sync"
 	"syscall"
 	"time"
@@ -66,7 +67,7 @@ func (l *stdio) start(spec *Spec) error {
 	if err := errors.Join(inErr, outErr, errErr); err != nil {
 		return err
 	}
-	cmd := exec.Command(spec.Command, spec.Args...)
+	cmd := exec.Command(program(spec), spec.Args...)
 	cmd.Env, cmd.Dir = child.Env(spec.Env), spec.Cwd
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = inR, outW, errW
 	var err error
@@ -74,6 +75,18 @@ func (l *stdio) start(spec *Spec) error {
 		return fmt.Errorf("%w; install the program, or correct the server's command", err)
 	}
 	return nil
+}
+
+// program looks for a bare command on the server's own PATH, if it has one, as a shell would.
+func program(spec *Spec) string {
+	if filepath.Base(spec.Command) == spec.Command {
+		for _, dir := range filepath.SplitList(spec.Env["PATH"]) {
+			if path, err := exec.LookPath(filepath.Join(dir, spec.Command)); err == nil && filepath.IsAbs(path) {
+				return path
+			}
+		}
+	}
+	return spec.Command
 }
 
 func closeAll(files ...*os.File) {
@@ -84,7 +97,7 @@ func closeAll(files ...*os.File) {
 
 func (*stdio) SessionID() string { return "" }
 
-// Close is the SDK's to call. The child ends later, in close.
+// Close is the SDK's to call, and must unblock Read. The child ends later, in close.
 func (l *stdio) Close() error {
 	l.conn.end(errClosed)
 	closeAll(l.stdin, l.stdout)

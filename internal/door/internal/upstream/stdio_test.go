@@ -237,6 +237,12 @@ func TestTheChildGetsOnlyAMinimalEnvironment(t *testing.T) {
 	}
 }
 
+func TestACommandIsFoundOnTheServersOwnPath(t *testing.T) {
+	fake := mcptest.New(t, mcptest.Options{})
+	dir, name := filepath.Split(fake.Command)
+	mustAdd(t, open(t, Spec{Command: name, Args: fake.Args, Env: map[string]string{"PATH": dir}}))
+}
+
 func TestCloseDuringAStartEndsItForGood(t *testing.T) {
 	t.Parallel()
 	s, fake := scripted(t, mcptest.Options{Mute: true, Linger: true}, Spec{ConnectTimeout: time.Hour})
