@@ -136,6 +136,8 @@ func TestALoginLastsUntilLogout(t *testing.T) {
 	}
 	_, err = s.Do(t.Context(), call("add", ""))
 	wantError(t, err, ErrUnavailable, "spoor mcp login lab")
+	a.login(t)
+	mustAdd(t, s)
 }
 
 func TestAnExpiredTokenIsRenewedOnceForEveryone(t *testing.T) {
