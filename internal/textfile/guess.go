@@ -45,17 +45,11 @@ var readings = sync.OnceValue(func() []reading {
 	}
 })
 
-// lastNamed is the place in readings after which a guess can only be lost.
-const lastNamed = 5
-
 // guess names the encoding of words if one of ours explains them far better than anything else.
 func guess(words [][]byte) (Encoding, bool) {
 	var best reading
 	least, secondLeast := math.Inf(1), math.Inf(1)
-	for i, candidate := range readings() {
-		if i > lastNamed && best.name == "" {
-			break
-		}
+	for _, candidate := range readings() {
 		switch total := candidate.total(words, least+confidence); {
 		case total < least:
 			best, least, secondLeast = candidate, total, least

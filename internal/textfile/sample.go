@@ -8,7 +8,7 @@ import (
 )
 
 // sampleSize bounds the work of a guess; far less than this settles one.
-const sampleSize = 512
+const sampleSize = 1024
 
 // sample holds the distinct words of a file that have a non-ASCII byte. Source code is nearly
 // all ASCII, which says nothing, and a word that is repeated is no new evidence.

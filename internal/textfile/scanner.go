@@ -108,7 +108,7 @@ func (s *Scanner) Scan() bool {
 		s.start()
 	}
 	s.fill(BlockSize)
-	if !s.settled && !isASCII(s.unread) {
+	if s.err == nil && !s.settled && !isASCII(s.unread) {
 		s.settle(detect(s.ahead(), s.setting))
 		s.fill(BlockSize)
 	}
