@@ -17,8 +17,9 @@ type Terms struct {
 	Models                             map[string]ModelEntry
 	MaxSteps, MaxCallsPerStep, Repairs int
 	Timeout                            time.Duration
-	ToolMode, Require                  string
-	Recovery                           bool
+	// Require is "" when the config is silent, since commands differ in what that means.
+	ToolMode, Require string
+	Recovery          bool
 }
 
 // AgentIDs returns every agent's id, sorted.
@@ -63,7 +64,7 @@ func (c *Config) Terms(id string) (Terms, error) {
 		Repairs:         *cmp.Or(own.Evidence.Repairs, shared.Evidence.Repairs, new(2)),
 		Timeout:         Seconds(*cmp.Or(own.TimeoutSeconds, shared.TimeoutSeconds, new(0.0))),
 		ToolMode:        cmp.Or(own.ToolMode, shared.ToolMode, "auto"),
-		Require:         cmp.Or(own.Evidence.Require, shared.Evidence.Require, "auto"),
+		Require:         cmp.Or(own.Evidence.Require, shared.Evidence.Require),
 		Recovery:        *cmp.Or(own.Recovery, shared.Recovery, new(true)),
 	}
 	if terms.Fallbacks = own.Model.Fallbacks; own.Model.Primary == "" && terms.Fallbacks == nil {
@@ -85,3 +86,14 @@ func soleModel(models map[string]ModelEntry) string {
 
 // Seconds converts a setting to a duration.
 func Seconds(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }
+
+// Entry returns the settings for a model. An exact entry wins over provider/*.
+func (t Terms) Entry(ref string) ModelEntry {
+	for key, entry := range t.Models {
+		if SameModel(key, ref) {
+			return entry
+		}
+	}
+	provider, _, _ := strings.Cut(ref, "/")
+	return t.Models[provider+"/*"]
+}

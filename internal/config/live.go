@@ -74,3 +74,9 @@ func (l *Live) refresh() {
 		l.current = next
 	}
 }
+
+// Defaults returns the config that holds with no file, for a command that can do without a broken one.
+func Defaults(at Location) *Live {
+	current, _ := Parse(at, nil, os.Getenv) // the defaults have no mistakes
+	return &Live{at: at, current: current}
+}

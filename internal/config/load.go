@@ -152,3 +152,6 @@ func (o *origin) parse() (*json5.Value, error) {
 	}
 	return root, nil
 }
+
+// PrivatePaths returns Spoor's own files, which no project question may read.
+func (c *Config) PrivatePaths() []string { return []string{c.Home, c.Path} }

@@ -114,3 +114,15 @@ func (f Filter) Passes(tool string) bool {
 	names := func(pattern string) bool { return policy.Glob(pattern, tool) }
 	return (f.Include == nil || slices.ContainsFunc(f.Include, names)) && !slices.ContainsFunc(f.Exclude, names)
 }
+
+// NeedEnabledServers fails if a server that any turn may start has an environment variable that is not set.
+func (c *Config) NeedEnabledServers() error {
+	for _, name := range c.ServerNames() {
+		if server := c.MCP.Servers[name]; server.IsEnabled() && server.Senders == nil {
+			if err := c.NeedServer(name, ""); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

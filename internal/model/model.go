@@ -65,6 +65,10 @@ const (
 	CallOnly
 	// CallOrCitation allows a call, an answer with a citation and a quote, or NOT FOUND.
 	CallOrCitation
+	// CitationOnly is CallOrCitation without the call.
+	CitationOnly
+	// TextOnly allows any answer and no call.
+	TextOnly
 )
 
 // Message is one entry of a conversation. A result carries the id and the name of its call.
@@ -99,6 +103,8 @@ type Reply struct {
 	// Raw is the text as the model wrote it, when Text and Calls were read out of it.
 	Raw   string
 	Calls []Call
+	// Model is the ref of the model that replied. Only WithFallbacks sets it.
+	Model string
 	// Retries is how many requests failed before this one.
 	Retries      int
 	InputTokens  int
@@ -139,4 +145,13 @@ func tokenSixths(b byte) int {
 		return 2
 	}
 	return 3
+}
+
+// EstimateTools returns what definitions take of the window, with the markup that templates put around each.
+func EstimateTools(tools []Tool) int {
+	tokens := 0
+	for _, tool := range tools {
+		tokens += 16 + EstimateTokens(tool.Name) + EstimateTokens(tool.Description) + EstimateTokens(string(tool.Parameters))
+	}
+	return tokens
 }

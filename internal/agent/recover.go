@@ -1,0 +1,147 @@
+package agent
+
+import (
+	"fmt"
+	"slices"
+
+	"spoor/internal/event"
+	"spoor/internal/evidence"
+	"spoor/internal/model"
+	"spoor/internal/model/constrained"
+	"spoor/internal/model/textcall"
+	"spoor/internal/session"
+)
+
+const (
+	// swallowedTokens is more than a model spends on saying nothing.
+	swallowedTokens = 3
+	// maxMalformed allows a hint, a change of mode, and a hint in that mode.
+	maxMalformed = 4
+	maxOverflows = 4
+)
+
+// speaker returns the model as it is to be asked in a mode.
+func (l Loop) speaker(t *Turn, mode model.Mode) model.Model {
+	switch {
+	case mode == model.Constrained:
+		return constrained.Wrap(l.Model)
+	case t.Terms.Recovery:
+		return textcall.Recover(l.Model)
+	}
+	return l.Model
+}
+
+// emptiness returns the fault in a reply that holds neither text nor a call.
+func emptiness(reply model.Reply) error {
+	switch {
+	case reply.Text != "" || len(reply.Calls) > 0:
+		return nil
+	case reply.Thinking != "":
+		return model.Faultf(model.Empty, "the model's reply was empty: it only thought. Ask again, or set think: false in its params")
+	case reply.OutputTokens > swallowedTokens:
+		return model.Faultf(model.Swallowed, "the model's reply was empty although it wrote %d tokens: its server swallowed a call that it could not read. Use another model", reply.OutputTokens)
+	}
+	return model.Faultf(model.Empty, "the model's reply was empty. Ask again, or use another model")
+}
+
+// recoverFrom prepares another request after a fault, or returns the fault when that would not help.
+func (l Loop) recoverFrom(t *Turn, head *event.Context, fault error) error {
+	kind, inARow := model.KindOf(fault), faultsInARow(t.Session.Events().Turn())
+	canConstrain := head.Mode == model.Native && t.Terms.ToolMode == string(model.Auto)
+	switch {
+	case kind == model.Overflow && inARow <= maxOverflows:
+		if !l.shrink(t) {
+			return fmt.Errorf("%w. The question and the tool definitions alone do not fit; shorten the question, or raise the model's contextTokens", fault)
+		}
+	case kind == model.NoTools && canConstrain:
+	case kind == model.Empty && inARow == 1:
+		t.Session.Stage(emptyNotice)
+	case kind == model.CutOff && inARow == 1:
+		t.Session.Stage(cutOffNotice)
+	case (kind == model.Malformed || kind == model.Swallowed) && inARow == 1:
+		t.Session.Stage(malformedNotice)
+	case kind == model.Malformed && inARow < maxMalformed, kind == model.Swallowed && canConstrain && inARow < maxMalformed:
+	default:
+		return fault
+	}
+	t.Delta(model.Delta{Retry: fault.Error()})
+	return nil
+}
+
+func faultsInARow(turn session.Events) int {
+	count := 0
+	for reply := range session.All[*event.Reply](turn) {
+		if count++; reply.Fault == "" {
+			count = 0
+		}
+	}
+	return count
+}
+
+// mode returns how tools are put before the model. Under auto, native calls are tried until they fail.
+func (l Loop) mode(t *Turn) model.Mode {
+	if setting := model.Mode(t.Terms.ToolMode); setting != model.Auto {
+		return setting
+	}
+	events := t.Session.Events()
+	head, turn := session.Last[*event.Context](events), events.Turn()
+	// A session stays constrained while that works, so that each turn need not fail its way there again.
+	stays := head != nil && head.Mode == model.Constrained && head.Model == l.Info.Ref
+	if earlier := events[:len(events)-len(turn)].Turn(); stays && session.Last[*event.Reply](turn) == nil {
+		stays = slices.ContainsFunc(earlier.Calls(), func(call session.Call) bool { return call.Success })
+	}
+	if !l.Info.NativeTools || stays || keepsFailing(turn) {
+		return model.Constrained
+	}
+	return model.Native
+}
+
+func keepsFailing(turn session.Events) bool {
+	var unreadable, unlooked, invalid int
+	for _, e := range turn {
+		switch data := e.Data.(type) {
+		case *event.Reply:
+			switch data.Fault {
+			case model.NoTools:
+				return true
+			case model.Malformed, model.Swallowed:
+				unreadable++
+			case "":
+				unreadable = 0
+			}
+		case *event.Rejected:
+			if hasProblem(data, evidence.CodeNoToolCall) && !hasProblem(data, evidence.CodeStale) && len(turn.Calls()) == 0 {
+				unlooked++
+			}
+		case *event.ToolResult:
+			if invalid++; data.Error != event.InvalidArguments && data.Error != event.UnknownTool {
+				invalid = 0
+			}
+		}
+	}
+	return unreadable >= 2 || unlooked >= 2 || invalid >= 3 && turn.Steps() >= 3
+}
+
+func hasProblem(draft *event.Rejected, code string) bool {
+	return slices.ContainsFunc(draft.Problems, func(p evidence.Problem) bool { return p.Code == code })
+}
+
+// expectation says which replies could get the turn anywhere.
+func expectation(t *Turn, closing bool) model.Expectation {
+	events := t.Session.Events()
+	sawFiles := false
+	for result := range session.All[*event.ToolResult](events.Turn()) {
+		sawFiles = sawFiles || result.Success && result.Source != nil
+	}
+	switch cites := t.NeedsEvidence && sawFiles; {
+	case cites && (closing || events.Turn().StaleSteps() > 0):
+		return model.CitationOnly
+	case closing:
+		return model.TextOnly
+	case cites:
+		return model.CallOrCitation
+	case (t.NeedsEvidence && !t.Conversational || t.OneStep) && session.Last[*event.ToolResult](events.Turn()) == nil:
+		return model.CallOnly
+	}
+	return model.CallOrText
+}

@@ -1,0 +1,115 @@
+package agent
+
+import (
+	"slices"
+	"sort"
+	"strings"
+
+	"spoor/internal/config"
+	"spoor/internal/event"
+	"spoor/internal/model"
+	"spoor/internal/session"
+)
+
+const (
+	// messageTokens is the markup around a message or a call.
+	messageTokens = 8
+	// The digest takes at most this part of the room, and each question or answer in it this many tokens.
+	digestShare  = 8
+	digestTokens = 50
+)
+
+func size(messages []model.Message) int {
+	tokens := 0
+	for _, m := range messages {
+		tokens += messageTokens + model.EstimateTokens(m.Text)
+		for _, call := range m.Calls {
+			tokens += messageTokens + model.EstimateTokens(call.Name) + model.EstimateTokens(string(call.Args))
+		}
+	}
+	return tokens
+}
+
+// Fit returns the conversation within a number of tokens. If it has to trim, it stages the trim and goes down to half,
+// because a local model rereads everything after a change. It drops whole turns, then whole steps, never the question.
+func Fit(s *session.Session, room int) ([]model.Message, error) {
+	events := s.Events()
+	if messages := Messages(events); size(messages) <= room {
+		return messages, nil
+	}
+	cuts := possibleCuts(events)
+	trimAt := func(i int) *event.Trimmed { return trimFor(events, cuts[i], room/digestShare) }
+	fitsIn := func(tokens int) func(int) bool {
+		return func(i int) bool { return size(project(events, trimAt(i))) <= tokens }
+	}
+	// The last cut keeps only the question. The one before it keeps the newest step, which is worth the whole room.
+	last := len(cuts) - 1
+	chosen := sort.Search(last, fitsIn(room/2))
+	if chosen == last && last > 0 && fitsIn(room)(last-1) {
+		chosen--
+	}
+	trim := trimAt(chosen)
+	if size(project(events, trim)) > room {
+		trim.Digest = nil
+	}
+	if tokens := size(project(events, trim)); tokens > room {
+		return nil, config.Errorf("the question takes about %d tokens, and the model's window has room for %d. Shorten it, or raise the model's contextTokens", tokens, room)
+	}
+	trim.Calls = s.CallCount()
+	s.Stage(trim)
+	if chosen == last && events.Turn().Steps() > 0 {
+		s.Stage(droppedNotice)
+	}
+	return Messages(s.Events()), nil
+}
+
+// possibleCuts returns the events at which a prompt could begin, in order, and last the end of the session.
+func possibleCuts(events session.Events) []int64 {
+	var cuts []int64
+	var keptFrom int64
+	if trim := session.Last[*event.Trimmed](events); trim != nil {
+		keptFrom = trim.KeepFrom
+	}
+	turnStart := events.Turn()[0].Seq
+	for _, e := range events {
+		reply, isReply := e.Data.(*event.Reply)
+		if e.Seq >= keptFrom && (e.Data.Type() == event.TypeTurnStarted || isReply && reply.Fault == "" && e.Seq > turnStart) {
+			cuts = append(cuts, e.Seq)
+		}
+	}
+	return append(cuts, events.LastSeq()+1)
+}
+
+func trimFor(events session.Events, keepFrom int64, digestRoom int) *event.Trimmed {
+	trim := &event.Trimmed{ReadFrom: min(keepFrom, events.Turn()[0].Seq), KeepFrom: keepFrom}
+	var digestedTo int64
+	if old := session.Last[*event.Trimmed](events); old != nil {
+		trim.Digest, digestedTo = slices.Clone(old.Digest), old.ReadFrom
+	}
+	for _, e := range events {
+		if e.Seq < digestedTo || e.Seq >= trim.ReadFrom {
+			continue
+		}
+		switch data := e.Data.(type) {
+		case *event.TurnStarted:
+			trim.Digest = append(trim.Digest, "- Asked: "+brief(data.Question))
+		case *event.TurnEnded:
+			if last := len(trim.Digest) - 1; last >= 0 && data.Answer != "" {
+				trim.Digest[last] += " Answered (" + string(data.Verdict) + "): " + brief(data.Answer)
+			}
+		}
+	}
+	// The first turn often sets the subject, so it is the last to go.
+	for model.EstimateTokens(strings.Join(trim.Digest, "\n")) > digestRoom {
+		oldest := min(1, len(trim.Digest)-1)
+		trim.Digest = slices.Delete(trim.Digest, oldest, oldest+1)
+	}
+	return trim
+}
+
+func brief(text string) string {
+	if fitting := model.FittingBytes(text, digestTokens); fitting < len(text) {
+		text = strings.ToValidUTF8(text[:fitting], "") + "…"
+	}
+	return strings.Join(strings.Fields(text), " ")
+}

@@ -1,0 +1,175 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"spoor/internal/config"
+	"spoor/internal/event"
+	"spoor/internal/evidence"
+	"spoor/internal/policy"
+	"spoor/internal/session"
+	"spoor/internal/terminal"
+	"spoor/internal/turn"
+)
+
+// turnFlags are the choices that ask and chat share.
+type turnFlags struct {
+	request        turn.Request
+	tools, require string
+	timeout        float64
+}
+
+func (f *turnFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.request.Root, "root", "", "the project's `DIR` (default: the current one)")
+	flags.StringVar(&f.request.Agent, "agent", "", "the agent's `ID`")
+	flags.StringVar(&f.request.Model, "model", "", "the model, as `PROVIDER/ID`")
+	flags.StringVar(&f.request.Session, "session", "", "create or continue the session with this `KEY`")
+	flags.StringVar(&f.tools, "tools", "", "refuse calls to all but this `LIST`, such as a,b* (empty: all calls)")
+	flags.StringVar(&f.require, "require", "", "the `VERDICT` that is good enough: auto, verified, observed or none")
+	flags.IntVar(&f.request.MaxSteps, "max-steps", 0, "stop after `N` requests with tools (default 12)")
+	flags.Float64Var(&f.timeout, "timeout", 0, "stop a turn after this many `SECONDS` (default: no limit)")
+	flags.StringVar(&f.request.ToolMode, "tool-mode", "", "`MODE` of tool calls: auto, native or constrained")
+}
+
+// parse returns the request, without its question.
+func (f *turnFlags) parse(cmd *cobra.Command) (turn.Request, error) {
+	request, given := f.request, cmd.Flags().Changed
+	request.Require, request.InsistOnRoot = evidence.Requirement(f.require), given("root")
+	if given("tools") {
+		request.Cap = policy.Cap{}
+		for rule := range strings.SplitSeq(f.tools, ",") {
+			if rule = strings.TrimSpace(rule); rule != "" {
+				request.Cap = append(request.Cap, rule)
+			}
+		}
+	}
+	if given("timeout") {
+		request.Timeout = new(config.Seconds(min(f.timeout, 1e9)))
+	}
+	switch {
+	case given("max-steps") && request.MaxSteps < 1:
+		return request, misuse(cmd, "--max-steps must be at least 1")
+	case f.timeout < 0 || math.IsNaN(f.timeout):
+		return request, misuse(cmd, "--timeout is a number of seconds, or 0 for no limit")
+	}
+	// An empty value is usually a shell variable that was not set, and the default is not what was meant.
+	for _, name := range []string{"root", "agent", "model", "session", "require"} {
+		if value, _ := cmd.Flags().GetString(name); given(name) && value == "" {
+			return request, misuse(cmd, "--%s is empty; give it a value or leave it out", name)
+		}
+	}
+	return request, nil
+}
+
+func (a *app) askCommand() *cobra.Command {
+	var flags turnFlags
+	cmd := &cobra.Command{
+		Use:   "ask QUESTION",
+		Short: "Ask one question, and check the answer",
+		Long:  "Ask one question about a project. The answer, the cited lines from the record and the verdict go to stdout.\nA QUESTION of - is read from stdin.",
+		Example: `  spoor ask "Where is the main model configured?"
+  spoor ask --session bug --json "Which callers pass a timeout?"`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			request, err := flags.parse(cmd)
+			if err == nil {
+				request.Question, err = a.question(cmd.Context(), args)
+			}
+			if err == nil {
+				err = request.Check()
+			}
+			if err != nil {
+				return a.printTurn(turn.Failed(request.Session, err))
+			}
+			return a.printTurn(a.runLocally(cmd.Context(), request))
+		},
+	}
+	flags.register(cmd)
+	cmd.Flags().BoolVar(&flags.request.OneStep, "step", false, "make one request, run its calls, and stop")
+	cmd.Flags().BoolVar(&flags.request.Side, "side", false, "ask aside: no tools, no evidence, nothing recorded")
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func (a *app) question(ctx context.Context, args []string) (string, error) {
+	if len(args) != 1 || args[0] != "-" {
+		return strings.Join(args, " "), nil
+	}
+	var text []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		text, err = io.ReadAll(io.LimitReader(a.in, turn.MaxQuestionBytes+1))
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return "", ctx.Err()
+	case err := <-done:
+		return strings.TrimPrefix(strings.ReplaceAll(string(text), "\r\n", "\n"), "\ufeff"), err
+	}
+}
+
+// runLocally runs a turn in this process, with its progress on stderr.
+func (a *app) runLocally(ctx context.Context, request turn.Request) session.Turn {
+	host, err := a.host()
+	if err != nil {
+		return turn.Failed(request.Session, err)
+	}
+	defer host.Close()
+	progress := terminal.NewProgress(a.err)
+	defer progress.Doing("")
+	progress.Doing("starting")
+	request.Watcher = turn.Watcher{Waiting: progress.Waiting, Event: progress.Event, Delta: progress.Delta, Log: progress.Note}
+	result, _ := host.Run(ctx, request) // the turn carries its error
+	return result
+}
+
+// printTurn prints an outcome and returns its exit code.
+func (a *app) printTurn(t session.Turn) error {
+	if t.Error != nil {
+		a.complain(t.Error)
+	}
+	if a.json {
+		if err := a.printJSON(t); err != nil {
+			return err
+		}
+	} else if t.Error == nil {
+		out := &checkedWriter{Writer: a.out}
+		if terminal.PrintTurn(out.orTerminal(), t); out.err != nil {
+			return fmt.Errorf("cannot write the answer: %w. `spoor sessions show %s` has it", out.err, t.Session)
+		}
+	}
+	if t.Stop != event.StopAnswered && t.Question != "" && t.Session != "" && !t.OK {
+		fmt.Fprintf(a.err, "To go on: spoor ask --session %s QUESTION\n", terminal.Line(t.Session, 0))
+	}
+	return exitForTurn(t)
+}
+
+// checkedWriter remembers a failed write, so that an answer lost to a full disk is not exit 0.
+type checkedWriter struct {
+	io.Writer
+	err error
+}
+
+func (w *checkedWriter) Write(p []byte) (int, error) {
+	n, err := w.Writer.Write(p)
+	if err != nil {
+		w.err = err
+	}
+	return n, err
+}
+
+// orTerminal leaves a terminal unwrapped, so that it gets its colours.
+func (w *checkedWriter) orTerminal() io.Writer {
+	if terminal.Is(w.Writer) {
+		return w.Writer
+	}
+	return w
+}

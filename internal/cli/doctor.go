@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"spoor/internal/config"
+	"spoor/internal/doctor"
+	"spoor/internal/terminal"
+	"spoor/internal/turn"
+)
+
+func (a *app) doctorCommand() *cobra.Command {
+	var options doctor.Options
+	cmd := &cobra.Command{
+		Use: "doctor", Short: "Check the config, the record, the model and the tools, and say what to do next", Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			at, err := config.Locate(a.configFlag)
+			if err != nil {
+				return err
+			}
+			live, err := config.Watch(at)
+			if err != nil {
+				return err
+			}
+			host := turn.NewHost(live, version())
+			defer host.Close()
+			findings, err := doctor.Examine(cmd.Context(), host, options)
+			if err != nil {
+				return err
+			}
+			return a.printFindings(findings)
+		},
+	}
+	cmd.Flags().StringVar(&options.Agent, "agent", "", "check the agent with this `ID` (default: the default one)")
+	cmd.Flags().StringVar(&options.Model, "model", "", "check this model, as `PROVIDER/ID`")
+	cmd.Flags().StringVar(&options.Root, "root", "", "the project's `DIR` (default: the current one)")
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func (a *app) printFindings(findings []doctor.Finding) error {
+	healthy := !slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Level == doctor.Fault })
+	if a.json {
+		if err := a.printJSON(map[string]any{"ok": healthy, "checks": findings}); err != nil {
+			return err
+		}
+	} else {
+		colours := map[doctor.Level]terminal.Colour{doctor.OK: terminal.Green, doctor.Warning: terminal.Yellow, doctor.Fault: terminal.Red}
+		for _, f := range findings {
+			level := terminal.PaintFor(a.out).With(colours[f.Level], fmt.Sprintf("%-7s", f.Level))
+			fmt.Fprintf(a.out, "%s  %-7s  %s\n", level, f.Subject, terminal.Line(f.Message, 0))
+		}
+		if healthy {
+			fmt.Fprintln(a.out, "\nReady. In a project's folder, try: spoor ask \"Where is the main entry point?\"")
+		}
+	}
+	if !healthy {
+		return exitFailed
+	}
+	return nil
+}

@@ -1,0 +1,211 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"spoor/internal/config"
+	"spoor/internal/event"
+	"spoor/internal/session"
+	"spoor/internal/terminal"
+	"spoor/internal/turn"
+)
+
+func (a *app) sessionsCommand() *cobra.Command {
+	cmd := a.sessionsListCommand()
+	cmd.Use, cmd.Short, cmd.Args = "sessions", "Look at what was recorded", noSubcommand
+	cmd.AddCommand(
+		a.sessionsListCommand(),
+		a.sessionCommand("show [KEY]", "Show a session's turns (default: the latest session)", a.showSession),
+		a.sessionCommand("calls [KEY]", "Show every call that a session attempted (default: the latest session)", a.showCalls),
+		a.sessionsDeleteCommand(),
+	)
+	return cmd
+}
+
+// withRecord opens the record for a command that reads or prunes it. A broken config must not lock anyone out of that.
+func (a *app) withRecord(ctx context.Context, use func(*turn.Host, event.Log) error) error {
+	at, err := config.Locate(a.configFlag)
+	if err != nil {
+		return err
+	}
+	live, err := config.Watch(at)
+	if err != nil {
+		a.warn(err.Error())
+		live = config.Defaults(at)
+	}
+	host := turn.NewHost(live, version())
+	defer host.Close()
+	log, err := host.Log(ctx)
+	if err != nil {
+		return err
+	}
+	return use(host, log)
+}
+
+// sessionKey returns the key that was given, or the latest session's, having checked that it exists.
+func sessionKey(ctx context.Context, log event.Log, args []string) (string, error) {
+	if len(args) > 0 {
+		_, err := session.Find(ctx, log, args[0])
+		return args[0], explainMissing(err, args[0])
+	}
+	heads, err := log.Sessions(ctx, event.Page{Limit: 1})
+	if len(heads) == 0 {
+		return "", cmp.Or(err, turn.Errorf(turn.FailNotFound, "there are no sessions yet; `spoor ask` starts one"))
+	}
+	return heads[0].Key, nil
+}
+
+func explainMissing(err error, key string) error {
+	if errors.Is(err, event.ErrNoSession) {
+		return turn.Errorf(turn.FailNotFound, "there is no session %q; `spoor sessions list` shows them", key)
+	}
+	return err
+}
+
+func (a *app) sessionCommand(use, short string, show func(context.Context, event.Log, string) error) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: use, Short: short, Args: takes(0, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.withRecord(cmd.Context(), func(_ *turn.Host, log event.Log) error {
+				key, err := sessionKey(cmd.Context(), log, args)
+				if err != nil {
+					return err
+				}
+				return show(cmd.Context(), log, key)
+			})
+		},
+	}
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func (a *app) sessionsListCommand() *cobra.Command {
+	var limit string
+	cmd := &cobra.Command{
+		Use: "list", Short: "List sessions, the latest first", Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			count, err := strconv.Atoi(limit)
+			if limit != "all" && (err != nil || count < 1) {
+				return misuse(cmd, "--limit is a number from 1, or all")
+			}
+			return a.withRecord(cmd.Context(), func(_ *turn.Host, log event.Log) error {
+				return a.listSessions(cmd.Context(), log, min(count, 1<<30))
+			})
+		},
+	}
+	cmd.Flags().StringVar(&limit, "limit", "100", "list at most `N` sessions, or all")
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func (a *app) listSessions(ctx context.Context, log event.Log, limit int) error {
+	summaries, more, err := session.List(ctx, log, event.Page{Limit: limit})
+	switch {
+	case err != nil:
+		return err
+	case a.json:
+		return a.printJSON(map[string]any{"sessions": summaries, "count": len(summaries), "hasMore": more})
+	case len(summaries) == 0:
+		fmt.Fprintln(a.err, "There are no sessions yet. `spoor ask` starts one.")
+		return nil
+	}
+	rows := [][]string{{"KEY", "UPDATED", "AGENT", "VERDICT", "LATEST QUESTION"}}
+	for _, s := range summaries {
+		rows = append(rows, []string{
+			terminal.Line(s.Key, 0), s.Updated.Local().Format("2006-01-02 15:04"), terminal.Line(s.Agent, 20),
+			cmp.Or(string(s.Verdict), "-"), terminal.Line(s.Question, 60),
+		})
+	}
+	if terminal.Table(a.out, rows); more {
+		fmt.Fprintln(a.err, "There are more; --limit all lists them.")
+	}
+	return nil
+}
+
+func (a *app) showSession(ctx context.Context, log event.Log, key string) error {
+	turns, err := session.Turns(ctx, log, key)
+	switch {
+	case err != nil:
+		return err
+	case a.json:
+		return a.printJSON(map[string]any{"session": key, "turns": turns})
+	case len(turns) == 0: // it was made by an MCP host, and has only calls
+		return a.showCalls(ctx, log, key)
+	}
+	paint := terminal.PaintFor(a.out)
+	fmt.Fprintln(a.out, terminal.Line(fmt.Sprintf("session %s, root %s", key, turns[0].Root), 0))
+	for _, t := range turns {
+		fmt.Fprintf(a.out, "\n%s\n", paint.With(terminal.Bold, "> "+strings.ReplaceAll(terminal.Safe(t.Question), "\n", "\n> ")))
+		fmt.Fprintln(a.out, paint.With(terminal.Dim, terminal.Line(fmt.Sprintf("%s on %s, %s, %s, %.1f s",
+			t.Agent, t.Model, terminal.Count(t.Usage.Requests, "request"), terminal.Count(t.Repairs, "repair"), float64(t.Millis)/1000), 0)))
+		for _, call := range t.Calls {
+			fmt.Fprintln(a.out, paint.With(terminal.Dim, terminal.CallLine(call, terminal.Columns(a.out))))
+		}
+		fmt.Fprintln(a.out)
+		if terminal.PrintTurn(a.out, t); t.Error != nil {
+			fmt.Fprintln(a.out, "failed:", terminal.Safe(t.Error.Message))
+		}
+	}
+	return nil
+}
+
+func (a *app) showCalls(ctx context.Context, log event.Log, key string) error {
+	calls, err := session.AllCalls(ctx, log, key)
+	switch {
+	case err != nil:
+		return err
+	case a.json:
+		return a.printJSON(calls)
+	case len(calls) == 0:
+		fmt.Fprintln(a.out, "no tools were run")
+	}
+	for _, call := range calls {
+		if fmt.Fprintln(a.out, terminal.CallLine(call, 0)); !call.Success {
+			fmt.Fprintln(a.out, "   ", terminal.Line(call.Observation, 200))
+		}
+	}
+	return nil
+}
+
+func (a *app) sessionsDeleteCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "delete KEY...", Short: "Remove whole sessions for good", Args: takes(1, 1<<20),
+		RunE: func(cmd *cobra.Command, keys []string) error {
+			return a.withRecord(cmd.Context(), func(host *turn.Host, log event.Log) error {
+				return a.deleteSessions(cmd.Context(), host, log, keys)
+			})
+		},
+	}
+	cmd.Flags().Bool("yes", false, "")
+	_ = cmd.Flags().MarkHidden("yes") // OpenClaw's scripts pass it, and nothing is asked here
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func (a *app) deleteSessions(ctx context.Context, host *turn.Host, log event.Log, keys []string) error {
+	for _, key := range keys { // a misspelt key stops the command before anything is gone
+		if _, err := sessionKey(ctx, log, []string{key}); err != nil {
+			return err
+		}
+	}
+	for _, key := range keys {
+		err := host.Delete(ctx, key, func() { a.warn("a turn is running on " + key + "; waiting for it") })
+		if err != nil && !errors.Is(err, event.ErrNoSession) {
+			return err
+		}
+		if !a.json {
+			fmt.Fprintln(a.out, "deleted", terminal.Line(key, 0))
+		}
+	}
+	if a.json {
+		return a.printJSON(map[string]any{"ok": true, "deleted": keys})
+	}
+	return nil
+}

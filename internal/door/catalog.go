@@ -1,0 +1,177 @@
+package door
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"spoor/internal/config"
+	"spoor/internal/door/internal/upstream"
+	"spoor/internal/model"
+	"spoor/internal/policy"
+	"spoor/internal/redact"
+	"spoor/internal/schema"
+)
+
+// Catalog is every tool that a scope's servers have, offered or not, at one moment. It never changes.
+type Catalog struct {
+	// Tools are sorted by name.
+	Tools   []*Tool
+	Servers []Server
+	// Warnings name the servers that failed and the tools that had to be left out.
+	Warnings []string
+
+	config  *config.Config
+	rules   Inheritance
+	secrets redact.Secrets
+	from    []listed
+}
+
+// Server is the state of one configured server.
+type Server struct {
+	Name, Published string
+	// Skipped says why it was not started, and Fault why it failed.
+	Skipped, Fault string
+	// Misconfigured marks a Fault that lies in the config.
+	Misconfigured                   bool
+	Protocol                        string
+	Resources, Prompts, ListChanged bool
+}
+
+// Tool is one entry of a catalog.
+type Tool struct {
+	// Name is the published name, and Raw the server's own.
+	Name, Raw, Description string
+	// Server is the name in the config, or "" for one of Spoor's own tools.
+	Server   string
+	ReadOnly bool
+	// Objection says why the tool is not offered. It is empty when it is.
+	Objection string
+	// Filtered marks an objection by toolFilter, and Faulty one that is nobody's wish: a clash or a hopeless schema.
+	Filtered, Faulty bool
+	NeedsApproval    bool
+
+	schema  *schema.Schema
+	subject policy.Tool
+	route   *route
+	method  upstream.Method
+	builtin *Builtin
+}
+
+// Definition returns the tool as a model is shown it. The tool must be offered.
+func (t *Tool) Definition() model.Tool {
+	return model.Tool{Name: t.Name, Description: t.Description, Parameters: t.schema.Shown()}
+}
+
+// Catalog starts the scope's servers if need be and lists their tools. While neither the config nor a server
+// changes, it costs no request. It fails only when ctx ends.
+func (d *Door) Catalog(ctx context.Context, scope Scope) (*Catalog, error) {
+	d.mu.Lock()
+	c := d.refresh()
+	rules := scope.Rules(c)
+	key := keyOf(scope, rules)
+	routes, catalog := d.routesFor(c, key, rules), d.catalogs[key]
+	d.mu.Unlock()
+
+	listings := listAll(ctx, routes)
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	if catalog == nil || catalog.config != c || !slices.Equal(catalog.from, listings) {
+		catalog = compile(c, rules, routes, listings)
+		d.mu.Lock()
+		d.catalogs[key] = catalog
+		d.mu.Unlock()
+	}
+	return catalog.with(scope), nil
+}
+
+// with adds the scope's own tools, which belong to one turn and so are not cached.
+func (c *Catalog) with(scope Scope) *Catalog {
+	if len(scope.Builtins) == 0 {
+		return c
+	}
+	extended := *c
+	extended.Tools = slices.Clone(c.Tools)
+	for _, builtin := range scope.Builtins {
+		tool := &Tool{Name: builtin.Name, Raw: builtin.Name, Description: builtin.Description, builtin: &builtin, subject: policy.Tool{Name: builtin.Name}}
+		if builtin.OptIn && !c.config.OptsIn(scope.Agent, builtin.Name) {
+			tool.Objection = "no allow or alsoAllow list names it"
+		}
+		tool.admit(c.rules, builtin.Schema)
+		extended.Tools = append(extended.Tools, tool)
+	}
+	slices.SortStableFunc(extended.Tools, byName)
+	return &extended
+}
+
+// admit settles whether a tool is offered, unless there is an objection already.
+func (t *Tool) admit(rules Inheritance, input json.RawMessage) {
+	if t.Objection == "" {
+		t.Objection = rules.Policy.Objection(t.subject)
+	}
+	if t.Objection != "" {
+		return
+	}
+	t.NeedsApproval = policy.MatchesAny(rules.Ask, t.subject)
+	var err error
+	if t.schema, err = schema.Compile(input); err != nil {
+		t.Objection, t.Faulty = "its schema cannot be used: "+err.Error(), true
+	}
+}
+
+func byName(a, b *Tool) int { return strings.Compare(a.Name, b.Name) }
+
+// Offered returns the tools that may be listed and called.
+func (c *Catalog) Offered() []*Tool {
+	return slices.DeleteFunc(slices.Clone(c.Tools), func(t *Tool) bool { return t.Objection != "" })
+}
+
+// Find returns the tool that has exactly this published name, or nil.
+func (c *Catalog) Find(name string) *Tool {
+	if i, found := slices.BinarySearchFunc(c.Tools, &Tool{Name: name}, byName); found {
+		return c.Tools[i]
+	}
+	return nil
+}
+
+// Restricted reports whether an allow list stands between the scope and its tools.
+func (c *Catalog) Restricted() bool {
+	return slices.ContainsFunc(c.rules.Policy, func(layer policy.Layer) bool { return len(layer.Allow) > 0 })
+}
+
+// FileVersion returns a file's version now, or "" when that cannot be known without a call.
+func (c *Catalog) FileVersion(server, root, path string) string {
+	for _, tool := range c.Tools {
+		if tool.Server == server && tool.route != nil {
+			if connection := tool.route.connection; connection.bench != nil && connection.launch.Bench.Root == root {
+				return connection.bench.Version(path)
+			}
+			break
+		}
+	}
+	return ""
+}
+
+// Faults returns all that keeps a server from giving what the config asks of it.
+func (c *Catalog) Faults(server Server) []string {
+	if server.Fault != "" {
+		return []string{server.Fault}
+	}
+	var faults, has []string
+	for _, tool := range c.Tools {
+		if tool.Server == server.Name {
+			if has = append(has, tool.Raw); tool.Faulty {
+				faults = append(faults, "tool "+tool.Name+" is left out: "+tool.Objection)
+			}
+		}
+	}
+	for _, pattern := range c.config.MCP.Servers[server.Name].ToolFilter.Include {
+		if server.Skipped == "" && !slices.ContainsFunc(has, func(raw string) bool { return policy.Glob(pattern, raw) }) {
+			faults = append(faults, fmt.Sprintf("toolFilter.include has %q, which matches none of its tools: %s", pattern, strings.Join(has[:min(len(has), 40)], ", ")))
+		}
+	}
+	return faults
+}

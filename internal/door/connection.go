@@ -1,0 +1,150 @@
+package door
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"sync"
+
+	"spoor/internal/config"
+	"spoor/internal/devbench"
+	"spoor/internal/door/internal/upstream"
+	"spoor/internal/redact"
+)
+
+// connection is one running server. Scopes that would launch it alike share it.
+type connection struct {
+	launch launch
+	server *upstream.Server
+	// bench is set for the built-in server.
+	bench *devbench.Bench
+	// inUse is held for reading by each call, so that an edit of the config lets calls finish.
+	inUse sync.RWMutex
+}
+
+// launch is everything that decides whether two entries are the same connection.
+type launch struct {
+	Spec upstream.Spec
+	// Sender is set for a sender's own server, and TurnRoot when the entry depends on it.
+	Sender, TurnRoot string
+	Bench            *devbench.Options
+}
+
+func (l launch) key() string {
+	text, _ := json.Marshal(l) // it holds only plain data
+	return string(text)
+}
+
+func (d *Door) launchFor(c *config.Config, name, sender, turnRoot string) launch {
+	entry := c.MCP.Servers[name]
+	l := launch{Spec: upstream.Spec{
+		Name: name, Version: d.version, Parallel: entry.Parallel,
+		ConnectTimeout: entry.ConnectionTimeout(), RequestTimeout: entry.RequestTimeout(),
+	}}
+	resolve := func(path string) string {
+		if path == "" {
+			return ""
+		}
+		return c.Resolve(path)
+	}
+	if entry.Senders != nil {
+		l.Sender = sender
+	}
+	if entry.Builtin != "" && entry.Root == "" || entry.Paths != nil && entry.Paths.Root == "" {
+		l.TurnRoot = turnRoot
+	}
+	switch own := entry.Senders[sender]; {
+	case entry.Builtin != "":
+		l.Spec.Parallel = true
+		l.Bench = &devbench.Options{Root: cmp.Or(l.TurnRoot, resolve(entry.Root)), Encoding: entry.Encoding, Hide: c.PrivatePaths(), Version: d.version}
+	case entry.Command != "":
+		l.Spec.Command, l.Spec.Args, l.Spec.Env = config.ExpandHome(entry.Command), entry.Args, merge(entry.Env, own.Env)
+		if l.Spec.Cwd = resolve(entry.Cwd); entry.Paths != nil { // relative paths must mean there what they mean to the check
+			l.Spec.Cwd = cmp.Or(l.Spec.Cwd, l.TurnRoot, resolve(entry.Paths.Root))
+		}
+	default:
+		l.Spec.URL, l.Spec.Transport, l.Spec.Headers = entry.URL, entry.Transport, merge(entry.Headers, own.Headers)
+		l.Spec.SkipTLSVerify = entry.SSLVerify != nil && !*entry.SSLVerify
+		l.Spec.ClientCert, l.Spec.ClientKey = resolve(entry.ClientCert), resolve(entry.ClientKey)
+		if entry.Auth == "oauth" {
+			l.Spec.OAuth = &upstream.OAuth{
+				TokenFile: filepath.Join(c.Home, "oauth", fmt.Sprintf("%.8x.json", sha256.Sum256([]byte(name+"\x00"+l.Sender)))),
+				Scope:     entry.OAuth.Scope, RedirectURL: entry.OAuth.RedirectURL, ClientMetadataURL: entry.OAuth.ClientMetadataURL,
+				ClientID: entry.OAuth.ClientID, ClientSecret: string(entry.OAuth.ClientSecret),
+			}
+		}
+	}
+	return l
+}
+
+func merge(layers ...map[string]config.Scalar) map[string]string {
+	merged := map[string]string{}
+	for _, layer := range layers {
+		for name, value := range layer {
+			merged[name] = string(value)
+		}
+	}
+	return merged
+}
+
+// connectionFor finds or makes a connection, without starting it. The caller holds d.mu.
+func (d *Door) connectionFor(l launch) (*connection, error) {
+	key := l.key()
+	if known := d.connections[key]; known != nil {
+		return known, nil
+	}
+	if d.closed {
+		return nil, errors.New("the door is closed, since Spoor is stopping")
+	}
+	c, spec := &connection{launch: l}, l.Spec
+	if l.Bench != nil {
+		var err error
+		if c.bench, err = devbench.New(*l.Bench); err != nil {
+			return nil, err
+		}
+		spec.InProcess = c.bench.Server()
+	}
+	c.server = upstream.New(spec)
+	d.connections[key] = c
+	return c, nil
+}
+
+// refresh returns the config as last saved, and retires the connections that it no longer describes. The caller holds d.mu.
+func (d *Door) refresh() *config.Config {
+	c := d.current()
+	if d.config == c {
+		return c
+	}
+	d.config, d.secrets = c, redact.New(c.Secrets...)
+	d.routes, d.catalogs = map[routeKey][]route{}, map[routeKey]*Catalog{}
+	for key, old := range d.connections {
+		name := old.launch.Spec.Name
+		if entry, kept := c.MCP.Servers[name]; kept && entry.IsEnabled() && d.launchFor(c, name, old.launch.Sender, old.launch.TurnRoot).key() == key {
+			continue
+		}
+		delete(d.connections, key)
+		d.retiring.Go(func() {
+			old.inUse.Lock()
+			defer old.inUse.Unlock()
+			old.close()
+		})
+	}
+	return c
+}
+
+func (c *connection) do(ctx context.Context, request upstream.Request) (upstream.Result, error) {
+	c.inUse.RLock()
+	defer c.inUse.RUnlock()
+	return c.server.Do(ctx, request)
+}
+
+func (c *connection) close() {
+	c.server.Close()
+	if c.bench != nil {
+		_ = c.bench.Close() // it only ever read
+	}
+}

@@ -1,0 +1,107 @@
+package door
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"spoor/internal/door/internal/upstream"
+	"spoor/internal/event"
+	"spoor/internal/session"
+)
+
+// defaultBudget bounds a result, in tokens, for a caller whose window is unknown.
+const defaultBudget = 16_000
+
+// Request is one attempt to use a tool.
+type Request struct {
+	// ID is the call's id in the session. It is made up when empty.
+	ID   string
+	Name string
+	Args json.RawMessage
+	// FromText marks a call that was read out of a reply's text.
+	FromText bool
+	// Budget is how many tokens the result may take.
+	Budget int
+	// Refusal, when set, records the attempt as denied with these words.
+	Refusal string
+}
+
+// Do checks, records and runs one request. Whatever becomes of it is the result; an error means that the
+// record could not be written. Requests on one session must not overlap.
+func (d *Door) Do(ctx context.Context, s *session.Session, scope Scope, r Request) (*event.ToolResult, error) {
+	if r.ID == "" {
+		r.ID = s.NewCallID()
+	}
+	r.Budget = cmp.Or(r.Budget, defaultBudget)
+	a := d.examine(ctx, s, scope, r)
+	if a.search != nil {
+		return &event.ToolResult{ID: r.ID, Name: searchTool, Success: true, Observation: a.search.Observation}, s.Commit(ctx, a.search)
+	}
+	var approval *event.Approval
+	if a.refusal == nil && a.tool.NeedsApproval {
+		a, approval = d.seekApproval(ctx, s, scope, r, a)
+	}
+	recorded := a.call
+	recorded.Name, recorded.Args = a.secrets.Text(recorded.Name), a.secrets.JSON(recorded.Args)
+	s.Stage(&recorded)
+	if approval != nil {
+		s.Stage(approval)
+	}
+	result := a.refusal
+	if result == nil {
+		if err := s.Commit(ctx); err != nil {
+			return nil, err
+		}
+		started := time.Now()
+		result = a.run(ctx, scope)
+		result.Millis = time.Since(started).Milliseconds()
+	}
+	result.ID, result.Name = r.ID, recorded.Name
+	a.finish(result, r.Budget)
+	return result, s.Commit(ctx, result)
+}
+
+func (d *Door) seekApproval(ctx context.Context, s *session.Session, scope Scope, r Request, a attempt) (attempt, *event.Approval) {
+	approval := &event.Approval{ID: r.ID, Asked: scope.Approve != nil}
+	if approval.Approved = approval.Asked && scope.Approve(ctx, a.call.Name, a.call.Args); !approval.Approved {
+		return a.refuse(event.Denied, "This call needs a person's approval, and did not get it."), approval
+	}
+	// The rules may have changed while the person was thinking, and the yes was for this very call.
+	again := d.examine(ctx, s, scope, r)
+	if again.refusal == nil && (again.call.Name != a.call.Name || string(again.call.Args) != string(a.call.Args)) {
+		return a.refuse(event.Denied, "The tool changed while the call waited for approval."), approval
+	}
+	return again, approval
+}
+
+func (a attempt) run(ctx context.Context, scope Scope) *event.ToolResult {
+	if a.tool.builtin != nil {
+		text, err := a.tool.builtin.Run(ctx, a.call.Args)
+		if err != nil {
+			return &event.ToolResult{Executed: true, Error: event.ToolError, Observation: err.Error()}
+		}
+		return &event.ToolResult{Executed: true, Success: true, Observation: text}
+	}
+	answer, err := a.tool.route.connection.do(ctx, upstream.Request{Method: a.tool.method, Name: a.tool.Raw, Args: a.call.Args})
+	result := &event.ToolResult{Executed: true, Server: a.tool.Server}
+	switch {
+	case err == nil && answer.IsError:
+		result.Error, result.Observation = event.ToolError, answer.Text
+	case err == nil:
+		result.Success, result.Observation, result.Source = true, answer.Text, a.sourceOf(answer, scope.Root)
+	case errors.Is(err, upstream.ErrUnavailable):
+		result.Executed, result.Error, result.Observation = false, event.Unavailable, "The tool's server is unavailable, so the call was not made: "+err.Error()
+	case errors.Is(err, upstream.ErrTimeout):
+		result.Error, result.Observation = event.Timeout, "The call timed out, and its outcome is unknown."
+	case errors.Is(err, upstream.ErrLost):
+		result.Error, result.Observation = event.Interrupted, session.InterruptedText+" "+err.Error()
+	case ctx.Err() != nil:
+		result.Error, result.Observation = event.Interrupted, session.InterruptedText
+	default:
+		result.Error, result.Observation = event.ToolError, err.Error()
+	}
+	return result
+}

@@ -1,0 +1,67 @@
+package door
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"spoor/internal/event"
+	"spoor/internal/excerpt"
+	"spoor/internal/model"
+	"spoor/internal/redact"
+)
+
+// clipNoteTokens is kept free for the note at the end of a clipped result.
+const clipNoteTokens = 50
+
+// finish redacts and clips a result, so that the record holds exactly what the model is shown.
+func (a attempt) finish(result *event.ToolResult, budget int) {
+	text := result.Observation
+	var files []excerpt.File
+	if result.Source != nil {
+		files = result.Source.Files
+	}
+	text, files = a.secrets.Excerpt(text, files)
+	if result.Server != "" {
+		text, files = redact.New(a.tool.route.connection.server.Secrets()...).Excerpt(text, files)
+	}
+	if model.FittingBytes(text, budget) < len(text) {
+		kept := clip(text, max(budget-clipNoteTokens, 1))
+		files = within(files, len(kept))
+		text = kept + fmt.Sprintf("\n[Cut: %d more bytes did not fit. %s]", len(text)-len(kept), a.howToGoOn(files))
+	}
+	if result.Observation = text; strings.TrimSpace(text) == "" {
+		result.Observation, files = "(The result is empty.)", nil
+	}
+	if result.Source != nil {
+		result.Source.Files = files
+	}
+}
+
+// clip cuts at the end of a line, unless that would waste most of the budget.
+func clip(text string, tokens int) string {
+	kept := text[:model.FittingBytes(text, tokens)]
+	if end := strings.LastIndexByte(kept, '\n'); end > len(kept)/2 {
+		return kept[:end]
+	}
+	return strings.ToValidUTF8(kept, "")
+}
+
+// within keeps the lines that were shown whole.
+func within(files []excerpt.File, length int) []excerpt.File {
+	var kept []excerpt.File
+	for _, file := range files {
+		file.Lines = slices.Clone(slices.DeleteFunc(file.Lines, func(line excerpt.Line) bool { return line.End > length }))
+		if len(file.Lines) > 0 {
+			kept = append(kept, file)
+		}
+	}
+	return kept
+}
+
+func (a attempt) howToGoOn(shown []excerpt.File) string {
+	if a.tool != nil && a.tool.schema != nil && len(shown) == 1 && slices.Contains(a.tool.schema.Properties(), "start_line") {
+		return fmt.Sprintf("Go on with start_line=%d.", shown[0].Lines[len(shown[0].Lines)-1].Number+1)
+	}
+	return "Ask for less, such as a narrower query or range."
+}

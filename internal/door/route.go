@@ -1,0 +1,99 @@
+package door
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"spoor/internal/config"
+	"spoor/internal/door/internal/upstream"
+	"spoor/internal/safename"
+)
+
+// maxCachedScopes bounds the caches of a long-lived door. Past it they start afresh.
+const maxCachedScopes = 256
+
+// route is one configured server, as one scope sees it.
+type route struct {
+	name, published string
+	entry           config.Server
+	// Exactly one of these is set: why the server is left out, why it cannot be used, or its connection.
+	skipped    string
+	fault      error
+	connection *connection
+}
+
+// routeKey holds all of a scope that decides which servers and tools it has.
+type routeKey struct {
+	root, sender, rules string
+	sharedOnly          bool
+}
+
+func keyOf(scope Scope, rules Inheritance) routeKey {
+	return routeKey{root: scope.Root, sender: scope.Sender, sharedOnly: scope.SharedServersOnly, rules: fmt.Sprintf("%q %q", rules.Policy, rules.Ask)}
+}
+
+// routesFor returns every configured server in order. It starts none. The caller holds d.mu.
+func (d *Door) routesFor(c *config.Config, key routeKey, rules Inheritance) []route {
+	if routes, known := d.routes[key]; known {
+		return routes
+	}
+	names := c.ServerNames()
+	routes, lasting := make([]route, len(names)), true
+	for i, published := range safename.Servers(names) {
+		r := route{name: names[i], published: published.Text, entry: c.MCP.Servers[names[i]]}
+		_, isSenders := r.entry.Senders[key.sender]
+		switch {
+		case !r.entry.IsEnabled():
+			r.skipped = "it is disabled"
+		case r.entry.Senders != nil && (!isSenders || key.sender == "" || key.sharedOnly):
+			r.skipped = "it is offered only to its senders"
+		case !rules.Policy.MayUse(r.published):
+			r.skipped = "policy allows none of its tools"
+		default:
+			if r.fault = c.NeedServer(r.name, key.sender); r.fault == nil {
+				r.connection, r.fault = d.connectionFor(d.launchFor(c, r.name, key.sender, key.root))
+				lasting = lasting && r.fault == nil // a missing folder may appear
+			}
+		}
+		routes[i] = r
+	}
+	if len(d.routes) >= maxCachedScopes {
+		clear(d.routes)
+		clear(d.catalogs)
+	}
+	if lasting {
+		d.routes[key] = routes
+	}
+	return routes
+}
+
+// listed is what came of asking one route for its tools.
+type listed struct {
+	listing *upstream.Listing
+	fault   string
+}
+
+// listAll asks all servers at once, so that the slowest sets the wait.
+func listAll(ctx context.Context, routes []route) []listed {
+	results := make([]listed, len(routes))
+	list := func(i int) {
+		err := routes[i].fault
+		if routes[i].connection != nil {
+			results[i].listing, err = routes[i].connection.server.Listing(ctx)
+		}
+		if err != nil {
+			results[i] = listed{fault: err.Error()}
+		}
+	}
+	var others sync.WaitGroup
+	for i := range routes {
+		if i == len(routes)-1 {
+			list(i)
+		} else {
+			others.Go(func() { list(i) })
+		}
+	}
+	others.Wait()
+	return results
+}

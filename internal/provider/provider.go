@@ -1,0 +1,146 @@
+// Package provider turns a model's name in the config into a model that is ready to be asked.
+package provider
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+
+	"spoor/internal/config"
+	"spoor/internal/model"
+	"spoor/internal/model/ollama"
+)
+
+// Default is the provider that needs no config.
+const Default = "ollama"
+
+// Ref spells a model as provider/id. It takes an alias, or a bare name for Ollama. "" stays "".
+func Ref(terms config.Terms, name string) string {
+	for _, ref := range slices.Sorted(maps.Keys(terms.Models)) {
+		if name != "" && strings.EqualFold(terms.Models[ref].Alias, name) {
+			name = ref
+		}
+	}
+	if name == "" || strings.Contains(name, "/") {
+		return name
+	}
+	return Default + "/" + name
+}
+
+// Open prepares a model. With no ref it takes the best one that Ollama has.
+func Open(ctx context.Context, c *config.Config, terms config.Terms, ref string) (model.Model, model.Info, error) {
+	name, id, _ := strings.Cut(cmp.Or(ref, Default), "/")
+	entry, known := c.Models.Providers[name]
+	switch {
+	case !known && name != Default:
+		return nil, model.Info{}, config.Errorf("the model %s needs a provider named %q under models.providers. For a model in Ollama, write ollama/%[1]s", ref, name)
+	case ref != "" && id == "":
+		return nil, model.Info{}, config.Errorf("the model %q has no name after its provider; write it like ollama/%s", ref, ollama.Recommended)
+	}
+	if err := c.Need("models", "providers", name); err != nil {
+		return nil, model.Info{}, err
+	}
+	open := openHosted
+	if API(name, entry) == "ollama" {
+		open = openOllama
+	}
+	inner, info, err := open(ctx, choice{provider: name, id: id, entry: entry, terms: terms})
+	if err != nil {
+		return nil, model.Info{}, err
+	}
+	return model.WithRetries(inner), info, nil
+}
+
+// API returns a provider's protocol, which its name implies when the config is silent.
+func API(name string, entry config.Provider) string {
+	return cmp.Or(entry.API, map[string]string{Default: "ollama", "anthropic": "anthropic-messages"}[name], "openai-completions")
+}
+
+type choice struct {
+	provider, id string
+	entry        config.Provider
+	terms        config.Terms
+}
+
+// settings returns what the config says about the model, with the agent's params over the provider's.
+func (c choice) settings() config.ProviderModel {
+	var settings config.ProviderModel
+	if i := slices.IndexFunc(c.entry.Models, func(m config.ProviderModel) bool { return config.SameModel(m.ID, c.id) }); i >= 0 {
+		settings = c.entry.Models[i]
+	}
+	params := map[string]any{}
+	maps.Copy(params, settings.Params)
+	maps.Copy(params, c.terms.Entry(c.provider+"/"+c.id).Params)
+	settings.Params = params
+	settings.MaxTokens = cmp.Or(takeCount(params, "maxTokens"), settings.MaxTokens, c.entry.MaxTokens)
+	return settings
+}
+
+// takeCount removes a param that Spoor has to know about, since it changes the budget.
+func takeCount(params map[string]any, name string) int {
+	count, _ := params[name].(float64)
+	delete(params, name)
+	return int(min(max(count, 0), 1e9))
+}
+
+func timeouts(entry config.Provider) model.Timeouts {
+	return model.Timeouts{
+		Connect:    config.Seconds(cmp.Or(entry.Timeouts.Connect, 10)),
+		FirstToken: config.Seconds(cmp.Or(entry.Timeouts.FirstToken, entry.TimeoutSeconds, 900)),
+		Gap:        config.Seconds(cmp.Or(entry.Timeouts.Gap, 180)),
+	}
+}
+
+func header(entry config.Provider) http.Header {
+	h := http.Header{}
+	for name, value := range entry.Headers {
+		h.Set(name, string(value))
+	}
+	return h
+}
+
+// OllamaClient returns a client for a provider's entry, which may be empty.
+func OllamaClient(entry config.Provider) (*ollama.Client, error) {
+	base, err := ollama.Address(cmp.Or(entry.BaseURL, os.Getenv("OLLAMA_HOST")))
+	if err != nil {
+		return nil, config.Errorf("%v. Check OLLAMA_HOST and the provider's baseUrl", err)
+	}
+	h := header(entry)
+	if entry.APIKey != "" && h.Get("Authorization") == "" {
+		h.Set("Authorization", "Bearer "+string(entry.APIKey))
+	}
+	return ollama.NewClient(base, h, timeouts(entry)), nil
+}
+
+func openOllama(ctx context.Context, c choice) (model.Model, model.Info, error) {
+	client, err := OllamaClient(c.entry)
+	if err != nil {
+		return nil, model.Info{}, err
+	}
+	var description ollama.Description
+	if c.id == "" {
+		c.id, description, err = client.Best(ctx)
+	} else {
+		description, err = client.Describe(ctx, c.id)
+	}
+	if err != nil {
+		client.Close()
+		return nil, model.Info{}, err
+	}
+	configured := c.settings()
+	params := configured.Params
+	settings := ollama.Settings{
+		Window: cmp.Or(takeCount(params, "num_ctx"), configured.ContextTokens), MaxWindow: configured.ContextWindow,
+		MaxReply: cmp.Or(takeCount(params, "num_predict"), configured.MaxTokens),
+		Think:    params["think"], KeepAlive: params["keep_alive"], Options: params,
+	}
+	delete(params, "think")
+	delete(params, "keep_alive")
+	chat, info := client.Chat(c.id, description, settings)
+	info.Ref = c.provider + "/" + c.id
+	return chat, info, nil
+}

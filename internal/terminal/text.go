@@ -1,0 +1,147 @@
+// Package terminal shows turns to a person. Text from models, tools and files never reaches the screen as a command.
+package terminal
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"unicode"
+
+	"golang.org/x/term"
+	"golang.org/x/text/width"
+)
+
+// steers reports whether a character moves the cursor, reorders text or otherwise acts on a terminal.
+func steers(r rune) bool {
+	return r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) || r == '\u2028' || r == '\u2029')
+}
+
+// Safe makes such characters visible. Newlines and tabs stay.
+func Safe(text string) string {
+	var out strings.Builder
+	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
+		switch {
+		case !steers(r):
+			out.WriteRune(r)
+		case r < 0x100:
+			fmt.Fprintf(&out, `\x%02x`, r)
+		default:
+			fmt.Fprintf(&out, `\u%04x`, r)
+		}
+	}
+	return out.String()
+}
+
+// Line makes text one safe line of at most so many columns. 0 is no limit.
+func Line(text string, columns int) string {
+	line := strings.Join(strings.Fields(Safe(text)), " ")
+	if columns == 0 || Width(line) <= columns {
+		return line
+	}
+	used := 0
+	for at, r := range line {
+		if used += Width(string(r)); used >= columns {
+			return line[:at] + "…"
+		}
+	}
+	return line
+}
+
+// Width returns how many columns text takes.
+func Width(text string) int {
+	columns := 0
+	for _, r := range text {
+		switch kind := width.LookupRune(r).Kind(); {
+		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
+			columns += 2
+		case !unicode.Is(unicode.Mn, r):
+			columns++
+		}
+	}
+	return columns
+}
+
+// WriteJSON writes one indented document that is safe to show too.
+func WriteJSON(w io.Writer, value any) error {
+	var document, out bytes.Buffer
+	encoder := json.NewEncoder(&document)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	for _, r := range document.String() {
+		if steers(r) {
+			fmt.Fprintf(&out, `\u%04x`, r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	_, err := w.Write(out.Bytes())
+	return err
+}
+
+// Is reports whether a stream is a terminal.
+func Is(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// Columns returns a terminal's width, or a usual one.
+func Columns(stream any) int {
+	if file, ok := stream.(*os.File); ok {
+		if columns, _, err := term.GetSize(int(file.Fd())); err == nil && columns > 0 {
+			return columns
+		}
+	}
+	return 120
+}
+
+// Colour is a style, as an ANSI parameter.
+type Colour string
+
+// The styles in use.
+const (
+	Bold   Colour = "1"
+	Dim    Colour = "2"
+	Red    Colour = "31"
+	Green  Colour = "32"
+	Yellow Colour = "33"
+	Cyan   Colour = "36"
+)
+
+// Paint colours text. It is true only for a terminal that wants colour.
+type Paint bool
+
+// PaintFor returns the Paint for a stream.
+func PaintFor(stream any) Paint {
+	return Paint(Is(stream) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
+}
+
+// With returns text in a colour.
+func (p Paint) With(colour Colour, text string) string {
+	if !p {
+		return text
+	}
+	return "\x1b[" + string(colour) + "m" + text + "\x1b[0m"
+}
+
+// Table writes rows in columns that line up, wide characters included. Cells must be safe lines.
+func Table(w io.Writer, rows [][]string) {
+	widths := map[int]int{}
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], Width(cell))
+		}
+	}
+	for _, row := range rows {
+		var line strings.Builder
+		for i, cell := range row {
+			line.WriteString(cell + strings.Repeat(" ", widths[i]-Width(cell)+2))
+		}
+		fmt.Fprintln(w, strings.TrimRight(line.String(), " "))
+	}
+}

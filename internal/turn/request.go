@@ -1,0 +1,136 @@
+package turn
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"spoor/internal/config"
+	"spoor/internal/event"
+	"spoor/internal/evidence"
+	"spoor/internal/model"
+	"spoor/internal/policy"
+	"spoor/internal/session"
+)
+
+const (
+	// MaxQuestionBytes is more than most windows hold.
+	MaxQuestionBytes = 1 << 20
+	maxSteps         = 1000
+	maxCapRules      = 1000
+)
+
+// Request is a question and the caller's choices. A zero value leaves a choice to the config.
+type Request struct {
+	Question string
+	// Session is created if need be. When empty, a new key is made.
+	Session string
+	// Root is the project's folder, for a new session. InsistOnRoot makes a session that has another say so.
+	Root         string
+	InsistOnRoot bool
+	// Sender is who asks, or "" for the owner. A session belongs to whoever began it.
+	Sender string
+
+	Agent, Model, ToolMode string
+	Require                evidence.Requirement
+	// DefaultRequire stands in for auto when the config does not set a requirement either.
+	DefaultRequire evidence.Requirement
+	Cap            policy.Cap
+	MaxSteps       int
+	Timeout        *time.Duration
+	OneStep, Side  bool
+	// Conversational lets a reply with no call and no citation stand, labelled, without repair.
+	Conversational bool
+	// History and Instructions come from a client that keeps its own conversation. History goes into a new session only.
+	History      []event.Imported
+	Instructions string
+
+	// Approve asks a person about a call. Nil means that there is nobody to ask.
+	Approve func(ctx context.Context, tool string, args json.RawMessage) bool
+	Watcher Watcher
+}
+
+// Watcher follows a turn. Any field may be nil. They are called one at a time, and the turn waits for them.
+type Watcher struct {
+	// Waiting is called when another turn holds the session.
+	Waiting func()
+	// Event is given each event once it is durable.
+	Event func(session string, e event.Event)
+	Delta func(model.Delta)
+	// Log is given lines for the operator that are no part of the outcome.
+	Log func(string)
+}
+
+// Check refuses a request that could not be run, before anything is started for it.
+func (r Request) Check() error {
+	switch {
+	case strings.TrimSpace(r.Question) == "":
+		return usagef(`the question is empty. Ask one, such as "Where is the main model configured?"`)
+	case len(r.Question) > MaxQuestionBytes:
+		return usagef("the question is over the limit of 1 MiB. Put the text in a file of the project, and ask about that file")
+	case !utf8.ValidString(r.Question) || strings.ContainsRune(r.Question, 0):
+		return usagef("the question is not UTF-8 text. Convert it, or set your terminal to UTF-8")
+	case r.MaxSteps < 0 || r.MaxSteps > maxSteps:
+		return usagef("the step limit must be between 1 and %d", maxSteps)
+	case len(r.Cap) > maxCapRules:
+		return usagef("a turn's list of tools has at most %d entries; use * to match several", maxCapRules)
+	case r.OneStep && r.Side:
+		return usagef("a side question has no tools, so it cannot be a step; choose one of the two")
+	}
+	if mode := model.Mode(r.ToolMode); mode != "" && mode != model.Auto && mode != model.Native && mode != model.Constrained {
+		return usagef("unknown tool mode %q: use auto, native or constrained", r.ToolMode)
+	}
+	if _, err := evidence.ParseRequirement(string(cmp.Or(r.Require, evidence.RequireAuto))); err != nil {
+		return usagef("%v", err)
+	}
+	if err := session.CheckKey(r.Session); r.Session != "" && err != nil {
+		return usagef("%v", err)
+	}
+	return nil
+}
+
+// terms lays the request's choices over an agent's.
+func (r Request) terms(c *config.Config, agent string) (config.Terms, error) {
+	terms, err := c.Terms(agent)
+	if r.Model != "" {
+		terms.Model, terms.Fallbacks = r.Model, nil
+	}
+	if r.Timeout != nil {
+		terms.Timeout = *r.Timeout
+	}
+	terms.MaxSteps, terms.ToolMode = cmp.Or(r.MaxSteps, terms.MaxSteps), cmp.Or(r.ToolMode, terms.ToolMode)
+	terms.Require = cmp.Or(string(r.Require), terms.Require, string(r.DefaultRequire), string(evidence.RequireAuto))
+	if r.Side {
+		terms.Require = string(evidence.RequireNone)
+	}
+	return terms, err
+}
+
+// FindRoot makes a project's folder absolute. "" is the current one.
+func FindRoot(folder string) (string, error) {
+	root, err := filepath.Abs(folder)
+	if err != nil {
+		return "", usagef("cannot find the current folder (%v); give the project's with --root", err)
+	}
+	switch info, err := os.Stat(root); {
+	case os.IsNotExist(err):
+		return "", usagef("the root %s does not exist; give the folder of a project", root)
+	case err != nil:
+		return "", usagef("cannot open the root: %v", err)
+	case !info.IsDir():
+		return "", usagef("the root %s is a file; give the folder that holds it", root)
+	}
+	return root, nil
+}
+
+// SameFolder reports whether two paths lead to one folder.
+func SameFolder(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return a == b || errA == nil && errB == nil && os.SameFile(first, second)
+}

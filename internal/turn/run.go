@@ -1,0 +1,138 @@
+package turn
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"spoor/internal/agent"
+	"spoor/internal/event"
+	"spoor/internal/evidence"
+	"spoor/internal/session"
+)
+
+var errTimeLimit = errors.New("the turn's time limit passed")
+
+// run is one request on its way through a host.
+type run struct {
+	Request
+	host     *Host
+	session  *session.Session
+	warnings []string
+}
+
+func (r *run) warn(text string) {
+	if !slices.Contains(r.warnings, text) {
+		r.warnings = append(r.warnings, text)
+	}
+}
+
+// Run runs one turn. A turn that falls short or is stopped is no error. When something fails,
+// the error comes with a turn that says so and holds whatever was recorded.
+func (h *Host) Run(ctx context.Context, request Request) (session.Turn, error) {
+	r := &run{Request: request, host: h}
+	if err := r.Check(); err != nil {
+		return r.unrecorded(err)
+	}
+	if r.Session == "" {
+		r.warm(ctx)
+	}
+	unlock, err := r.open(ctx)
+	defer unlock()
+	if err != nil {
+		return r.unrecorded(err)
+	}
+	runtime, t, err := r.begin(ctx)
+	if err != nil {
+		return r.unrecorded(err)
+	}
+	limited, cancel := ctx, func() {}
+	if t.Terms.Timeout > 0 {
+		limited, cancel = context.WithTimeoutCause(ctx, t.Terms.Timeout, errTimeLimit)
+	}
+	defer cancel()
+	stop, err := r.converse(limited, runtime, t)
+	if _, storeFailed := errors.AsType[*session.StoreError](err); err != nil && !storeFailed && limited.Err() != nil {
+		if stop, err = event.StopCancelled, nil; errors.Is(context.Cause(limited), errTimeLimit) {
+			stop = event.StopTimeout
+		}
+	}
+	return r.finish(ctx, t, stop, err)
+}
+
+// converse runs the model, and sends a draft back for as long as it falls short and repairs are left.
+func (r *run) converse(ctx context.Context, runtime agent.Runtime, t *agent.Turn) (event.Stop, error) {
+	for {
+		stop, err := runtime.Run(ctx, t)
+		if err != nil {
+			return stop, err
+		}
+		if err := r.recheck(ctx, t); err != nil {
+			return stop, err
+		}
+		turn := r.session.Events().Turn()
+		if stop != event.StopAnswered || session.Count[*event.Rejected](turn) >= t.Terms.Repairs {
+			return stop, nil
+		}
+		draft := turn.Answer()
+		report := r.session.Events().Check(draft)
+		smallTalk := r.Conversational && len(turn.Calls()) == 0 && len(report.Citations) == 0
+		if smallTalk || !report.NeedsRepair(evidence.Requirement(t.Terms.Require)) {
+			return stop, nil
+		}
+		r.session.Stage(&event.Rejected{Draft: draft, Verdict: report.Verdict, Problems: report.Problems, Feedback: report.Feedback()})
+	}
+}
+
+// recheck records which files from earlier turns are still as they were shown.
+func (r *run) recheck(ctx context.Context, t *agent.Turn) error {
+	earlier := r.session.Events().EarlierFiles()
+	if len(earlier) == 0 || r.Side {
+		return nil
+	}
+	catalog, err := t.Door.Catalog(ctx, t.Scope)
+	if err != nil {
+		return err
+	}
+	unchanged := slices.DeleteFunc(earlier, func(file event.FileVersion) bool {
+		return catalog.FileVersion(file.Server, file.Root, file.Path) != file.Version
+	})
+	r.session.Stage(&event.Rechecked{Unchanged: unchanged})
+	return nil
+}
+
+// finish records the outcome, whatever it is.
+func (r *run) finish(ctx context.Context, t *agent.Turn, stop event.Stop, failure error) (session.Turn, error) {
+	outcome := r.session.Events().Outcome(stop)
+	if failure != nil {
+		outcome = r.session.Events().Outcome(event.StopError)
+		outcome.Error = FailureOf(failure)
+		outcome.Error.Message = t.Door.Secrets().Text(outcome.Error.Message)
+	}
+	if broken := r.host.Config.Broken(); broken != nil && r.Sender == "" {
+		r.warn("the config's last edit is broken, so the one before it holds: " + broken.Error())
+	}
+	outcome.Warnings = append(outcome.Warnings, r.warnings...)
+	if err := r.session.Commit(ctx, outcome); err != nil {
+		failure = cmp.Or(failure, err)
+		outcome.OK, outcome.Stop, outcome.Error = false, event.StopError, FailureOf(failure)
+	}
+	return session.Describe(r.session.Key, r.session.Started, r.session.Events()), failure
+}
+
+// unrecorded is the outcome of a turn that failed before it began.
+func (r *run) unrecorded(err error) (session.Turn, error) {
+	turn := Failed(r.Session, err)
+	turn.Error.Message = r.host.Door.Secrets().Text(turn.Error.Message)
+	return turn, err
+}
+
+// Failed returns the document for a turn that never began.
+func Failed(key string, err error) session.Turn {
+	turn := session.Turn{Session: key, TurnEnded: *session.Unfinished(), Calls: []session.Call{}}
+	if turn.Error, turn.Warnings = FailureOf(err), []string{}; turn.Error.Type != FailCancelled {
+		turn.Stop = event.StopError
+	}
+	return turn
+}
