@@ -3,6 +3,7 @@ package model
 import (
 	"errors"
 	"fmt"
+	"time"
 )
 
 // FaultKind sorts failures by what can be done about them.
@@ -38,6 +39,8 @@ const (
 type Fault struct {
 	Kind    FaultKind
 	Message string
+	// RetryAfter is how long the server asked to be left alone, if it did.
+	RetryAfter time.Duration
 }
 
 func (f *Fault) Error() string { return f.Message }

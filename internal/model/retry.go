@@ -2,6 +2,7 @@ package model
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 )
@@ -9,6 +10,8 @@ import (
 const (
 	maxRetries = 3
 	firstPause = 250 * time.Millisecond
+	// longestPause is the most that a server may ask for. Asking again any sooner would only fail again.
+	longestPause = time.Minute
 )
 
 // WithRetries sends a request again after a passing fault, a few times and ever more slowly.
@@ -19,18 +22,21 @@ type retrying struct{ inner Model }
 func (r retrying) Complete(ctx context.Context, p Prompt, delta func(Delta)) (Reply, error) {
 	for retries, pause := 0, firstPause; ; retries, pause = retries+1, pause*3 {
 		reply, err := r.inner.Complete(ctx, p, delta)
-		reply.Retries = retries
-		if KindOf(err) != Passing {
+		reply.Retries += retries
+		fault, ok := errors.AsType[*Fault](err)
+		switch {
+		case !ok || fault.Kind != Passing:
 			return reply, err
-		}
-		if retries == maxRetries {
+		case fault.RetryAfter > longestPause:
+			return reply, fmt.Errorf("%w. It asks for a pause of %s; ask again after that", err, fault.RetryAfter.Round(time.Second))
+		case retries == maxRetries:
 			return reply, fmt.Errorf("%w (tried %d times); look at the server's log, then ask again", err, retries+1)
 		}
 		delta(Delta{Retry: err.Error()})
 		select {
 		case <-ctx.Done():
 			return reply, context.Cause(ctx)
-		case <-time.After(pause):
+		case <-time.After(max(pause, fault.RetryAfter)):
 		}
 	}
 }

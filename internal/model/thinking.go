@@ -1,49 +1,68 @@
 package model
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
 
+// The tags around reasoning that a server left in the text.
 const (
-	thinkOpen  = "<think>"
-	thinkClose = "</think>"
+	ThinkOpen  = "<think>"
+	ThinkClose = "</think>"
 )
 
 // SplitThinking moves reasoning that a server left in the text over to Thinking.
 // A template may open the thought itself, so a lone closing tag ends one too.
+// A tag in code or in quotation marks is text: an answer may quote it, and a call may search for it.
 func SplitThinking(reply Reply) Reply {
-	for {
-		open, end := indexOutsideCode(reply.Text, thinkOpen), indexOutsideCode(reply.Text, thinkClose)
-		var before, thought, after string
+	var kept, thought strings.Builder
+	for rest := reply.Text; rest != ""; {
+		size := max(1, quotedLength(rest))
 		switch {
-		case end >= 0 && (open < 0 || end < open):
-			thought, after = reply.Text[:end], reply.Text[end+len(thinkClose):]
-		case open >= 0:
-			before = reply.Text[:open]
-			thought, after, _ = strings.Cut(reply.Text[open+len(thinkOpen):], thinkClose)
+		case strings.HasPrefix(rest, ThinkClose):
+			thought.WriteString(kept.String())
+			kept.Reset()
+			rest = rest[len(ThinkClose):]
+		case strings.HasPrefix(rest, ThinkOpen) && !mentioned(kept.String(), rest[len(ThinkOpen):]):
+			var inside string
+			inside, rest, _ = strings.Cut(rest[len(ThinkOpen):], ThinkClose)
+			thought.WriteString(inside)
 		default:
-			reply.Text = strings.TrimSpace(reply.Text)
-			return reply
+			kept.WriteString(rest[:size])
+			rest = rest[size:]
 		}
-		reply.Text, reply.Thinking = before+after, reply.Thinking+thought
 	}
+	reply.Text, reply.Thinking = strings.TrimSpace(kept.String()), reply.Thinking+thought.String()
+	return reply
 }
 
-// indexOutsideCode skips a tag that an answer quotes from a file, in a closed code span or fence.
-func indexOutsideCode(text, tag string) int {
-	if !strings.Contains(text, tag) {
-		return -1
+// mentioned reports whether a tag stands in a sentence as one of its words.
+func mentioned(before, after string) bool {
+	before, spaced := strings.CutSuffix(before, " ")
+	last, _ := utf8.DecodeLastRuneInString(before)
+	return spaced && unicode.IsLetter(last) && (after == "" || strings.ContainsAny(after[:1], " .,"))
+}
+
+// quotedLength returns the length of the code span, fence or quotation that the text starts with.
+// Of one that is not closed, only the opening counts.
+func quotedLength(text string) int {
+	if text[0] == '"' {
+		for at := 1; at < len(text) && text[at] != '\n'; at++ {
+			if text[at] == '\\' {
+				at++
+			} else if text[at] == '"' {
+				return at + 1
+			}
+		}
 	}
-	for at := 0; at < len(text); at++ {
-		if strings.HasPrefix(text[at:], tag) {
-			return at
-		}
-		if text[at] != '`' {
-			continue
-		}
-		ticks := text[at : len(text)-len(strings.TrimLeft(text[at:], "`"))]
-		at += len(ticks) - 1
-		if quoted, _, closed := strings.Cut(text[at+1:], ticks); closed && (len(ticks) >= 3 || !strings.Contains(quoted, "\n")) {
-			at += len(quoted) + len(ticks)
-		}
+	if strings.HasPrefix(text, `\"`) {
+		return 2
 	}
-	return -1
+	body := strings.TrimLeft(text, "`")
+	ticks := text[:len(text)-len(body)]
+	if quoted, _, closed := strings.Cut(body, ticks); closed && (len(ticks) >= 3 || !strings.Contains(quoted, "\n")) {
+		return 2*len(ticks) + len(quoted)
+	}
+	return len(ticks)
 }

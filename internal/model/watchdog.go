@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"net"
 	"net/http"
@@ -8,13 +9,19 @@ import (
 )
 
 // Timeouts limit each kind of silence. There is no total, since a slow model is not a dead one.
+// Zero means the default.
 type Timeouts struct {
 	Connect, FirstToken, Gap time.Duration
+}
+
+func (t Timeouts) orDefaults() Timeouts {
+	return Timeouts{cmp.Or(t.Connect, 10*time.Second), cmp.Or(t.FirstToken, 15*time.Minute), cmp.Or(t.Gap, 3*time.Minute)}
 }
 
 // HTTPClient returns a client that keeps to the connect limit. It follows no redirect,
 // which would take a private prompt to an address that nobody configured.
 func (t Timeouts) HTTPClient() *http.Client {
+	t = t.orDefaults()
 	return &http.Client{
 		Transport: &http.Transport{
 			Proxy:               http.ProxyFromEnvironment,
@@ -30,6 +37,7 @@ func (t Timeouts) HTTPClient() *http.Client {
 // Watch returns a context that ends with a TimedOut fault when the server stays silent.
 // Call alive for each piece of the reply, and stop at the end.
 func (t Timeouts) Watch(parent context.Context) (ctx context.Context, alive, stop func()) {
+	t = t.orDefaults()
 	ctx, cancel := context.WithCancelCause(parent)
 	after := func(limit time.Duration, what, setting string) *time.Timer {
 		return time.AfterFunc(limit, func() {

@@ -4,16 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"maps"
-	"strings"
 
 	"spoor/internal/model"
+	"spoor/internal/model/internal/wire"
 )
-
-// maxStreamBytes ends a stream that ignores num_predict.
-const maxStreamBytes = 64 << 20
 
 // Settings are the user's choices for one model. Zero values leave the choice to Spoor.
 type Settings struct {
@@ -27,15 +23,16 @@ type Settings struct {
 
 // Chat is a model.Model. Its load options never vary, because a change makes Ollama reload the model.
 type Chat struct {
-	client *Client
-	base   chatRequest
+	client   *Client
+	base     chatRequest
+	maxReply int
 }
 
 // Chat prepares requests to one model.
 func (c *Client) Chat(name string, d Description, s Settings) (*Chat, model.Info) {
 	info := model.Info{NativeTools: d.Can("tools") || d.Capabilities == nil}
 	info.Window, info.WindowSource = d.window(s)
-	info.MaxReply = min(cmp.Or(s.MaxReply, min(info.Window/4, 8192)), info.Window/2)
+	info.MaxReply = wire.ReplyRoom(s.MaxReply, info.Window)
 
 	options := map[string]any{}
 	if !d.Can("thinking") {
@@ -46,7 +43,7 @@ func (c *Client) Chat(name string, d Description, s Settings) (*Chat, model.Info
 	}
 	maps.Copy(options, s.Options)
 	options["num_ctx"], options["num_predict"] = info.Window, info.MaxReply
-	return &Chat{client: c, base: chatRequest{Model: name, Stream: true, Think: s.Think, KeepAlive: s.KeepAlive, Options: options}}, info
+	return &Chat{client: c, maxReply: info.MaxReply, base: chatRequest{Model: name, Stream: true, Think: s.Think, KeepAlive: s.KeepAlive, Options: options}}, info
 }
 
 type chatRequest struct {
@@ -103,14 +100,13 @@ type chunk struct {
 func (c *Chat) request(p model.Prompt) chatRequest {
 	request := c.base
 	request.Format = p.Format
-	request.Messages = []message{{Role: "system", Content: p.System}}
+	if p.System != "" {
+		request.Messages = []message{{Role: "system", Content: p.System}}
+	}
 	for _, m := range p.Messages {
 		out := message{Role: string(m.Role), Content: m.Text, ToolName: m.ToolName, ToolCallID: m.CallID}
 		for _, call := range m.Calls {
-			if !strings.HasPrefix(string(call.Args), "{") { // anything else fails the whole request
-				call.Args = json.RawMessage("{}")
-			}
-			out.ToolCalls = append(out.ToolCalls, toolCall{ID: call.ID, Function: function{call.Name, call.Args}})
+			out.ToolCalls = append(out.ToolCalls, toolCall{ID: call.ID, Function: function{call.Name, wire.Arguments(call)}})
 		}
 		request.Messages = append(request.Messages, out)
 	}
@@ -122,9 +118,10 @@ func (c *Chat) request(p model.Prompt) chatRequest {
 
 // Complete implements model.Model.
 func (c *Chat) Complete(ctx context.Context, p model.Prompt, delta func(model.Delta)) (model.Reply, error) {
-	ctx, alive, stop := c.client.timeouts.Watch(ctx)
-	defer stop()
-	body, err := c.client.send(ctx, "/api/chat", c.request(p))
+	server := c.client.server
+	ctx, draft := server.Begin(ctx, delta)
+	defer draft.Stop()
+	body, err := server.Send(ctx, "/api/chat", c.request(p))
 	if model.KindOf(err) == model.Missing {
 		err = c.client.missing(ctx, c.base.Model)
 	}
@@ -133,42 +130,23 @@ func (c *Chat) Complete(ctx context.Context, p model.Prompt, delta func(model.De
 	}
 	defer body.Close()
 
-	var text, thinking strings.Builder
-	var calls []model.Call
-	var piece chunk
-	for stream := json.NewDecoder(io.LimitReader(body, maxStreamBytes)); !piece.Done; {
-		piece = chunk{}
+	for stream := json.NewDecoder(io.LimitReader(body, wire.MaxStreamBytes)); ; {
+		var piece chunk
 		if err := stream.Decode(&piece); err != nil {
-			return model.Reply{}, c.brokenStream(ctx, err)
+			return draft.Failed(server.Broken(ctx, err))
 		}
 		if piece.Error != "" {
-			return model.Reply{}, c.client.reportedFault(200, piece.Error)
+			return draft.Failed(server.Reported(piece.Error))
 		}
-		alive()
-		part := model.Delta{Text: piece.Message.Content, Thinking: cmp.Or(piece.Message.Thinking, piece.Message.Reasoning, piece.Message.ReasoningContent)}
-		text.WriteString(part.Text)
-		thinking.WriteString(part.Thinking)
-		delta(part)
+		draft.Alive()
+		draft.Add(piece.Message.Content, cmp.Or(piece.Message.Thinking, piece.Message.Reasoning, piece.Message.ReasoningContent))
 		for _, call := range piece.Message.ToolCalls {
-			calls = append(calls, model.Call{Name: call.Function.Name, Args: call.Function.Arguments})
+			draft.NewCall(call.ID, call.Function.Name).Args.Write(call.Function.Arguments)
+		}
+		if piece.Done {
+			wire.Drain(body)
+			draft.InputTokens, draft.OutputTokens = piece.InputTokens, piece.OutputTokens
+			return draft.Finish(piece.DoneReason, c.maxReply)
 		}
 	}
-	_, _ = io.CopyN(io.Discard, body, 1024) // reaching the end lets the connection be used again
-
-	reply := model.SplitThinking(model.Reply{Text: text.String(), Thinking: thinking.String(), InputTokens: piece.InputTokens, OutputTokens: piece.OutputTokens})
-	if piece.DoneReason == "length" {
-		return reply, model.Faultf(model.CutOff, "the model's reply reached the output limit of %v tokens. Raise the model's maxTokens or contextTokens", c.base.Options["num_predict"])
-	}
-	reply.Calls = calls
-	return reply, nil
-}
-
-func (c *Chat) brokenStream(ctx context.Context, err error) error {
-	switch {
-	case ctx.Err() != nil:
-		return context.Cause(ctx)
-	case errors.Is(err, io.EOF):
-		return model.Faultf(model.Passing, "the reply from Ollama at %s ended unfinished", c.client.base)
-	}
-	return model.Faultf(model.Passing, "the reply from Ollama at %s broke off: %v", c.client.base, err)
 }

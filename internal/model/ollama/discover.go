@@ -69,7 +69,7 @@ func (c *Client) missing(ctx context.Context, name string) error {
 		names[i] = entry.Name
 	}
 	return model.Faultf(model.Missing, "model %q was not found in Ollama at %s (installed: %s). Run `ollama pull %s`, or choose another with --model",
-		name, c.base, cmp.Or(strings.Join(names, ", "), "none"), name)
+		name, c.Base(), cmp.Or(strings.Join(names, ", "), "none"), name)
 }
 
 // Best picks the largest local model of a comfortable size that can call tools, or failing that one that can chat.
@@ -99,7 +99,7 @@ func (c *Client) Best(ctx context.Context) (string, Description, error) {
 		}
 	}
 	if fallback == "" {
-		return "", Description{}, model.Faultf(model.Missing, "Ollama at %s has no local model that can chat. Run `ollama pull %s`", c.base, Recommended)
+		return "", Description{}, model.Faultf(model.Missing, "Ollama at %s has no local model that can chat. Run `ollama pull %s`", c.Base(), Recommended)
 	}
 	return fallback, fallbackDescription, nil
 }

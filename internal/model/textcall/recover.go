@@ -68,7 +68,7 @@ func (h *holdback) add(piece string) string {
 
 func (h *holdback) outlook(text string, at int) outlook {
 	if text[at] != '`' {
-		return max(h.opening(text, at), startsWith(text[at:], "<think>", "</think>"))
+		return max(h.opening(text, at), startsWith(text[at:], model.ThinkOpen, model.ThinkClose))
 	}
 	body := strings.TrimLeft(text[at:min(len(text), at+maxUndecided)], "`")
 	if strings.HasPrefix(text[at:], "```") {

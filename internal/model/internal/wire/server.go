@@ -1,0 +1,131 @@
+// Package wire is what the model protocols share: sending a request, sorting failures and assembling a reply.
+package wire
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"spoor/internal/model"
+)
+
+// drainTime is how long the end of a body is waited for after its last piece.
+const drainTime = 100 * time.Millisecond
+
+// Wording is what messages call a server, and the next step that they give for each cause.
+type Wording struct{ Name, Start, Address, Missing, Key string }
+
+// Server sends requests to one address. It is safe for concurrent use.
+type Server struct {
+	base     string
+	header   http.Header
+	timeouts model.Timeouts
+	wording  Wording
+	http     *http.Client
+	// lacks holds the names of features that the server has refused.
+	lacks sync.Map
+}
+
+// NewServer does no I/O. The header goes with every request.
+func NewServer(base string, header http.Header, timeouts model.Timeouts, wording Wording) *Server {
+	return &Server{base: base, header: header, timeouts: timeouts, wording: wording, http: timeouts.HTTPClient()}
+}
+
+// Base returns the address without a password or a query, which may hold a key.
+func (s *Server) Base() string {
+	base, _, _ := strings.Cut(s.base, "?")
+	if address, err := url.Parse(base); err == nil {
+		return address.Redacted()
+	}
+	return base
+}
+
+func (s *Server) String() string { return s.wording.Name + " at " + s.Base() }
+
+// Close drops idle connections.
+func (s *Server) Close() { s.http.CloseIdleConnections() }
+
+// Send posts body, or gets when it is nil, and returns the body of a 200 response.
+func (s *Server) Send(ctx context.Context, path string, body any) (io.ReadCloser, error) {
+	response, _, err := s.send(ctx, path, body)
+	return response, err
+}
+
+func (s *Server) send(ctx context.Context, path string, body any) (_ io.ReadCloser, status int, err error) {
+	method, payload := http.MethodGet, &bytes.Buffer{}
+	if body != nil {
+		method = http.MethodPost
+		encoder := json.NewEncoder(payload)
+		encoder.SetEscapeHTML(false)
+		if err := encoder.Encode(body); err != nil {
+			return nil, 0, model.Faultf(model.Refused, "the request cannot be written as JSON (%v). Check the model's params", err)
+		}
+	}
+	base, query, _ := strings.Cut(s.base, "?")
+	request, err := http.NewRequestWithContext(ctx, method, strings.TrimRight(base, "/")+path, payload)
+	if err != nil || request.URL.Host == "" {
+		return nil, 0, model.Faultf(model.Unreachable, "%q is no address that starts with http:// or https://. %s", s.Base(), s.wording.Address)
+	}
+	request.URL.RawQuery = query
+	if s.header != nil {
+		request.Header = s.header.Clone()
+	}
+	request.Header.Set("Content-Type", "application/json")
+	response, err := s.http.Do(request)
+	if err != nil {
+		return nil, 0, s.transportFault(ctx, err)
+	}
+	if response.StatusCode == http.StatusOK {
+		return response.Body, response.StatusCode, nil
+	}
+	defer response.Body.Close()
+	return nil, response.StatusCode, s.responseFault(response)
+}
+
+// Feature is a part of a request that some servers refuse. Its name in a refusal blames it.
+// A Suspect one is blamed without that, when no other is.
+type Feature struct {
+	Name    string
+	Suspect bool
+}
+
+// Negotiate sends a request, and sends it again without a feature that the server refuses.
+// What had to go before the server took a request stays out of later ones.
+func (s *Server) Negotiate(ctx context.Context, path string, features []Feature, build func(has func(name string) bool) any) (io.ReadCloser, error) {
+	var dropped []string
+	has := func(name string) bool {
+		_, lacking := s.lacks.Load(name)
+		return !lacking && !slices.Contains(dropped, name)
+	}
+	for {
+		body, status, err := s.send(ctx, path, build(has))
+		if err == nil {
+			for _, name := range dropped {
+				s.lacks.Store(name, true)
+			}
+			return body, nil
+		}
+		blamed := slices.IndexFunc(features, func(f Feature) bool { return has(f.Name) && strings.Contains(err.Error(), f.Name) })
+		if blamed < 0 {
+			blamed = slices.IndexFunc(features, func(f Feature) bool { return has(f.Name) && f.Suspect })
+		}
+		if blamed < 0 || model.KindOf(err) != model.Refused || status == http.StatusUnauthorized || status == http.StatusForbidden {
+			return nil, err
+		}
+		dropped = append(dropped, features[blamed].Name)
+	}
+}
+
+// Drain reads a finished stream to its end, which lets the connection be used again.
+func Drain(body io.ReadCloser) {
+	impatient := time.AfterFunc(drainTime, func() { _ = body.Close() })
+	defer impatient.Stop()
+	_, _ = io.CopyN(io.Discard, body, 1024)
+}
