@@ -60,7 +60,7 @@ func (s *sample) keep(word []byte) {
 // isRule finds lines drawn with one byte, which some double-byte encoding reads as a common character.
 func isRule(word []byte) bool {
 	for i := 3; i < len(word); i++ {
-		if word[i] == word[i-1] && word[i] == word[i-2] && word[i] == word[i-3] {
+		if bytes.Count(word[i-3:i], word[i:i+1]) == 3 {
 			return true
 		}
 	}
