@@ -2,6 +2,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -105,6 +106,7 @@ func (l Loop) ask(ctx context.Context, t *Turn, closing bool) (*event.Reply, err
 		reply := record(t, answer, err)
 		reply.Closing, reply.Millis = closing, time.Since(started).Milliseconds()
 		t.Session.Stage(reply)
+		t.Scope.Model = cmp.Or(reply.Model, t.Scope.Model) // a fallback's calls answer to its own provider's rules
 		if err == nil {
 			return reply, nil
 		}

@@ -116,21 +116,6 @@ func (a *app) question(ctx context.Context, args []string) (string, error) {
 	}
 }
 
-// runLocally runs a turn in this process, with its progress on stderr.
-func (a *app) runLocally(ctx context.Context, request turn.Request) session.Turn {
-	host, err := a.host()
-	if err != nil {
-		return turn.Failed(request.Session, err)
-	}
-	defer host.Close()
-	progress := terminal.NewProgress(a.err)
-	defer progress.Doing("")
-	progress.Doing("starting")
-	request.Watcher = turn.Watcher{Waiting: progress.Waiting, Event: progress.Event, Delta: progress.Delta, Log: progress.Note}
-	result, _ := host.Run(ctx, request) // the turn carries its error
-	return result
-}
-
 // printTurn prints an outcome and returns its exit code.
 func (a *app) printTurn(t session.Turn) error {
 	if t.Error != nil {

@@ -24,7 +24,10 @@ func (a *app) sessionsCommand() *cobra.Command {
 		a.sessionsListCommand(),
 		a.sessionCommand("show [KEY]", "Show a session's turns (default: the latest session)", a.showSession),
 		a.sessionCommand("calls [KEY]", "Show every call that a session attempted (default: the latest session)", a.showCalls),
+		a.sessionsOpenCommand(),
+		a.exportCommand(),
 		a.sessionsDeleteCommand(),
+		a.sessionsCleanupCommand(),
 	)
 	return cmd
 }

@@ -22,7 +22,10 @@ func (d *decoder) check(c *Config) {
 	for _, name := range c.ServerNames() {
 		c.MCP.Servers[name] = d.checkServer(c, c.MCP.Servers[name], keyPath{"mcp", "servers", name})
 	}
+	d.checkExtensions(c)
 	d.checkServerNames(c)
+	d.checkRuntimes(c)
+	d.checkGateway(c)
 	c.Secrets = d.secrets
 }
 

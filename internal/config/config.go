@@ -1,6 +1,7 @@
 // Package config reads spoor.json. Keys that OpenClaw has keep its spelling and meaning.
 //
 // The structs are the schema: `json` names a key, `doc` describes it, and `enum`, `min` and `max` limit its value.
+// `ignore` lists keys that OpenClaw has inside it and that Spoor can safely do without.
 package config
 
 // Config is a whole, valid configuration. It never changes after Load.
@@ -18,7 +19,8 @@ type Config struct {
 	MCP   struct {
 		Servers map[string]Server `json:"servers" doc:"MCP servers by name. When absent, there is one, the built-in devbench."`
 	} `json:"mcp" doc:"Where tools come from."`
-	Gateway Gateway `json:"gateway" doc:"The daemon."`
+	Gateway Gateway `json:"gateway" doc:"The daemon." ignore:"mode controlUi http reload tailscale remote nodes publicOrigin"`
+	Extensions
 
 	// Path is the file, which need not exist, and Home is Spoor's own folder.
 	Path   string `json:"-"`
@@ -46,6 +48,7 @@ type Provider struct {
 		Gap        float64 `json:"gapSeconds" min:"0.001" doc:"Between two pieces of a reply. Default 180."`
 	} `json:"timeouts" doc:"How long each kind of silence may last."`
 	Models []ProviderModel `json:"models" doc:"Settings for single models."`
+	Runtime
 }
 
 // ProviderModel is what the config says about one of a provider's models.
@@ -71,6 +74,7 @@ type Settings struct {
 		Require string `json:"require" enum:"auto verified observed none" doc:"The verdict that exit code 0 needs. Default auto."`
 		Repairs *int   `json:"repairs" min:"0" max:"10" doc:"Further tries after an answer falls short. Default 2."`
 	} `json:"evidence" doc:"What an answer has to prove."`
+	AgentExtensions
 }
 
 // ModelChoice is "provider/id" or {primary}.
@@ -83,6 +87,7 @@ type ModelChoice struct {
 type ModelEntry struct {
 	Alias  string         `json:"alias" doc:"A short name for --model."`
 	Params map[string]any `json:"params" doc:"Request options, over those of the provider's entry."`
+	Runtime
 }
 
 // Agent is one entry of agents.entries.
@@ -108,7 +113,8 @@ type Tools struct {
 	ByProvider    map[string]Rules `json:"byProvider" doc:"Further rules by provider or provider/id."`
 	ToolsBySender map[string]Rules `json:"toolsBySender" doc:"Further rules by the gateway's sender: a name, id:name, or * for the rest."`
 	Ask           []string         `json:"ask" doc:"Tools that run only after a person says yes."`
-	ToolSearch    *ToolSearch      `json:"toolSearch" doc:"Whether tools are found through tool_search. Default: when they would crowd the window."`
+	ToolSearch    *ToolSearch      `json:"toolSearch" doc:"Whether tools are found through tool_search. Default: when they would crowd the window." ignore:"mode maxSearchLimit codeTimeoutMs"`
+	ToolExtensions
 }
 
 // ToolSearch is true, false or an object.

@@ -54,11 +54,11 @@ func (d *decoder) decode(v *json5.Value, into reflect.Value, tag reflect.StructT
 		into.Set(reflect.MakeMap(into.Type()))
 		d.members(v, path, func(m json5.Member, path keyPath) {
 			entry := reflect.New(into.Type().Elem()).Elem()
-			d.decode(m.Value, entry, "", path)
+			d.decode(m.Value, entry, tag, path)
 			into.SetMapIndex(reflect.ValueOf(m.Key), entry)
 		})
 	default:
-		d.object(v, into, path)
+		d.object(v, into, tag, path)
 	}
 }
 
@@ -151,7 +151,7 @@ func keysOf(t reflect.Type) (names []string, fields []reflect.StructField) {
 	return names, fields
 }
 
-func (d *decoder) object(v *json5.Value, into reflect.Value, path keyPath) {
+func (d *decoder) object(v *json5.Value, into reflect.Value, tag reflect.StructTag, path keyPath) {
 	names, fields := keysOf(into.Type())
 	if fields[0].Tag.Get("short") != "" && v.Kind != json5.Object { // the first key's value may stand for the whole
 		d.decode(v, into.FieldByIndex(fields[0].Index), fields[0].Tag, path)
@@ -160,7 +160,7 @@ func (d *decoder) object(v *json5.Value, into reflect.Value, path keyPath) {
 	d.members(v, path, func(m json5.Member, memberPath keyPath) {
 		if i := slices.Index(names, m.Key); i >= 0 {
 			d.decode(m.Value, into.FieldByIndex(fields[i].Index), fields[i].Tag, memberPath)
-		} else if !d.foreign(m, memberPath) {
+		} else if !d.foreign(m, memberPath, tag.Get("ignore")) {
 			d.fail(memberPath, "unknown key; %s", suggestKey(m.Key, names))
 		}
 	})

@@ -9,7 +9,7 @@ import (
 
 // foreign deals with a key that Spoor does not have, but OpenClaw or another MCP host does.
 // It reports whether the key was one of those.
-func (d *decoder) foreign(m json5.Member, path keyPath) bool {
+func (d *decoder) foreign(m json5.Member, path keyPath, alsoIgnored string) bool {
 	scope := scopeOf(path[:len(path)-1])
 	if right := misplaced(scope, m.Key); right != "" {
 		d.fail(path, "unknown key; %s", right)
@@ -19,7 +19,7 @@ func (d *decoder) foreign(m json5.Member, path keyPath) bool {
 		d.fail(path, "Spoor has no %s, and ignoring this key would allow more than you meant. Remove it, and limit tools with tools.allow and tools.deny", safeguard)
 		return true
 	}
-	if slices.Contains(strings.Fields(ignoredKeys(scope)), m.Key) {
+	if slices.Contains(strings.Fields(ignoredKeys(scope)+" "+alsoIgnored), m.Key) {
 		d.ignored = append(d.ignored, path.String())
 		return true
 	}
@@ -123,12 +123,6 @@ func ignoredKeys(scope string) string {
 		return "agentRuntime streaming"
 	case "tools":
 		return "loopDetection exec elevated fs web media links message sessions agentToAgent subagents"
-	case "tools.toolSearch":
-		return "mode maxSearchLimit codeTimeoutMs"
-	case "gateway":
-		return "mode controlUi http reload tailscale remote nodes publicOrigin"
-	case "gateway.auth":
-		return "rateLimit"
 	case "mcp":
 		return "sessionIdleTtlMs"
 	case "server":

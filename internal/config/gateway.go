@@ -8,7 +8,7 @@ type Gateway struct {
 		Mode    string            `json:"mode" enum:"token" doc:"Always token."`
 		Token   Credential        `json:"token" doc:"The owner's token. One is generated when this is unset."`
 		Senders map[string]Sender `json:"senders" doc:"Other people by name, each with private sessions."`
-	} `json:"auth" doc:"Who may use the gateway."`
+	} `json:"auth" doc:"Who may use the gateway." ignore:"rateLimit"`
 }
 
 // Sender is someone other than the owner who may use the gateway.
@@ -16,3 +16,5 @@ type Sender struct {
 	Token  Credential `json:"token" doc:"The sender's own token."`
 	Agents []string   `json:"agents" doc:"The agents that the sender may use. Default: the default agent."`
 }
+
+func (d *decoder) checkGateway(*Config) {}

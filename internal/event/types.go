@@ -22,6 +22,7 @@ const (
 	TypeApproval       Type = "tool.approval"
 	TypeToolSearch     Type = "tool.search"
 	TypeImported       Type = "message.imported"
+	TypeRuntimeSession Type = "runtime.session"
 	TypeRechecked      Type = "evidence.rechecked"
 	TypeRejected       Type = "answer.rejected"
 	TypeTurnEnded      Type = "turn.ended"
@@ -51,6 +52,8 @@ func blank(of Type) Data {
 		return &ToolSearch{}
 	case TypeImported:
 		return &Imported{}
+	case TypeRuntimeSession:
+		return &RuntimeSession{}
 	case TypeRechecked:
 		return &Rechecked{}
 	case TypeRejected:
