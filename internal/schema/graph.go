@@ -63,9 +63,9 @@ func parse(source []byte) (*graph, error) {
 			return nil, err
 		}
 	}
-	weights := make([]int, len(g.nodes))
+	weights, total := make([]int, len(g.nodes)), 0
 	for _, n := range g.nodes {
-		if n.weigh(weights) > maxNodes {
+		if total += n.weigh(weights); weights[n.id] > maxNodes || total > 10*maxNodes {
 			return nil, errors.New("the schema's references go round in a circle, or multiply without bound")
 		}
 	}
@@ -92,6 +92,9 @@ func (g *graph) read(n *node) error {
 	for _, m := range n.Members {
 		switch m.Key {
 		case "$ref", "$dynamicRef", "$recursiveRef":
+			if m.Value.Kind != json5.String {
+				return fmt.Errorf("the schema has a reference that is %s, not a string", m.Value.Kind)
+			}
 			target, err := g.resolve(m.Value.Text)
 			if err != nil {
 				return err

@@ -19,6 +19,8 @@ var (
 	showing = lazyPattern(`(?i)\b(example|for instance|e\.g|looks? like|like (this|so)|such as|syntax|format|would|could|you (can|may|send|write|call)|` +
 		`says|reads:|writes?|written|emits?|quoted?|never|don['’]t|do not|won['’]t|will not)\b|\b(contains|holds|has)( this\w*)?:|\.\w+:\d+|` +
 		`例如|比如|示例|例子|格式|写着|内容是|内容如下|пример|выгляд|формат|написано|содержит`)
+	// introducing ends a sentence of which the next thing is a part, whatever else the sentence says.
+	introducing = lazyPattern(`(?i)\b((is|was|as|contains|includes|holds|has|text|string)|(example|like( this| so)?|says)[:,]?)$`)
 )
 
 func lazyPattern(pattern string) func() *regexp.Regexp {
@@ -42,10 +44,8 @@ func quotes(before, after string) bool {
 		return true
 	}
 	sentence := openSentence(before)
-	if sentence == "" || acting().MatchString(sentence) {
-		return false
-	}
-	return showing().MatchString(sentence) || line != "" && !endsLine(after)
+	return sentence != "" && (introducing().MatchString(sentence) ||
+		!acting().MatchString(sentence) && (showing().MatchString(sentence) || line != "" && !endsLine(after)))
 }
 
 // openSentence returns the sentence that the text leaves unfinished, if any.

@@ -4,12 +4,11 @@ package textcall
 import (
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"spoor/internal/model"
 )
 
-// maxTries bounds the places in one reply at which a call is looked for, since each try may read to the end.
+// maxTries bounds the places in one reply at which a call is looked for in vain, since each try may read to the end.
 const maxTries = 256
 
 // Read takes the calls out of a reply, and returns the text that remains, without thinking.
@@ -17,38 +16,51 @@ const maxTries = 256
 // stand alone or be announced. A broken call is a model.Malformed fault, and then no call is returned.
 func Read(text string, tools []model.Tool) (rest string, calls []model.Call, err error) {
 	text = model.SplitThinking(model.Reply{Text: text}).Text
+	findings, prose := offer(tools).scan(text)
 	var kept strings.Builder
 	from := 0
-	for at, tries := 0, 0; at < len(text); {
-		if text[at] != '`' && offer(tools).opening(text, at) != opens {
-			at++
+	for _, f := range findings {
+		before, after := prose[:f.inProse], prose[f.inProse:]
+		if f.marked && quotes(before, after) || !f.marked && !announces(before, after) {
 			continue
 		}
-		found := offer(tools).readAt(text, at)
-		if found.tried {
-			tries++
+		kept.WriteString(text[from:f.start])
+		if f.broken {
+			return strings.TrimSpace(kept.String()), nil, model.Faultf(model.Malformed, "the model wrote a tool call that is cut off or cannot be read")
 		}
-		before, after := text[from:at], text[found.end:]
-		meant := found.marked && !quotes(before, after) || !found.marked && announces(before, after)
-		switch {
-		case meant && found.broken, tries > maxTries && calls != nil:
-			return strings.TrimSpace(kept.String() + before), nil, model.Faultf(model.Malformed, "the model wrote a tool call that is cut off or is not valid JSON")
-		case tries > maxTries:
-			return text, nil, nil
-		case meant && found.calls != nil:
-			kept.WriteString(before)
-			calls, from = append(calls, found.calls...), found.end
-		}
-		at = found.end
+		calls, from = append(calls, f.calls...), f.end
 	}
 	return strings.TrimSpace(kept.String() + text[from:]), calls, nil
 }
 
-// finding is what stands at one place in a reply, up to end.
+// finding is what stands at text[start:end], and at inProse in the text without any finding.
 type finding struct {
-	end                   int
+	start, end, inProse   int
 	calls                 []model.Call
 	tried, marked, broken bool
+}
+
+// scan returns whatever has the form of a call, whole or broken, and the prose around it all.
+func (o offer) scan(text string) (findings []finding, prose string) {
+	var around strings.Builder
+	from := 0
+	for at, tries := 0, 0; at < len(text) && tries < maxTries; {
+		if text[at] != '`' && o.opening(text, at) != opens {
+			at++
+			continue
+		}
+		f := o.readAt(text, at)
+		if f.calls != nil || f.broken {
+			around.WriteString(text[from:at])
+			f.start, f.inProse, from = at, around.Len(), f.end
+			findings = append(findings, f)
+		}
+		if f.tried && f.calls == nil {
+			tries++
+		}
+		at = f.end
+	}
+	return findings, around.String() + text[from:]
 }
 
 func (o offer) readAt(text string, at int) finding {
@@ -112,7 +124,7 @@ func attempt(text string, at int) (end int, broken bool) {
 	c.accept(openers...)
 	end = len(text)
 	for _, closer := range closers {
-		if i := strings.Index(text[at:end], closer); i >= 0 {
+		if i := strings.Index(text[at:min(end, at+proseWindow)], closer); i >= 0 {
 			end = at + i + len(closer)
 		}
 	}
@@ -136,75 +148,4 @@ func (o offer) breaksOff(text string) bool {
 	name, _ := c.quoted()
 	_, whole := (&cursor{text}).literal(0)
 	return o.has(name) && !whole
-}
-
-// outlook is whether a call may start at some place, as far as the text so far can tell.
-type outlook int
-
-const (
-	plain outlook = iota
-	undecided
-	opens
-)
-
-// opening is a quick look at text[at:]. Reading and streaming share it, so that what is read out was held back.
-func (o offer) opening(text string, at int) outlook {
-	rest := text[at:]
-	switch first := rest[0]; {
-	case first == '{':
-		return o.keyed(rest[1:])
-	case first == '<' || first == '[':
-		best := max(startsWith(rest, openers...), startsWith(rest, tags...), startsWith(rest, hints...))
-		if first == '<' {
-			return best
-		}
-		inner := strings.TrimLeft(rest[1:], " \t\r\n")
-		if strings.HasPrefix(inner, "{") {
-			return o.keyed(inner[1:])
-		}
-		return max(best, o.applied(inner))
-	case first >= utf8.RuneSelf || !inWord(rune(first)) || at > 0 && text[at-1] != '\n':
-		return plain
-	}
-	return max(o.applied(strings.TrimPrefix(rest, "print(")), startsWith(rest, "functools[", "Action:"))
-}
-
-// keyed looks at the first key of an object.
-func (o offer) keyed(text string) outlook {
-	c := cursor{text}
-	c.accept(`"`, "'")
-	key := c.word()
-	switch {
-	case c.rest == "":
-		return undecided
-	case slices.Contains(nameKeys, key), slices.Contains(argumentKeys, key), slices.Contains(wrapperKeys, key), slices.Contains(asideKeys, key), o.has(key):
-		return opens
-	}
-	return plain
-}
-
-// applied looks for a tool's name followed by arguments.
-func (o offer) applied(text string) outlook {
-	c := cursor{text}
-	name := c.word()
-	switch {
-	case c.rest == "":
-		return undecided
-	case !o.has(name):
-		return plain
-	}
-	return startsWith(strings.TrimLeft(c.rest, " \n"), "(", "{", "[ARGS]")
-}
-
-func startsWith(text string, tokens ...string) outlook {
-	best := plain
-	for _, token := range tokens {
-		if strings.HasPrefix(text, token) {
-			return opens
-		}
-		if strings.HasPrefix(token, text) {
-			best = undecided
-		}
-	}
-	return best
 }

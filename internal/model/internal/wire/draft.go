@@ -103,12 +103,17 @@ func (d *Draft) Finish(reason string, maxReply int) (model.Reply, error) {
 		return d.Failed(model.Faultf(model.Passing, "the model's provider ended the reply with an error"))
 	}
 	reply, _ := d.Failed(nil)
+	taken := map[string]bool{"": true} // a missing or repeated id is replaced
 	for i, call := range d.Calls {
 		args := json.RawMessage(cmp.Or(strings.TrimSpace(call.Args.String()), "{}"))
 		if call.Name == "" || !json.Valid(args) {
 			return d.Failed(model.Faultf(model.Malformed, "the model's call to %.80q has no name, or arguments that are not valid JSON", call.Name))
 		}
-		reply.Calls = append(reply.Calls, model.Call{ID: cmp.Or(call.ID, fmt.Sprint("call_", i+1)), Name: call.Name, Args: args})
+		if taken[call.ID] {
+			call.ID = fmt.Sprint("spoor_", i+1)
+		}
+		taken[call.ID] = true
+		reply.Calls = append(reply.Calls, model.Call{ID: call.ID, Name: call.Name, Args: args})
 	}
 	return reply, nil
 }

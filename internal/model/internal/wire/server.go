@@ -78,6 +78,9 @@ func (s *Server) send(ctx context.Context, path string, body any) (_ io.ReadClos
 		request.Header = s.header.Clone()
 	}
 	request.Header.Set("Content-Type", "application/json")
+	// llama-server closes a connection after a stream without saying so. This header, which is
+	// not sent, lets net/http take a new connection when an old one turns out to be dead.
+	request.Header["Idempotency-Key"] = nil
 	response, err := s.http.Do(request)
 	if err != nil {
 		return nil, 0, s.transportFault(ctx, err)
