@@ -65,6 +65,9 @@ func (t *Tool) Definition() model.Tool {
 	return model.Tool{Name: t.Name, Description: t.Description, Parameters: t.schema.Shown()}
 }
 
+// Method is the MCP request that the tool stands for, such as tools/call or resources/read. It is "" for Spoor's own tools.
+func (t *Tool) Method() string { return string(t.method) }
+
 // Catalog starts the scope's servers if need be and lists their tools. While neither the config nor a server
 // changes, it costs no request. It fails only when ctx ends.
 func (d *Door) Catalog(ctx context.Context, scope Scope) (*Catalog, error) {

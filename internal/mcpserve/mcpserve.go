@@ -1,0 +1,116 @@
+// Package mcpserve offers a scope's catalog as an MCP server. It decides nothing itself:
+// every request that could reach a tool goes through the door.
+package mcpserve
+
+import (
+	"context"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"spoor/internal/door"
+	"spoor/internal/event"
+	"spoor/internal/excerpt"
+)
+
+// Caller takes one request to the door. meta is the request's _meta. It may be called concurrently.
+// A client's own resources/* and prompts/* requests come through it too, as calls of the matching tools.
+type Caller func(ctx context.Context, r door.Request, meta map[string]any) (*event.ToolResult, error)
+
+type bridge struct {
+	door  *door.Door
+	scope door.Scope
+	call  Caller
+}
+
+// New returns a server that lists the scope's tools as they are at each request.
+// A call to any name goes to call, so that refused attempts are recorded too.
+func New(d *door.Door, scope door.Scope, call Caller, version string) *mcp.Server {
+	server := mcp.NewServer(&mcp.Implementation{Name: "spoor", Version: version}, &mcp.ServerOptions{
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { *c = uncached() },
+		CompletionHandler: func(context.Context, *mcp.CompleteRequest) (*mcp.CompleteResult, error) {
+			return &mcp.CompleteResult{Completion: mcp.CompletionResultDetails{Values: []string{}}}, nil
+		},
+	})
+	server.AddReceivingMiddleware(bridge{d, scope, call}.intercept)
+	return server
+}
+
+// uncached tells clients that an answer depends on who asks, and may change with the next edit of the config.
+func uncached() mcp.Cacheable { return mcp.Cacheable{CacheScope: "private"} }
+
+// intercept takes the place of the SDK's registries, which would hold a fixed list.
+func (b bridge) intercept(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		switch r := request.(type) {
+		case *mcp.ListToolsRequest:
+			return b.listTools(ctx)
+		case *mcp.CallToolRequest:
+			return b.callTool(ctx, r.Params)
+		case *mcp.ListResourcesRequest:
+			return b.listResources(ctx)
+		case *mcp.ReadResourceRequest:
+			return b.readResource(ctx, r.Params)
+		case *mcp.ListPromptsRequest:
+			return b.listPrompts(ctx)
+		case *mcp.GetPromptRequest:
+			return b.getPrompt(ctx, r.Params)
+		}
+		result, err := next(ctx, method, request)
+		if err != nil {
+			return nil, err
+		}
+		switch hello := result.(type) {
+		case *mcp.InitializeResult:
+			err = b.advertise(ctx, hello.Capabilities)
+		case *mcp.DiscoverResult:
+			err = b.advertise(ctx, hello.Capabilities)
+		}
+		return result, err
+	}
+}
+
+// advertise names resources and prompts only when there are some, since hosts ask for them unprompted.
+func (b bridge) advertise(ctx context.Context, offers *mcp.ServerCapabilities) error {
+	catalog, err := b.door.Catalog(ctx, b.scope)
+	if err != nil {
+		return err
+	}
+	for _, tool := range catalog.Offered() {
+		switch tool.Method() {
+		case resources.list, resources.fetch:
+			offers.Resources = &mcp.ResourceCapabilities{}
+		case prompts.list, prompts.fetch:
+			offers.Prompts = &mcp.PromptCapabilities{}
+		}
+	}
+	return nil
+}
+
+func (b bridge) listTools(ctx context.Context) (mcp.Result, error) {
+	catalog, err := b.door.Catalog(ctx, b.scope)
+	if err != nil {
+		return nil, err
+	}
+	result := &mcp.ListToolsResult{Tools: []*mcp.Tool{}, Cacheable: uncached()}
+	for _, tool := range catalog.Offered() {
+		result.Tools = append(result.Tools, &mcp.Tool{
+			Name: tool.Name, Description: tool.Description, InputSchema: tool.Definition().Parameters,
+			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: tool.ReadOnly},
+		})
+	}
+	return result, nil
+}
+
+// callTool answers with text alone: given structured content too, some hosts show the model only that.
+func (b bridge) callTool(ctx context.Context, params *mcp.CallToolParamsRaw) (mcp.Result, error) {
+	outcome, err := b.call(ctx, door.Request{Name: params.Name, Args: params.Arguments}, params.Meta)
+	if err != nil {
+		return nil, err
+	}
+	result := &mcp.CallToolResult{IsError: !outcome.Success, Content: []mcp.Content{&mcp.TextContent{Text: outcome.Observation}}}
+	if outcome.Source != nil {
+		result.Meta = mcp.Meta{excerpt.MetaKey: append([]excerpt.File{}, outcome.Source.Files...)}
+	}
+	return result, nil
+}
