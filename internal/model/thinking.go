@@ -49,9 +49,10 @@ func mentioned(before, after string) bool {
 func quotedLength(text string) int {
 	if text[0] == '"' {
 		for at := 1; at < len(text) && text[at] != '\n'; at++ {
-			if text[at] == '\\' {
+			switch text[at] {
+			case '\\':
 				at++
-			} else if text[at] == '"' {
+			case '"':
 				return at + 1
 			}
 		}

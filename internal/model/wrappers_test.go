@@ -95,11 +95,11 @@ func TestTheModelThatWorkedIsKeptUntilItFails(t *testing.T) {
 	down := model.Faultf(model.Unreachable, "down")
 	first, second := &flaky{errs: []error{down}}, &flaky{errs: []error{nil, nil, down}}
 	m := model.WithFallbacks(first.as("a"), second.as("b"))
-	used := ""
+	var used []string
 	for range 4 {
-		used += ask(t.Context(), m, question).Model
+		used = append(used, ask(t.Context(), m, question).Model)
 	}
-	if used != "bbaa" || first.opens != 1 || second.opens != 1 {
+	if strings.Join(used, "") != "bbaa" || first.opens != 1 || second.opens != 1 {
 		t.Errorf("used %s, with %d and %d opens", used, first.opens, second.opens)
 	}
 }

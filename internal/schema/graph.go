@@ -55,7 +55,7 @@ func parse(source []byte) (*graph, error) {
 	}
 	g := &graph{source: source, document: document, byValue: map[*json5.Value]*node{}}
 	g.root = g.node(document)
-	for i := 0; i < len(g.nodes); i++ { // reading a node adds those that it leads to
+	for i := 0; i != len(g.nodes); i++ { // reading a node adds those that it leads to
 		if len(g.nodes) > maxNodes {
 			return nil, fmt.Errorf("the schema has more than %d parts", maxNodes)
 		}

@@ -70,11 +70,11 @@ func TestAPlainSchemaIsShownAsItsAuthorWroteIt(t *testing.T) {
 
 // doubling defines D0 to D40, each of which uses the next one twice.
 func doubling(level string) string {
-	defs := ""
+	var defs strings.Builder
 	for i := range 40 {
-		defs += fmt.Sprintf(`"D%d":%s,`, i, strings.ReplaceAll(level, "NEXT", fmt.Sprintf(`{"$ref":"#/$defs/D%d"}`, i+1)))
+		fmt.Fprintf(&defs, `"D%d":%s,`, i, strings.ReplaceAll(level, "NEXT", fmt.Sprintf(`{"$ref":"#/$defs/D%d"}`, i+1)))
 	}
-	return `{"properties":{"x":{"$ref":"#/$defs/D0"}},"$defs":{` + defs + `"D40":{"type":"string"}}}`
+	return `{"properties":{"x":{"$ref":"#/$defs/D0"}},"$defs":{` + defs.String() + `"D40":{"type":"string"}}}`
 }
 
 func TestInliningIsBounded(t *testing.T) {

@@ -59,11 +59,11 @@ func TestFragmentsFindTheirCall(t *testing.T) {
 	} {
 		server.Script(reply)
 		got, err := complete(model.Prompt{})
-		calls := ""
+		var calls []string
 		for _, call := range got.Calls {
-			calls += call.Name + string(call.Args)
+			calls = append(calls, call.Name+string(call.Args))
 		}
-		if err != nil || calls != `x{"n":1}y{}` || got.Calls[0].ID == "" || got.Calls[0].ID == got.Calls[1].ID {
+		if err != nil || !slices.Equal(calls, []string{`x{"n":1}`, "y{}"}) || got.Calls[0].ID == "" || got.Calls[0].ID == got.Calls[1].ID {
 			t.Errorf("%s: got %s in %+v, %v", name, calls, got.Calls, err)
 		}
 	}

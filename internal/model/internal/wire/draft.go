@@ -60,7 +60,7 @@ func (d *Draft) sortText() (piece model.Delta) {
 		start := strings.TrimLeftFunc(text, unicode.IsSpace)
 		if rest, opens := strings.CutPrefix(start, model.ThinkOpen); opens {
 			d.shown, d.inThought = len(text)-len(rest), true
-		} else if strings.HasPrefix(model.ThinkOpen, start) {
+		} else if mayGrowInto(start, model.ThinkOpen) {
 			return piece
 		}
 	}
@@ -72,11 +72,13 @@ func (d *Draft) sortText() (piece model.Delta) {
 	var closed bool
 	piece.Thinking, piece.Text, closed = strings.Cut(unshown, model.ThinkClose)
 	d.inThought = !closed
-	if at := strings.LastIndexByte(unshown, '<'); !closed && at >= 0 && strings.HasPrefix(model.ThinkClose, unshown[at:]) {
+	if at := strings.LastIndexByte(unshown, '<'); !closed && at >= 0 && mayGrowInto(unshown[at:], model.ThinkClose) {
 		piece.Thinking, d.shown = unshown[:at], len(text)-len(unshown[at:])
 	}
 	return piece
 }
+
+func mayGrowInto(text, tag string) bool { return strings.HasPrefix(tag, text) }
 
 // NewCall starts a call.
 func (d *Draft) NewCall(id, name string) *PartialCall {
