@@ -1,5 +1,81 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
 
-func (a *app) exportCommand() *cobra.Command { return group("export-trajectory", "") }
+	"github.com/spf13/cobra"
+
+	"spoor/internal/event"
+	"spoor/internal/terminal"
+	"spoor/internal/trajectory"
+	"spoor/internal/turn"
+)
+
+func (a *app) exportCommand() *cobra.Command {
+	var key, output, workspace, format string
+	cmd := &cobra.Command{
+		Use: "export-trajectory --session-key KEY --output DIR", Short: "Write a session as a signed bundle that anyone can check", Args: takes(0, 0),
+		Long: "Write a whole session into a folder. The bundle holds the questions, the answers and every line that\n" +
+			"the tools showed, so share it as you would the project. `spoor verify` checks it.",
+		Example: "  spoor sessions export-trajectory --session-key bug --output bug-bundle\n  spoor verify bug-bundle",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			switch {
+			case key == "":
+				return misuse(cmd, "name the session with --session-key; `spoor sessions list` shows them")
+			case output == "":
+				return misuse(cmd, "name the folder to write with --output")
+			case format != "bundle":
+				return misuse(cmd, "unknown format %q: use bundle or atif", format)
+			case !filepath.IsAbs(output):
+				output = filepath.Join(workspace, output)
+			}
+			dir, err := filepath.Abs(output)
+			if err != nil {
+				return err
+			}
+			return a.withRecord(cmd.Context(), func(host *turn.Host, log event.Log) error {
+				if _, err := sessionKey(cmd.Context(), log, []string{key}); err != nil {
+					return err
+				}
+				export, err := a.export(cmd.Context(), host, key, dir)
+				if errors.Is(err, trajectory.ErrOccupied) {
+					return turn.Errorf(turn.FailUsage, "%v", err)
+				} else if err != nil {
+					return explainMissing(err, key)
+				}
+				return a.printExport(export)
+			})
+		},
+	}
+	cmd.Flags().StringVar(&key, "session-key", "", "the session's `KEY`")
+	cmd.Flags().StringVar(&output, "output", "", "the `DIR` to write, which is made if need be")
+	cmd.Flags().StringVar(&workspace, "workspace", "", "the `DIR` that a relative --output starts from (default: the current one)")
+	cmd.Flags().StringVar(&format, "format", "bundle", "`FORMAT`: bundle, or atif for evaluation tools")
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func (a *app) export(ctx context.Context, host *turn.Host, key, dir string) (trajectory.Export, error) {
+	home := host.Config.Current().Home
+	s := trajectory.Session{Key: key, Events: trajectory.Snapshot(ctx, turn.RecordPath(home), key), Version: version()}
+	signer, err := trajectory.SigningKey(home)
+	if err != nil {
+		return trajectory.Export{}, err
+	}
+	return trajectory.WriteBundle(dir, s, signer)
+}
+
+func (a *app) printExport(export trajectory.Export) error {
+	if a.json {
+		return a.printJSON(export)
+	}
+	fmt.Fprintf(a.out, "wrote %s to %s (%s)\n", terminal.Count(int(export.EventCount), "event"), terminal.Safe(export.Dir), strings.Join(export.Files, ", "))
+	if export.PublicKey != "" {
+		fmt.Fprintln(a.out, "signed by", export.PublicKey)
+	}
+	return nil
+}
