@@ -1,12 +1,17 @@
 package turn
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"slices"
 	"sync"
 	"time"
 
 	"spoor/internal/agent"
 	"spoor/internal/config"
+	"spoor/internal/event"
+	"spoor/internal/model"
 	"spoor/internal/provider"
 )
 
@@ -44,6 +49,92 @@ func (m *modelCache) open(ctx context.Context, c *config.Config, terms config.Te
 
 // runtime returns what will run the turn, and the name of its model.
 func (h *Host) runtime(ctx context.Context, c *config.Config, terms config.Terms) (agent.Runtime, string, error) {
-	loop, err := h.models.open(ctx, c, terms, provider.Ref(terms, terms.Model))
-	return loop, loop.Info.Ref, err
+	models := &chain{open: func(ctx context.Context, ref string, standIn bool) (agent.Runtime, string, error) {
+		loop, err := h.models.open(ctx, c, terms, ref)
+		if standIn {
+			loop.Model = signed{loop.Model, loop.Info.Ref}
+		}
+		return loop, loop.Info.Ref, err
+	}}
+	for _, name := range append([]string{terms.Model}, terms.Fallbacks...) {
+		if ref := provider.Ref(terms, name); !slices.Contains(models.waiting, ref) {
+			models.waiting = append(models.waiting, ref)
+		}
+	}
+	err := models.advance(ctx)
+	return models, models.ref, err
+}
+
+// forgetRuntimes removes what outside runtimes keep of a session.
+func (h *Host) forgetRuntimes(context.Context, event.Log, string) error { return nil }
+
+// chain is one turn's model and its fallbacks. Each is a whole runtime that goes on from the record,
+// so the prompt is made for the window and the rules of the model that is really asked.
+type chain struct {
+	open    func(ctx context.Context, ref string, standIn bool) (agent.Runtime, string, error)
+	waiting []string
+
+	current  agent.Runtime
+	ref      string
+	failures []failedModel
+	told     int
+}
+
+type failedModel struct {
+	ref string
+	err error
+}
+
+// Run implements agent.Runtime.
+func (c *chain) Run(ctx context.Context, t *agent.Turn) (event.Stop, error) {
+	for {
+		for _, failure := range c.failures[c.told:] {
+			text := t.Door.Secrets().Text(fmt.Sprintf("turned to %s, since %s failed: %v", c.ref, failure.ref, failure.err))
+			t.Delta(model.Delta{Retry: text})
+			t.Warn(text)
+		}
+		c.told, t.Scope.Model = len(c.failures), c.ref
+		stop, err := c.current.Run(ctx, t)
+		if ctx.Err() != nil || !isDown(err) {
+			return stop, err
+		}
+		c.failures = append(c.failures, failedModel{c.ref, err})
+		if err := c.advance(ctx); err != nil {
+			return stop, err
+		}
+	}
+}
+
+// advance takes the next model that can be opened. With none left, the first failure decides the error's type.
+func (c *chain) advance(ctx context.Context) (err error) {
+	for len(c.waiting) > 0 {
+		ref := c.waiting[0]
+		c.waiting = c.waiting[1:]
+		if c.current, c.ref, err = c.open(ctx, ref, len(c.failures) > 0); err == nil || ctx.Err() != nil {
+			return err
+		}
+		c.failures = append(c.failures, failedModel{cmp.Or(ref, provider.Default), err})
+	}
+	err = c.failures[0].err
+	for _, failure := range c.failures[1:] {
+		err = fmt.Errorf("%w. The fallback %s failed too: %s", err, failure.ref, failure.err.Error())
+	}
+	return err
+}
+
+// isDown reports a failure that says nothing about the question or the reply.
+func isDown(err error) bool {
+	return slices.Contains([]model.FaultKind{model.Unreachable, model.Missing, model.Refused, model.TimedOut, model.Passing}, model.KindOf(err))
+}
+
+// signed puts a fallback's name on its replies.
+type signed struct {
+	model.Model
+	ref string
+}
+
+func (s signed) Complete(ctx context.Context, p model.Prompt, delta func(model.Delta)) (model.Reply, error) {
+	reply, err := s.Model.Complete(ctx, p, delta)
+	reply.Model = s.ref
+	return reply, err
 }
