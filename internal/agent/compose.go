@@ -18,8 +18,8 @@ const (
 	minResultTokens = 120
 	// maxStepTokens bounds one step's results however large the window, since all of it has to be read.
 	maxStepTokens = 16_000
-	// constrainedTokens is what the constrained mode adds to the system text.
-	constrainedTokens = 200
+	// constrainedTokens is what the constrained mode adds to a prompt.
+	constrainedTokens = 600
 )
 
 // compose works out the next prompt, and stages whatever changed in its head or had to be trimmed.
@@ -35,9 +35,8 @@ func (l Loop) compose(ctx context.Context, t *Turn, closing bool) (*event.Contex
 	if len(head.Tools) > 0 {
 		head.Mode = l.mode(t)
 	}
-	if head.Mode == model.Constrained && t.Terms.ToolMode == string(model.Auto) {
-		t.Warn("constrained mode: " + l.Info.Ref + " " + map[bool]string{true: "kept failing at", false: "has no"}[l.Info.NativeTools] +
-			" native tool calls, so the tools were described in the prompt")
+	if head.Mode == model.Constrained && t.Terms.ToolMode == string(model.Auto) && l.Info.NativeTools && !l.Info.Small {
+		t.Warn(l.Info.Ref + " kept failing at native tool calls, so Spoor changed to constrained mode")
 	}
 	room := l.room(head)
 	if room < l.Info.Window/8 {

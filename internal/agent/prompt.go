@@ -98,7 +98,7 @@ func (c *conversation) reply(reply *event.Reply, results map[string]string) {
 	if reply.Fault != "" {
 		return
 	}
-	c.say(model.Message{Text: reply.Text, Calls: reply.Calls})
+	c.say(model.Message{Text: reply.Text, Calls: reply.Calls, Raw: reply.Raw})
 	for _, call := range reply.Calls {
 		text, attempted := results[call.ID]
 		if !attempted {

@@ -90,7 +90,7 @@ func (l Loop) mode(t *Turn) model.Mode {
 	if earlier := events[:len(events)-len(turn)].Turn(); stays && session.Last[*event.Reply](turn) == nil {
 		stays = slices.ContainsFunc(earlier.Calls(), func(call session.Call) bool { return call.Success })
 	}
-	if !l.Info.NativeTools || stays || keepsFailing(turn) {
+	if !l.Info.NativeTools || l.Info.Small || stays || keepsFailing(turn) {
 		return model.Constrained
 	}
 	return model.Native

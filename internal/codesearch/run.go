@@ -130,11 +130,10 @@ func byLooseReading(ctx context.Context, text string, walk Walk) (Result, error)
 // byName also looks for the name in other spellings, until it has seen it declared as typed.
 func byName(ctx context.Context, text, name string, walk Walk) (Result, error) {
 	literal, respelled := newExactSearch(literalPattern(text)), newExactSearch(anySpelling(name))
-	err := walk(ctx, func(chunk Chunk) {
-		if literal.visit(chunk); !literal.defined.Load() {
-			respelled.visit(chunk)
-		}
-	})
+	err := walk(ctx, literal.visit)
+	if err == nil && !literal.defined.Load() {
+		err = walk(ctx, respelled.visit)
+	}
 	switch {
 	case err != nil:
 		return Result{}, err

@@ -46,8 +46,8 @@ func (run tool) handle(ctx context.Context, request *mcp.CallToolRequest) (*mcp.
 	text := strings.TrimSuffix(out.String(), "\n")
 	if result.IsError {
 		text = strings.ToValidUTF8(failure.Error(), "\uFFFD")
-	} else if files := out.Files(); len(files) > 0 {
-		result.Meta = mcp.Meta{excerpt.MetaKey: files}
+	} else { // even an empty list, or a host would number a note as if it were the file
+		result.Meta = mcp.Meta{excerpt.MetaKey: append([]excerpt.File{}, out.Files()...)}
 	}
 	result.Content = []mcp.Content{&mcp.TextContent{Text: text}}
 	return result, nil

@@ -21,6 +21,8 @@ type Info struct {
 	// MaxReply is the part of the window that is kept for the reply.
 	MaxReply    int
 	NativeTools bool
+	// Small marks a model that does better in constrained mode, even if it has native tools.
+	Small bool
 }
 
 // Mode is how tools are put before a model.
@@ -78,6 +80,8 @@ type Message struct {
 	Calls    []Call
 	CallID   string
 	ToolName string
+	// Raw is a reply as the model wrote it, when Text and Calls were read out of that.
+	Raw string
 }
 
 // Tool is a definition offered to the model.

@@ -4,8 +4,6 @@ package constrained
 
 import (
 	"context"
-	"encoding/json"
-	"strings"
 
 	"spoor/internal/model"
 	"spoor/internal/model/textcall"
@@ -17,7 +15,7 @@ func Wrap(inner model.Model) model.Model { return wrapper{inner} }
 type wrapper struct{ inner model.Model }
 
 func (w wrapper) Complete(ctx context.Context, p model.Prompt, delta func(model.Delta)) (model.Reply, error) {
-	plain := model.Prompt{System: p.System + "\n\n" + describe(p.Tools), Messages: flatten(p.Messages), Format: format(p.Tools, p.Expect)}
+	plain := model.Prompt{System: p.System + "\n\n" + describe(p.Tools), Messages: flatten(append(examples(p.Tools), p.Messages...)), Format: format(p.Tools, p.Expect)}
 	reply, err := w.inner.Complete(ctx, plain, func(piece model.Delta) {
 		piece.Text = "" // half a JSON object is no answer to show
 		delta(piece)
@@ -26,16 +24,11 @@ func (w wrapper) Complete(ctx context.Context, p model.Prompt, delta func(model.
 		return reply, err
 	}
 	reply.Raw = reply.Text
-	var step struct {
-		Tool      string
-		Arguments json.RawMessage
-		Answer    *string
-	}
-	switch understood := json.Unmarshal([]byte(reply.Text), &step) == nil; {
-	case understood && step.Tool != "":
+	switch step, isStep := readStep(reply.Text); {
+	case isStep && step.Tool != "":
 		reply.Text, reply.Calls = "", []model.Call{{Name: step.Tool, Args: step.Arguments}}
-	case understood && step.Answer != nil:
-		reply.Text = strings.TrimSpace(*step.Answer)
+	case isStep:
+		reply.Text = step.text()
 	default: // not every server enforces the schema
 		reply.Text, reply.Calls, err = textcall.Read(reply.Text, p.Tools)
 	}

@@ -3,28 +3,62 @@ package constrained
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"spoor/internal/model"
 )
 
+const searchTool = "__search_code"
+
 func describe(tools []model.Tool) string {
 	var out strings.Builder
 	out.WriteString("Tools:\n")
 	for _, tool := range tools {
-		fmt.Fprintf(&out, "- %s: %s %s\n", tool.Name, tool.Description, tool.Parameters)
+		fmt.Fprintf(&out, "- %s: %s %s\n", tool.Name, tool.Description, signature(tool.Parameters))
 	}
-	out.WriteString(`Reply with JSON: {"tool": ..., "arguments": {...}} to use a tool, or {"answer": "..."}.`)
+	out.WriteString(`Reply with one JSON object: {"tool", "arguments"} to use a tool, {"file", "line", "quote", "answer"} to answer ` +
+		`from a line of a result, or {"answer": "NOT FOUND"}.`)
 	return out.String()
+}
+
+// signature leaves out the part of a schema that is the same for every tool.
+func signature(schema json.RawMessage) string {
+	return strings.NewReplacer(`{"type":"object","properties":`, "", `{"type":"string"}`, "string", `{"type":"integer"}`, "integer",
+		`{"type":"boolean"}`, "boolean", `,"required":`, " required: ").Replace(strings.TrimSuffix(string(schema), "}"))
+}
+
+// examples show the steps on a made-up project. A small model follows them far better than it follows a description.
+func examples(tools []model.Tool) []model.Message {
+	i := slices.IndexFunc(tools, func(tool model.Tool) bool { return strings.HasSuffix(tool.Name, searchTool) })
+	if i < 0 {
+		return nil
+	}
+	var messages []model.Message
+	add := func(question, result, answer string) {
+		messages = append(messages,
+			model.Message{Role: model.User, Text: question},
+			model.Message{Role: model.Assistant, Calls: []model.Call{{Name: tools[i].Name, Args: json.RawMessage(`{"query":` + quoted(question) + `}`)}}},
+			model.Message{Role: model.ToolResult, Text: result},
+			model.Message{Role: model.Assistant, Raw: answer})
+	}
+	add("Which currency are invoices in by default?",
+		"billing/money.rb:41: DEFAULT_CURRENCY = \"NOK\"\nbilling/tax.rb:7: def currency_of(invoice)",
+		`{"file": "billing/money.rb", "line": 41, "quote": "DEFAULT_CURRENCY = \"NOK\"", "answer": "The default currency is NOK."}`)
+	add("Where is the fax number stored?", `"fax" does not occur in this project.`, `{"answer": "NOT FOUND"}`)
+	add("Какая функция округляет цену?",
+		"shop/cart.c:218: int round_price(int cents) {\nshop/cart.c:90: total = round_price(sum);",
+		`{"file": "shop/cart.c", "line": 218, "quote": "int round_price(int cents) {", "answer": "Это функция round_price."}`)
+	return messages
 }
 
 // flatten rewrites a conversation for a template that knows only a user and an assistant.
 func flatten(messages []model.Message) []model.Message {
 	var flat []model.Message
 	for _, m := range messages {
-		switch {
-		case m.Role == model.ToolResult && flat[len(flat)-1].Role == model.User:
-			flat[len(flat)-1].Text += "\n\nResult:\n" + m.Text
+		switch last := len(flat) - 1; {
+		case m.Role == model.ToolResult && flat[last].Role == model.User:
+			flat[last].Text += "\n\nResult:\n" + m.Text
 		case m.Role == model.ToolResult:
 			flat = append(flat, model.Message{Role: model.User, Text: "Result:\n" + m.Text})
 		case m.Role == model.Assistant:
@@ -36,21 +70,17 @@ func flatten(messages []model.Message) []model.Message {
 	return flat
 }
 
+// asJSON gives a reply back as the model wrote it, which keeps its cache, or as it should have.
 func asJSON(m model.Message) string {
+	if _, isStep := readStep(m.Raw); isStep {
+		return m.Raw
+	}
 	if len(m.Calls) == 0 {
 		return `{"answer": ` + quoted(m.Text) + `}`
 	}
 	steps := make([]string, len(m.Calls))
 	for i, call := range m.Calls {
-		steps[i] = fmt.Sprintf(`{"tool": %s, "arguments": %s}`, quoted(call.Name), call.Args)
+		steps[i] = fmt.Sprintf(`{"tool": %s, "arguments": %s}`, quoted(call.Name), strings.Replace(string(call.Args), `{"query":"`, `{"query": "`, 1))
 	}
 	return strings.Join(steps, "\n")
-}
-
-func quoted(text string) string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // a string always encodes
-	return strings.TrimSpace(out.String())
 }

@@ -30,7 +30,7 @@ type Chat struct {
 
 // Chat prepares requests to one model.
 func (c *Client) Chat(name string, d Description, s Settings) (*Chat, model.Info) {
-	info := model.Info{NativeTools: d.Can("tools") || d.Capabilities == nil}
+	info := model.Info{NativeTools: d.Can("tools") || d.Capabilities == nil, Small: d.isSmall()}
 	info.Window, info.WindowSource = d.window(s)
 	info.MaxReply = wire.ReplyRoom(s.MaxReply, info.Window)
 

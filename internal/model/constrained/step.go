@@ -1,0 +1,109 @@
+package constrained
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"spoor/internal/model"
+)
+
+// step is one reply: a call, an answer with its citation, or an answer alone.
+type step struct {
+	Tool      string          `json:"tool"`
+	Arguments json.RawMessage `json:"arguments"`
+	File      string          `json:"file"`
+	Line      json.Number     `json:"line"`
+	Quote     string          `json:"quote"`
+	Answer    *string         `json:"answer"`
+}
+
+func readStep(text string) (s step, ok bool) {
+	err := json.Unmarshal([]byte(text), &s)
+	return s, err == nil && (s.Tool != "" || s.Answer != nil)
+}
+
+// The bounds end a model that would go on for ever. They are too wide to decide what it says.
+const (
+	citedShape = `"file":{"type":"string","minLength":1,"maxLength":200},"line":{"type":"integer"},` +
+		`"quote":{"type":"string","minLength":1,"maxLength":300},"answer":{"type":"string","maxLength":800}`
+	notFoundShape = `"answer":{"enum":["NOT FOUND"]}`
+	textShape     = `"answer":{"type":"string"}`
+)
+
+// format returns the schema of the replies that could get the turn anywhere.
+func format(tools []model.Tool, expect model.Expectation) json.RawMessage {
+	var shapes []string
+	add := func(properties, required string) {
+		shapes = append(shapes, `{"type":"object","properties":{`+properties+`},"required":[`+required+`],"additionalProperties":false}`)
+	}
+	if expect != model.CitationOnly && expect != model.TextOnly {
+		for _, tool := range tools {
+			add(`"tool":{"enum":[`+quoted(tool.Name)+`]},"arguments":`+string(arguments(tool, expect)), `"tool","arguments"`)
+		}
+	}
+	if expect != model.CallOnly {
+		add(citedShape, `"file","line","quote","answer"`)
+		if expect == model.CallOrCitation || expect == model.CitationOnly {
+			add(notFoundShape, `"answer"`)
+		} else {
+			add(textShape, `"answer"`)
+		}
+	}
+	return json.RawMessage(`{"anyOf":[` + strings.Join(shapes, ",") + `]}`)
+}
+
+// arguments returns a tool's schema. In the opening call a file tool gets only what it requires:
+// the model has seen nothing yet, so a path or a line range could only be invented.
+func arguments(tool model.Tool, expect model.Expectation) json.RawMessage {
+	var schema struct {
+		Type       string                     `json:"type"`
+		Properties map[string]json.RawMessage `json:"properties"`
+		Required   []string                   `json:"required,omitempty"`
+		Additional bool                       `json:"additionalProperties"`
+	}
+	isFileTool := slices.ContainsFunc([]string{searchTool, "__read_file", "__list_files"}, func(name string) bool { return strings.HasSuffix(tool.Name, name) })
+	if expect != model.CallOnly || !isFileTool || json.Unmarshal(tool.Parameters, &schema) != nil {
+		return tool.Parameters
+	}
+	for name := range schema.Properties {
+		if !slices.Contains(schema.Required, name) {
+			delete(schema.Properties, name)
+		}
+	}
+	narrowed, _ := json.Marshal(schema) // it was JSON a moment ago
+	return narrowed
+}
+
+// text puts the model's own file, line and quote into the form in which answers are checked.
+func (s step) text() string {
+	prose := strings.TrimSpace(*s.Answer)
+	if s.File == "" {
+		return prose
+	}
+	quote, ticks := strings.TrimSpace(s.Quote), "`"
+	for strings.Contains(quote, ticks) {
+		ticks += "`"
+	}
+	if len(ticks) > 1 {
+		quote = " " + quote + " "
+	}
+	citation := fmt.Sprintf("%s:%s: %s%s%[3]s", s.File, s.Line, ticks, quote)
+	if strings.Contains(quote, "\n") {
+		citation = fmt.Sprintf("%s:%s:\n``%s\n%s\n``%[3]s", s.File, s.Line, ticks, quote)
+	}
+	if prose == "" {
+		return citation
+	}
+	return prose + "\n" + citation
+}
+
+func quoted(text string) string {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(text) // a string always encodes
+	return strings.TrimSpace(out.String())
+}
