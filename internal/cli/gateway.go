@@ -1,5 +1,138 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/netip"
+	"syscall"
 
-func (a *app) gatewayCommand() *cobra.Command { return group("gateway", "") }
+	"github.com/spf13/cobra"
+
+	"spoor/internal/config"
+	"spoor/internal/gateway"
+	"spoor/internal/terminal"
+	"spoor/internal/turn"
+)
+
+// shortToken is the length below which a token could be guessed.
+const shortToken = 16
+
+func (a *app) gatewayCommand() *cobra.Command {
+	return group("gateway", "Serve turns, sessions and tools over HTTP", a.gatewayRunCommand())
+}
+
+func (a *app) gatewayRunCommand() *cobra.Command {
+	var port int
+	var root string
+	cmd := &cobra.Command{
+		Use: "run", Short: "Run the gateway in the foreground", Args: takes(0, 0),
+		Long: `Run the gateway in the foreground. Its address goes to stdout once it listens, and its log to stderr.
+Clients need a token: gateway.auth.token in the config, or else the one generated in ~/.spoor/gateway.token.`,
+		Example: `  spoor gateway run --root ~/project
+  spoor ask --gateway http://127.0.0.1:18780 "Where is the main model configured?"`,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			switch given := cmd.Flags().Changed; {
+			case port < 0 || port > 65535:
+				return misuse(cmd, "--port is a number from 1 to 65535, or 0 for any free one")
+			case given("root") && root == "":
+				return misuse(cmd, "--root is empty; give it a value or leave it out")
+			case !given("port"):
+				return a.runGateway(cmd.Context(), root, nil)
+			}
+			return a.runGateway(cmd.Context(), root, new(uint16(port)))
+		},
+	}
+	cmd.Flags().IntVar(&port, "port", 0, "listen on port `N`; 0 takes any free one (default: gateway.port, else 18780)")
+	cmd.Flags().StringVar(&root, "root", "", "the project's `DIR` (default: the current one)")
+	return cmd
+}
+
+func (a *app) runGateway(ctx context.Context, root string, port *uint16) error {
+	root, err := turn.FindRoot(root)
+	if err != nil {
+		return err
+	}
+	live, err := a.gatewayConfig()
+	if err != nil {
+		return err
+	}
+	host := turn.NewHost(live, version())
+	defer host.Close()
+	logger := a.gatewayLogger()
+	g, err := gateway.New(ctx, host, root, logger)
+	if err != nil {
+		return err
+	}
+	listener, err := listen(live.Current().Gateway.Address(), port)
+	if err != nil {
+		return err
+	}
+	announceGateway(logger, live.Current(), listener.Addr().(*net.TCPAddr), root)
+	fmt.Fprintf(a.out, "http://%s\n", listener.Addr())
+	return g.Serve(ctx, listener)
+}
+
+// gatewayConfig generates the token first if one is needed, so that the config knows it as a secret.
+func (a *app) gatewayConfig() (*config.Live, error) {
+	at, err := config.Locate(a.configFlag)
+	if err != nil {
+		return nil, err
+	}
+	c, err := config.Load(at)
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(c.Need("gateway", "bind"), c.Need("gateway", "auth", "token")); err != nil {
+		return nil, err
+	}
+	if c.Gateway.Auth.Token == "" {
+		if err := gateway.GenerateToken(at.Home); err != nil {
+			return nil, err
+		}
+	}
+	return config.Watch(at)
+}
+
+func (a *app) gatewayLogger() *slog.Logger {
+	if terminal.Is(a.err) {
+		return slog.New(slog.NewTextHandler(a.err, nil))
+	}
+	return slog.New(slog.NewJSONHandler(a.err, nil))
+}
+
+func listen(address netip.AddrPort, port *uint16) (net.Listener, error) {
+	if port != nil {
+		address = netip.AddrPortFrom(address.Addr(), *port)
+	}
+	network := "tcp"
+	if address.Addr().Is4() { // or else 0.0.0.0 would open IPv6 too
+		network = "tcp4"
+	}
+	listener, err := net.ListenTCP(network, net.TCPAddrFromAddrPort(address))
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, fmt.Errorf("port %d is already in use, perhaps by another gateway. Stop that program, or choose another port with --port", address.Port())
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot listen: %w. Choose another port with --port, or check gateway.bind", err)
+	}
+	return listener, nil
+}
+
+func announceGateway(logger *slog.Logger, c *config.Config, address *net.TCPAddr, root string) {
+	tokenIn := c.Path
+	if c.Gateway.Auth.Token == "" {
+		tokenIn = config.TokenPath(c.Home)
+	}
+	logger.Info("listening", "url", "http://"+address.String(), "root", root, "tokenIn", tokenIn, "version", version())
+	for _, warning := range c.Warnings {
+		logger.Warn("config", "text", warning)
+	}
+	if !address.IP.IsLoopback() {
+		logger.Warn("other machines can connect, and tokens travel unencrypted; put a TLS proxy in front")
+	}
+	if token, _ := c.OwnerToken(); len(token) < shortToken {
+		logger.Warn("the owner's token is short enough to guess; use at least 16 random characters")
+	}
+}

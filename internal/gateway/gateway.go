@@ -1,0 +1,166 @@
+// Package gateway puts HTTP in front of a turn.Host. It keeps no state of its own but who is waiting for what.
+package gateway
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"spoor/internal/event"
+	"spoor/internal/turn"
+)
+
+const (
+	headerTimeout  = 5 * time.Second
+	requestTimeout = 15 * time.Second
+	writeTimeout   = 30 * time.Second
+	idleTimeout    = 2 * time.Minute
+	maxHeaderBytes = 64 << 10
+	// shutdownGrace is how long running turns get to finish before they are cancelled.
+	shutdownGrace = 5 * time.Second
+)
+
+// Gateway serves one Host on one root.
+type Gateway struct {
+	host    *turn.Host
+	log     event.Log
+	root    string
+	logger  *slog.Logger
+	started time.Time
+	// local is set when only this machine can connect.
+	local bool
+
+	keys    atomic.Pointer[keyring]
+	work    *workload
+	metrics metrics
+	// otherCredential, if set, is asked about a request that has no valid token.
+	otherCredential func(*http.Request) (caller, bool)
+
+	// These are fields so that tests need not wait.
+	keepAlive, grace, readTimeout time.Duration
+}
+
+// New opens the record, and fails if nobody could get in.
+func New(ctx context.Context, host *turn.Host, root string, logger *slog.Logger) (*Gateway, error) {
+	if _, err := host.Config.Current().OwnerToken(); err != nil {
+		return nil, err
+	}
+	log, err := host.Log(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &Gateway{
+		host: host, log: log, root: root, logger: logger, started: time.Now(), work: newWorkload(),
+		keepAlive: 10 * time.Second, grace: shutdownGrace, readTimeout: requestTimeout,
+	}, nil
+}
+
+// route is one operation. The OpenAPI description has the same patterns.
+type route struct {
+	pattern string
+	handle  handler
+}
+
+func (g *Gateway) routes() []route {
+	return []route{
+		{"POST /v1/turns", g.postTurn},
+		{"GET /v1/sessions", g.listSessions},
+		{"GET /v1/sessions/{key}", g.getSession},
+		{"GET /v1/sessions/{key}/calls", g.getCalls},
+		{"GET /v1/sessions/{key}/events", g.getEvents},
+		{"POST /v1/sessions/{key}/cancel", g.cancelSession},
+		{"GET /v1/agents", g.listAgents},
+		{"GET /v1/tools", g.listTools},
+		{"GET /metrics", g.getMetrics},
+	}
+}
+
+func (g *Gateway) handler() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /healthz", g.getHealth)
+	mux.HandleFunc("GET /readyz", g.getReadiness)
+	for _, route := range g.routes() {
+		mux.Handle(route.pattern, g.guard(route.handle))
+	}
+	g.mountViewer(mux)
+	return g.front(mux)
+}
+
+// Serve answers requests until ctx ends. When it returns, none of its turns is running.
+func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
+	address, isTCP := listener.Addr().(*net.TCPAddr)
+	g.local = !isTCP || address.IP.IsLoopback()
+	// Requests outlive ctx, so that their turns may finish.
+	requests, endRequests := context.WithCancel(context.WithoutCancel(ctx))
+	defer endRequests()
+	server := &http.Server{
+		Handler: g.handler(), BaseContext: func(net.Listener) context.Context { return requests },
+		ReadHeaderTimeout: min(headerTimeout, g.readTimeout), ReadTimeout: g.readTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
+		ErrorLog: slog.NewLogLogger(g.logger.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	err := g.watchConfig(ctx, failed)
+
+	g.logger.Info("stopping", "turns", g.work.count())
+	g.work.drain(g.grace)
+	// What is left is the writing of last answers, and streams that follow another process's turn.
+	last, cancel := context.WithTimeout(requests, time.Second)
+	defer cancel()
+	if server.Shutdown(last) != nil {
+		endRequests()
+		err = errors.Join(err, server.Close())
+	}
+	return err
+}
+
+// watchConfig tells the operator what became of each edit, until the gateway is to stop. Requests do not wait for it.
+func (g *Gateway) watchConfig(ctx context.Context, failed <-chan error) error {
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	current, complaint := g.keyring().config, ""
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case err := <-failed:
+			return err
+		case <-ticker.C:
+		}
+		if next := g.keyring().config; next != current {
+			g.logger.Info("config reloaded", "warnings", next.Warnings)
+			if next.Gateway.Address() != current.Gateway.Address() {
+				g.logger.Warn("a new gateway.port or gateway.bind takes effect at the next start")
+			}
+			current = next
+		}
+		if broken := g.host.Config.Broken(); broken == nil {
+			complaint = ""
+		} else if broken.Error() != complaint {
+			complaint = broken.Error()
+			g.logger.Error("the config's last edit is broken, so the one before it holds", "error", g.host.Door.Secrets().Text(complaint))
+		}
+	}
+}
+
+func (g *Gateway) getHealth(w http.ResponseWriter, _ *http.Request) {
+	writeJSON(w, http.StatusOK, object{"ok": true, "status": "live"})
+}
+
+func (g *Gateway) getReadiness(w http.ResponseWriter, r *http.Request) {
+	status, failing := http.StatusOK, []string{}
+	if g.work.isDraining() {
+		failing = append(failing, "stopping")
+	}
+	if _, err := g.log.Last(r.Context(), "", event.TypeSessionStarted); err != nil {
+		failing = append(failing, "store")
+	}
+	if len(failing) > 0 {
+		status = http.StatusServiceUnavailable
+	}
+	writeJSON(w, status, object{"ready": len(failing) == 0, "failing": failing, "uptimeMs": time.Since(g.started).Milliseconds()})
+}
