@@ -25,6 +25,8 @@ func Messages(events session.Events) []model.Message {
 
 func project(events session.Events, trim *event.Trimmed) []model.Message {
 	var c conversation
+	var cancelled string // told with the next question, since a cancellation starts no turn
+	ended := false
 	results := observations(events)
 	if len(trim.Digest) > 0 {
 		c.tell("Earlier in this conversation, in brief (read a line again before you cite it):\n" + strings.Join(trim.Digest, "\n"))
@@ -38,7 +40,14 @@ func project(events session.Events, trim *event.Trimmed) []model.Message {
 			if last := len(c) - 1; last >= 0 && c[last].Role != model.Assistant && e.Seq != trim.ReadFrom {
 				c.say(model.Message{Text: unansweredText})
 			}
-			c.tell(data.Question)
+			c.tell(cancelled + data.Question)
+			cancelled, ended = "", false
+		case *event.TurnEnded:
+			ended = true
+		case *event.ChildReported:
+			if ended {
+				cancelled += "(Child " + data.Session + " was cancelled and will not report.)\n"
+			}
 		case *event.Imported:
 			if data.Role == model.User {
 				c.tell(data.Text)

@@ -55,7 +55,7 @@ func Fit(s *session.Session, room int) ([]model.Message, error) {
 	if tokens := size(project(events, trim)); tokens > room {
 		return nil, config.Errorf("the question takes about %d tokens, and the model's window has room for %d. Shorten it, or raise the model's contextTokens", tokens, room)
 	}
-	trim.Calls = s.CallCount()
+	trim.Calls, trim.Children = s.CallCount(), events.Unreported()
 	s.Stage(trim)
 	if chosen == last && events.Turn().Steps() > 0 {
 		s.Stage(droppedNotice)

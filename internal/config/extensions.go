@@ -1,12 +1,127 @@
 package config
 
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"spoor/internal/policy"
+)
+
 // Extensions are the top-level keys for skills and bundles.
-type Extensions struct{}
+type Extensions struct {
+	Skills struct {
+		Load struct {
+			ExtraDirs []string `json:"extraDirs" doc:"Further folders that hold skills."`
+		} `json:"load" doc:"Where else skills are." ignore:"watch watchDebounceMs allowSymlinkTargets"`
+		Entries map[string]Switch `json:"entries" doc:"Skills by name. They are on unless turned off here." ignore:"apiKey env config"`
+	} `json:"skills" doc:"Instructions that the model loads when it needs them." ignore:"allowBundled install limits workshop"`
+	Plugins struct {
+		Enabled *bool    `json:"enabled" doc:"False turns every bundle off."`
+		Allow   []string `json:"allow" doc:"Only these bundles. Naming one here turns it on."`
+		Deny    []string `json:"deny" doc:"Never these bundles."`
+		Load    struct {
+			Paths []string `json:"paths" doc:"Folders that are bundles, or that hold them."`
+		} `json:"load" doc:"Where bundles are."`
+		Entries map[string]Switch `json:"entries" doc:"Bundles by name. They are off until turned on here." ignore:"config env hooks subagent llm apiKey"`
+	} `json:"plugins" doc:"Bundles of MCP servers and skills." ignore:"slots installs bundledDiscovery"`
+
+	// Bundles are those found under plugins.load.paths, on or off.
+	Bundles []Bundle `json:"-"`
+}
+
+// Switch turns one skill or bundle on or off.
+type Switch struct {
+	Enabled *bool `json:"enabled" short:"true" doc:"Whether it is used."`
+}
 
 // AgentExtensions are an agent's keys for its workspace, skills and children.
-type AgentExtensions struct{}
+type AgentExtensions struct {
+	Workspace              string   `json:"workspace" doc:"The folder of AGENTS.md, MEMORY.md, memory/ and skills/. Default: workspace in Spoor's home."`
+	Skills                 []string `json:"skills" doc:"Only these skills. Empty means none. Default: all."`
+	ContextInjection       string   `json:"contextInjection" enum:"always continuation-skip never" doc:"never keeps AGENTS.md and MEMORY.md out of the prompt."`
+	BootstrapMaxChars      int      `json:"bootstrapMaxChars" min:"1" doc:"Characters of each of those files in the prompt. Default 20000."`
+	BootstrapTotalMaxChars int      `json:"bootstrapTotalMaxChars" min:"1" doc:"Characters of both together. Default 60000."`
+	Subagents              struct {
+		MaxSpawnDepth       int         `json:"maxSpawnDepth" min:"1" max:"5" doc:"Generations of children. Default 2."`
+		MaxChildrenPerAgent int         `json:"maxChildrenPerAgent" min:"1" max:"20" doc:"Children for one question, and at once for one session. Default 5."`
+		MaxConcurrent       int         `json:"maxConcurrent" min:"1" max:"1000" doc:"Children that work at once in one process; the rest wait. Default 8."`
+		RunTimeoutSeconds   *float64    `json:"runTimeoutSeconds" min:"0" doc:"The time limit of a child. Default 1800; 0 is none."`
+		AllowAgents         []string    `json:"allowAgents" doc:"Other agents that a child may be, or * for any."`
+		Model               ModelChoice `json:"model" doc:"The children's model. Default: their agent's."`
+	} `json:"subagents" doc:"Limits on the children that sessions_spawn starts." ignore:"archiveAfterMinutes thinking announceTimeoutMs"`
+}
 
 // ToolExtensions are the tool rules for children.
-type ToolExtensions struct{}
+type ToolExtensions struct {
+	Subagents struct {
+		Tools Rules `json:"tools" doc:"Rules that narrow what a child inherits."`
+	} `json:"subagents" doc:"Further rules for child agents."`
+}
 
-func (d *decoder) checkExtensions(*Config) {}
+// Workspace is where an agent's own files are, and how much of them it is shown.
+type Workspace struct {
+	Folder string
+	// Skills is nil when every skill is chosen.
+	Skills []string
+	// FileChars and TotalChars are 0 when the files stay out of the prompt.
+	FileChars, TotalChars int
+}
+
+// Workspace returns an agent's workspace, which need not exist.
+func (c *Config) Workspace(agent string) Workspace {
+	own, shared := c.Agents.Entries[agent].AgentExtensions, c.Agents.Defaults.AgentExtensions
+	w := Workspace{Folder: c.Resolve(cmp.Or(own.Workspace, shared.Workspace, filepath.Join(c.Home, "workspace"))), Skills: own.Skills}
+	if w.Skills == nil {
+		w.Skills = shared.Skills
+	}
+	if cmp.Or(own.ContextInjection, shared.ContextInjection) != "never" {
+		w.FileChars = cmp.Or(own.BootstrapMaxChars, shared.BootstrapMaxChars, 20_000)
+		w.TotalChars = cmp.Or(own.BootstrapTotalMaxChars, shared.BootstrapTotalMaxChars, 60_000)
+	}
+	return w
+}
+
+// ChildLimits bound what an agent may spawn.
+type ChildLimits struct {
+	Depth, Count, Concurrent int
+	Timeout                  time.Duration
+	Model                    string
+	// Agents are those that a child may be, its parent's included.
+	Agents []string
+}
+
+// ChildLimits returns the limits for an agent that works for a sender, or for the owner when that is "".
+func (c *Config) ChildLimits(agent, sender string) ChildLimits {
+	own, shared := c.Agents.Entries[agent].Subagents, c.Agents.Defaults.Subagents
+	allowed := own.AllowAgents
+	if allowed == nil {
+		allowed = shared.AllowAgents
+	}
+	return ChildLimits{
+		Depth:      cmp.Or(own.MaxSpawnDepth, shared.MaxSpawnDepth, 2),
+		Count:      cmp.Or(own.MaxChildrenPerAgent, shared.MaxChildrenPerAgent, 5),
+		Concurrent: cmp.Or(own.MaxConcurrent, shared.MaxConcurrent, 8),
+		Timeout:    Seconds(*cmp.Or(own.RunTimeoutSeconds, shared.RunTimeoutSeconds, new(1800.0))),
+		Model:      cmp.Or(own.Model.Primary, shared.Model.Primary),
+		Agents: slices.DeleteFunc(c.AgentIDs(), func(id string) bool {
+			listed := slices.Contains(allowed, id) || slices.Contains(allowed, "*")
+			return id != agent && (!listed || sender != "" && !slices.Contains(c.Gateway.Auth.Senders[sender].Agents, id))
+		}),
+	}
+}
+
+// ChildPolicy returns the rules that bind an agent's children besides its own.
+func (c *Config) ChildPolicy(agent string) policy.Policy {
+	return slices.Concat(
+		c.Tools.Subagents.Tools.layers("tools.subagents.tools"),
+		c.Agents.Entries[agent].Tools.Subagents.Tools.layers("agents.entries."+agent+".tools.subagents.tools"))
+}
+
+func (d *decoder) checkExtensions(c *Config) {
+	d.checkRules(c.Tools.Subagents.Tools, keyPath{"tools", "subagents", "tools"})
+	for _, id := range c.AgentIDs() {
+		d.checkRules(c.Agents.Entries[id].Tools.Subagents.Tools, keyPath{"agents", "entries", id, "tools", "subagents", "tools"})
+	}
+}

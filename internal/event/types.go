@@ -22,6 +22,8 @@ const (
 	TypeApproval       Type = "tool.approval"
 	TypeToolSearch     Type = "tool.search"
 	TypeImported       Type = "message.imported"
+	TypeChildSpawned   Type = "child.spawned"
+	TypeChildReported  Type = "child.reported"
 	TypeRuntimeSession Type = "runtime.session"
 	TypeRechecked      Type = "evidence.rechecked"
 	TypeRejected       Type = "answer.rejected"
@@ -52,6 +54,10 @@ func blank(of Type) Data {
 		return &ToolSearch{}
 	case TypeImported:
 		return &Imported{}
+	case TypeChildSpawned:
+		return &ChildSpawned{}
+	case TypeChildReported:
+		return &ChildReported{}
 	case TypeRuntimeSession:
 		return &RuntimeSession{}
 	case TypeRechecked:
@@ -72,6 +78,8 @@ type SessionStarted struct {
 	Version string `json:"spoorVersion"`
 	// Sender is who began the session through a gateway. It is empty for the owner.
 	Sender string `json:"sender,omitempty"`
+	// Parent is the key of the session that spawned this one.
+	Parent string `json:"parent,omitempty"`
 }
 
 // TurnStarted holds a question and the terms on which it is asked.
@@ -84,6 +92,8 @@ type TurnStarted struct {
 	Cap      []string `json:"tools"`
 	MaxSteps int      `json:"maxSteps"`
 	OneStep  bool     `json:"step,omitempty"`
+	// Follows is set when Question is a child's report. It is the question that the child worked for.
+	Follows string `json:"follows,omitempty"`
 }
 
 // Context is the head of the prompt from here on. It is recorded when it changes.
@@ -104,6 +114,8 @@ type Trimmed struct {
 	Calls int `json:"calls"`
 	// Digest is what the model is still told of the dropped turns, a line for each.
 	Digest []string `json:"digest,omitempty"`
+	// Children are those that have yet to report.
+	Children []ChildSpawned `json:"children,omitempty"`
 }
 
 // Reply is what one request to the model gave.

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"slices"
 
 	"spoor/internal/event"
@@ -9,7 +10,9 @@ import (
 
 // Check gives the verdict on an answer to the newest turn. It depends on the events alone.
 func (events Events) Check(answer string) evidence.Report {
-	input := evidence.Input{Answer: answer, Question: Last[*event.TurnStarted](events).Question, Observations: events.observations()}
+	// A report is not the user's words: a child's prose must not make a quote count as seen.
+	asked := Last[*event.TurnStarted](events)
+	input := evidence.Input{Answer: answer, Question: cmp.Or(asked.Follows, asked.Question), Observations: events.observations()}
 	if head := Last[*event.Context](events); head != nil {
 		for _, tool := range head.Tools {
 			input.Tools = append(input.Tools, tool.Name)
@@ -23,16 +26,31 @@ func (events Events) Check(answer string) evidence.Report {
 	return evidence.Check(input)
 }
 
-// shown returns the events of the successful results that reached the model and still count:
-// those of this turn, and those of earlier turns that are still in the prompt.
-func (events Events) shown() Events {
-	var results Events
+// sighting is a successful result, or the lines of a child's report in that form.
+type sighting struct {
+	*event.ToolResult
+	// seq is the event that put it in the prompt.
+	seq int64
+	// earlier is set when it was read before this turn, so that it counts only while its files are unchanged.
+	earlier bool
+}
+
+// shown returns what reached the model and still counts: all of this turn's, and what of earlier turns is still in the prompt.
+func (events Events) shown() []sighting {
+	var results []sighting
+	var question int64
 	sent, turnStart := 0, events.Turn()[0].Seq
 	for _, e := range events {
 		switch data := e.Data.(type) {
+		case *event.TurnStarted:
+			question = e.Seq
+		case *event.ChildReported:
+			for _, lines := range data.Lines {
+				results = append(results, sighting{asResult(data.Session, lines), question, question < turnStart || !lines.JustRead})
+			}
 		case *event.ToolResult:
 			if data.Success && data.Server != "" {
-				results = append(results, e)
+				results = append(results, sighting{data, e.Seq, e.Seq < turnStart})
 			}
 		case *event.Reply:
 			if data.Fault == "" {
@@ -41,7 +59,7 @@ func (events Events) shown() Events {
 		case *event.Trimmed:
 			kept, keptSent := results[:0], 0
 			for i, result := range results {
-				if result.Seq >= data.KeepFrom || i < sent && result.Seq > turnStart {
+				if result.seq >= data.KeepFrom || result.seq == data.ReadFrom || i < sent && result.seq > turnStart {
 					kept = append(kept, result)
 					if i < sent {
 						keptSent++
@@ -54,12 +72,11 @@ func (events Events) shown() Events {
 	return results
 }
 
-// EarlierFiles returns the files whose lines earlier turns showed, each as it was then.
+// EarlierFiles returns the files whose lines earlier turns or children showed, each as it was then.
 func (events Events) EarlierFiles() []event.FileVersion {
 	var files []event.FileVersion
-	turnStart := events.Turn()[0].Seq
-	for _, e := range events.shown() {
-		if source := e.Data.(*event.ToolResult).Source; source != nil && e.Seq < turnStart {
+	for _, seen := range events.shown() {
+		if source := seen.Source; source != nil && seen.earlier {
 			for _, file := range source.Files {
 				version := event.FileVersion{Server: source.Server, Root: source.Root, Path: file.Path, Version: file.Version}
 				if file.Version != "" && !slices.Contains(files, version) {
@@ -81,7 +98,7 @@ func (events Events) observations() []evidence.Observation {
 	}
 	// A file can also change within a turn. Then only its newest version counts.
 	newest := map[event.FileVersion]string{}
-	for result := range All[*event.ToolResult](shown) {
+	for _, result := range shown {
 		if result.Source != nil {
 			for _, file := range result.Source.Files {
 				newest[event.FileVersion{Server: result.Source.Server, Root: result.Source.Root, Path: file.Path}] = file.Version
@@ -89,10 +106,9 @@ func (events Events) observations() []evidence.Observation {
 		}
 	}
 	observations := make([]evidence.Observation, len(shown))
-	for i, e := range shown {
-		earlier := e.Seq < turn[0].Seq
-		observations[i] = observe(e.Data.(*event.ToolResult), earlier, func(file event.FileVersion) bool {
-			if earlier {
+	for i, seen := range shown {
+		observations[i] = observe(seen.ToolResult, seen.earlier, func(file event.FileVersion) bool {
+			if seen.earlier {
 				return !fresh[file]
 			}
 			return newest[event.FileVersion{Server: file.Server, Root: file.Root, Path: file.Path}] != file.Version

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -15,6 +16,7 @@ type Summary struct {
 	Agent    string           `json:"agent"`
 	Root     string           `json:"root"`
 	Sender   string           `json:"sender,omitempty"`
+	Parent   string           `json:"parent,omitempty"`
 	Updated  time.Time        `json:"updated"`
 	Events   int64            `json:"events"`
 	Question string           `json:"question"`
@@ -49,8 +51,9 @@ func summarise(ctx context.Context, log event.Log, head event.Head) (Summary, er
 		switch data := last.Data.(type) {
 		case *event.SessionStarted:
 			summary.ID, summary.Agent, summary.Root, summary.Sender = data.ID, data.Agent, data.Root, data.Sender
+			summary.Parent = data.Parent
 		case *event.TurnStarted:
-			summary.Agent, summary.Question, turnStart = data.Agent, data.Question, last.Seq
+			summary.Agent, summary.Question, turnStart = data.Agent, cmp.Or(data.Follows, data.Question), last.Seq
 		case *event.TurnEnded:
 			if last.Seq > turnStart {
 				summary.Verdict, summary.Stop = data.Verdict, data.Stop

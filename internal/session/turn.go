@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"iter"
+	"slices"
 
 	"spoor/internal/event"
 	"spoor/internal/evidence"
@@ -75,6 +76,9 @@ func Unfinished() *event.TurnEnded {
 // Describe sums up the newest turn of events.
 func Describe(key string, started *event.SessionStarted, events Events) Turn {
 	own := events.Turn()
+	if end := slices.IndexFunc(own, func(e event.Event) bool { return e.Data.Type() == event.TypeTurnEnded }); end >= 0 {
+		own = own[:end+1] // a child's cancellation may be noted long after
+	}
 	question := own[0].Data.(*event.TurnStarted)
 	turn := Turn{
 		Session: key, Agent: question.Agent, Model: question.Model, Root: started.Root, Question: question.Question,

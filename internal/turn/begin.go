@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"slices"
 	"strings"
 
 	"spoor/internal/agent"
@@ -56,9 +57,8 @@ func (r *run) open(ctx context.Context) (unlock func(), err error) {
 		return unlock, Errorf(FailNotFound, "there is no session %s; `spoor sessions list` shows them", key)
 	case r.Side:
 		r.session.Detach()
-	}
-	if r.Watcher.Event != nil {
-		r.session.OnEvent = func(e event.Event) { r.Watcher.Event(key, e) }
+	case started != nil && started.Parent != "": // it would run without the limits that it inherited
+		return unlock, usagef("session %s is a child's, and only its parent may continue it; ask the parent, or ask a side question", key)
 	}
 	return unlock, nil
 }
@@ -112,7 +112,7 @@ func (r *run) begin(ctx context.Context) (agent.Runtime, *agent.Turn, error) {
 			Agent: terms.Agent, Model: ref, Root: root, Sender: r.Sender, Cap: r.Cap,
 			Approve: r.Approve, Lenient: terms.Recovery, RefuseRepeats: true,
 		},
-		NeedsEvidence: terms.Require != string(evidence.RequireNone), Conversational: r.Conversational,
+		NeedsEvidence: terms.Require != string(evidence.RequireNone), Conversational: r.Conversational || r.report != nil,
 		Delta: r.Watcher.Delta, Warn: r.warn, Log: r.Watcher.Log,
 	}
 	if t.Delta == nil {
@@ -121,7 +121,7 @@ func (r *run) begin(ctx context.Context) (agent.Runtime, *agent.Turn, error) {
 	if t.Log == nil {
 		t.Log = func(string) {}
 	}
-	r.equip(t)
+	r.equip(c, t, runtime)
 	if err := r.checkTools(ctx, t); err != nil {
 		return nil, nil, err
 	}
@@ -138,10 +138,20 @@ func (r *run) stageQuestion(t *agent.Turn) {
 			r.session.Stage(&event.Imported{Role: message.Role, Text: secrets.Text(message.Text)})
 		}
 	}
-	r.session.Stage(&event.TurnStarted{
-		Question: secrets.Text(strings.TrimSpace(r.Question)), Agent: t.Scope.Agent, Model: t.Scope.Model,
-		Require: evidence.Requirement(t.Terms.Require), Cap: r.Cap, MaxSteps: t.Terms.MaxSteps, OneStep: r.OneStep,
-	})
+	r.stageStart(&event.TurnStarted{Agent: t.Scope.Agent, Model: t.Scope.Model, Require: evidence.Requirement(t.Terms.Require), MaxSteps: t.Terms.MaxSteps})
+}
+
+// stageStart opens the turn on the given terms. A report is confirmed in the same commit, so that it starts one turn only.
+func (r *run) stageStart(start *event.TurnStarted) {
+	start.Question, start.Cap, start.OneStep = r.host.Door.Secrets().Text(strings.TrimSpace(r.Question)), r.Cap, r.OneStep
+	if r.report != nil {
+		start.Follows, r.origin = r.report.follows, r.report.spawned.Origin
+		r.session.Stage(start, r.report.event)
+		return
+	}
+	r.session.Stage(start)
+	r.origin = r.session.Events().LastSeq()
+	r.family.origin = r.origin
 }
 
 // checkTools stops a turn that could not look at anything, before a model is kept busy with it.
@@ -153,7 +163,8 @@ func (r *run) checkTools(ctx context.Context, t *agent.Turn) error {
 	if err != nil {
 		return err
 	}
-	empty := len(catalog.Offered()) == 0
+	offered := catalog.Offered()
+	empty := !slices.ContainsFunc(offered, func(tool *door.Tool) bool { return tool.Server != "" })
 	for _, server := range catalog.Servers {
 		switch {
 		case server.Misconfigured:
@@ -164,7 +175,7 @@ func (r *run) checkTools(ctx context.Context, t *agent.Turn) error {
 			return nil
 		}
 	}
-	if empty && catalog.Restricted() && r.Sender == "" {
+	if len(offered) == 0 && catalog.Restricted() && r.Sender == "" && r.family.lineage == nil {
 		return Errorf(FailConfig, "agent %s has no tools: its allow lists match none that the servers have. `spoor mcp doctor --probe` lists the names. %s",
 			t.Scope.Agent, strings.Join(catalog.Warnings, ". "))
 	}

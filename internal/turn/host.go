@@ -19,7 +19,8 @@ type Host struct {
 	Door    *door.Door
 	Version string
 
-	models modelCache
+	models   modelCache
+	families families
 
 	mu  sync.Mutex
 	log *sqlite.Log
@@ -47,8 +48,9 @@ func (h *Host) Log(ctx context.Context) (event.Log, error) {
 	return h.log, nil
 }
 
-// Close ends the servers and closes the record. No turn may be running.
+// Close cancels background turns, ends the servers and closes the record. No other turn may be running.
 func (h *Host) Close() {
+	h.families.stop()
 	var closing sync.WaitGroup
 	closing.Go(h.Door.Close)
 	h.mu.Lock()

@@ -64,6 +64,8 @@ type Watcher struct {
 	Delta func(model.Delta)
 	// Log is given lines for the operator that are no part of the outcome.
 	Log func(string)
+	// Child is given the events of children, under RunAndSettle. Unlike the others it may be called at any time.
+	Child func(session string, e event.Event)
 }
 
 // Check refuses a request that could not be run, before anything is started for it.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"spoor/internal/agent"
 	"spoor/internal/event"
@@ -20,6 +21,13 @@ type run struct {
 	host     *Host
 	session  *session.Session
 	warnings []string
+
+	family *family
+	// report is set when a child's report started the turn.
+	report *report
+	// origin is the turn.started of the question that the turn works for.
+	origin  int64
+	spawned []*child
 }
 
 func (r *run) warn(text string) {
@@ -30,8 +38,35 @@ func (r *run) warn(text string) {
 
 // Run runs one turn. A turn that falls short or is stopped is no error. When something fails,
 // the error comes with a turn that says so and holds whatever was recorded.
+// Children go on in the background, and each report starts a turn there that the request's watcher does not see.
 func (h *Host) Run(ctx context.Context, request Request) (session.Turn, error) {
-	r := &run{Request: request, host: h}
+	f := h.newFamily(h.families.context())
+	turn, err := f.ask(ctx, request)
+	if f.running > 0 {
+		go f.settle()
+	} else {
+		f.settle()
+	}
+	return turn, err
+}
+
+// RunAndSettle is Run for a caller that waits for the children too. It returns the last turn on the question,
+// with the calls and usage of all that ran on the session meanwhile.
+func (h *Host) RunAndSettle(ctx context.Context, request Request) (session.Turn, error) {
+	f := h.newFamily(h.families.context())
+	defer context.AfterFunc(ctx, func() { f.cancel(context.Cause(ctx)) })()
+	f.attend(&request)
+	turn, err := f.ask(ctx, request)
+	f.settle()
+	if f.origin == 0 {
+		return turn, err
+	}
+	return f.outcome()
+}
+
+// ask runs a caller's turn, after the reports that a dead process left undelivered.
+func (f *family) ask(ctx context.Context, request Request) (session.Turn, error) {
+	r := &run{Request: request, host: f.host, family: f}
 	if err := r.Check(); err != nil {
 		return r.unrecorded(err)
 	}
@@ -43,9 +78,25 @@ func (h *Host) Run(ctx context.Context, request Request) (session.Turn, error) {
 	if err != nil {
 		return r.unrecorded(err)
 	}
+	if !r.Side && !r.OneStep {
+		f.reportLost(ctx, r.session)
+	}
+	return r.play(ctx)
+}
+
+// play runs the turn on a session whose lock is held.
+func (r *run) play(ctx context.Context) (session.Turn, error) {
+	if r.session.OnEvent = nil; r.Watcher.Event != nil {
+		r.session.OnEvent = func(e event.Event) { r.Watcher.Event(r.session.Key, e) }
+	}
+	release, err := r.family.takeSlot(ctx)
+	if err != nil {
+		return r.unbegun(ctx, err)
+	}
+	defer release()
 	runtime, t, err := r.begin(ctx)
 	if err != nil {
-		return r.unrecorded(err)
+		return r.unbegun(ctx, err)
 	}
 	limited, cancel := ctx, func() {}
 	if t.Terms.Timeout > 0 {
@@ -58,7 +109,7 @@ func (h *Host) Run(ctx context.Context, request Request) (session.Turn, error) {
 			stop = event.StopTimeout
 		}
 	}
-	return r.finish(ctx, t, stop, err)
+	return r.finish(ctx, stop, err)
 }
 
 // converse runs the model, and sends a draft back for as long as it falls short and repairs are left.
@@ -72,12 +123,12 @@ func (r *run) converse(ctx context.Context, runtime agent.Runtime, t *agent.Turn
 			return stop, err
 		}
 		turn := r.session.Events().Turn()
-		if stop != event.StopAnswered || session.Count[*event.Rejected](turn) >= t.Terms.Repairs {
+		if stop != event.StopAnswered || session.Count[*event.Rejected](turn) >= t.Terms.Repairs || r.awaitsChildren() {
 			return stop, nil
 		}
 		draft := turn.Answer()
 		report := r.session.Events().Check(draft)
-		smallTalk := r.Conversational && len(turn.Calls()) == 0 && len(report.Citations) == 0
+		smallTalk := r.Conversational && r.report == nil && len(turn.Calls()) == 0 && len(report.Citations) == 0
 		if smallTalk || !report.NeedsRepair(evidence.Requirement(t.Terms.Require)) {
 			return stop, nil
 		}
@@ -103,12 +154,12 @@ func (r *run) recheck(ctx context.Context, t *agent.Turn) error {
 }
 
 // finish records the outcome, whatever it is.
-func (r *run) finish(ctx context.Context, t *agent.Turn, stop event.Stop, failure error) (session.Turn, error) {
+func (r *run) finish(ctx context.Context, stop event.Stop, failure error) (session.Turn, error) {
 	outcome := r.session.Events().Outcome(stop)
 	if failure != nil {
 		outcome = r.session.Events().Outcome(event.StopError)
 		outcome.Error = FailureOf(failure)
-		outcome.Error.Message = t.Door.Secrets().Text(outcome.Error.Message)
+		outcome.Error.Message = r.host.Door.Secrets().Text(outcome.Error.Message)
 	}
 	if broken := r.host.Config.Broken(); broken != nil && r.Sender == "" {
 		r.warn("the config's last edit is broken, so the one before it holds: " + broken.Error())
@@ -118,7 +169,23 @@ func (r *run) finish(ctx context.Context, t *agent.Turn, stop event.Stop, failur
 		failure = cmp.Or(failure, err)
 		outcome.OK, outcome.Stop, outcome.Error = false, event.StopError, FailureOf(failure)
 	}
-	return session.Describe(r.session.Key, r.session.Started, r.session.Events()), failure
+	if failure != nil || stop == event.StopCancelled || stop == event.StopTimeout {
+		for _, child := range r.spawned {
+			child.cancel(errAbandoned)
+		}
+	}
+	turn := session.Describe(r.session.Key, r.session.Started, r.session.Events())
+	r.family.turns = append(r.family.turns, played{turn, failure, r.origin, time.Now()})
+	return turn, failure
+}
+
+// unbegun ends a turn that could not start. A child's and a report's are recorded, since no caller hears of them.
+func (r *run) unbegun(ctx context.Context, err error) (session.Turn, error) {
+	if ctx.Err() != nil || r.report == nil && r.family.lineage == nil {
+		return r.unrecorded(err)
+	}
+	r.stageStart(&event.TurnStarted{Agent: r.Agent, Model: r.Model, Require: cmp.Or(r.Require, evidence.RequireAuto), MaxSteps: r.MaxSteps})
+	return r.finish(ctx, event.StopError, err)
 }
 
 // unrecorded is the outcome of a turn that failed before it began.

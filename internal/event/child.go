@@ -1,0 +1,53 @@
+package event
+
+import "spoor/internal/evidence"
+
+// ChildSpawned is a task that was handed to a child. The child's session exists by then.
+type ChildSpawned struct {
+	Session string `json:"childSessionKey"`
+	Agent   string `json:"agent"`
+	Task    string `json:"task"`
+	// Origin is the turn.started of the question that the child works for, and Number counts that question's children.
+	Origin int64 `json:"origin"`
+	Number int   `json:"number"`
+}
+
+// ChildStatus says how a child ended. It comes from the child's record, never from its words.
+type ChildStatus string
+
+// The ways in which a child can end.
+const (
+	ChildOK        ChildStatus = "ok"
+	ChildError     ChildStatus = "error"
+	ChildTimeout   ChildStatus = "timeout"
+	ChildCancelled ChildStatus = "cancelled"
+	ChildUnknown   ChildStatus = "unknown"
+)
+
+// ChildReported confirms a child's end, once. It follows the turn.started whose question words it for the model,
+// except for a child that was cancelled with its parent, which starts no turn.
+type ChildReported struct {
+	Session string           `json:"childSessionKey"`
+	Status  ChildStatus      `json:"status"`
+	Verdict evidence.Verdict `json:"verdict"`
+	// Lines are the only part of the child's work that is evidence for the parent.
+	Lines []CitedLines `json:"lines,omitempty"`
+}
+
+// CitedLines are the lines of one checked citation, copied from a child's record.
+type CitedLines struct {
+	FileVersion
+	Start int    `json:"start"`
+	Text  string `json:"text"`
+	// Call is the child's call that showed them.
+	Call string `json:"call"`
+	// JustRead marks lines that Spoor cannot recheck, from a child that has only just ended.
+	// They count in the report's turn, as that turn's own reading would.
+	JustRead bool `json:"justRead,omitempty"`
+}
+
+// Type implements Data.
+func (*ChildSpawned) Type() Type { return TypeChildSpawned }
+
+// Type implements Data.
+func (*ChildReported) Type() Type { return TypeChildReported }
