@@ -28,7 +28,7 @@ func (a *app) exportCommand() *cobra.Command {
 				return misuse(cmd, "name the session with --session-key; `spoor sessions list` shows them")
 			case output == "":
 				return misuse(cmd, "name the folder to write with --output")
-			case format != "bundle":
+			case format != "bundle" && format != "atif":
 				return misuse(cmd, "unknown format %q: use bundle or atif", format)
 			case !filepath.IsAbs(output):
 				output = filepath.Join(workspace, output)
@@ -41,7 +41,7 @@ func (a *app) exportCommand() *cobra.Command {
 				if _, err := sessionKey(cmd.Context(), log, []string{key}); err != nil {
 					return err
 				}
-				export, err := a.export(cmd.Context(), host, key, dir)
+				export, err := a.export(cmd.Context(), host, key, dir, format)
 				if errors.Is(err, trajectory.ErrOccupied) {
 					return turn.Errorf(turn.FailUsage, "%v", err)
 				} else if err != nil {
@@ -59,9 +59,12 @@ func (a *app) exportCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) export(ctx context.Context, host *turn.Host, key, dir string) (trajectory.Export, error) {
+func (a *app) export(ctx context.Context, host *turn.Host, key, dir, format string) (trajectory.Export, error) {
 	home := host.Config.Current().Home
 	s := trajectory.Session{Key: key, Events: trajectory.Snapshot(ctx, turn.RecordPath(home), key), Version: version()}
+	if format == "atif" {
+		return trajectory.WriteATIF(dir, s)
+	}
 	signer, err := trajectory.SigningKey(home)
 	if err != nil {
 		return trajectory.Export{}, err

@@ -85,10 +85,12 @@ func (m Manifest) signs(text []byte) bool {
 	return keyErr == nil && err == nil && ed25519.Verify(key, bytes.Replace(text, []byte(m.Signature), nil, 1), signature)
 }
 
+var errNotRegular = errors.New("not a regular file")
+
 // openRegular refuses a pipe or a device, on which a read might never end.
 func openRegular(path string) (*os.File, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, &os.PathError{Op: "open", Path: path, Err: errors.New("not a regular file")}
+		return nil, &os.PathError{Op: "open", Path: path, Err: errNotRegular}
 	}
 	return os.Open(path)
 }
