@@ -16,6 +16,9 @@ import (
 
 // checkServer returns the entry with its transport settled and its unsafe variables dropped.
 func (d *decoder) checkServer(c *Config, s Server, path keyPath) Server {
+	if strings.TrimSpace(path[len(path)-1]) == "" {
+		d.fail(path, "a server needs a name")
+	}
 	if s.Type == "http" {
 		s.Type = "streamable-http"
 	}

@@ -16,13 +16,18 @@ import (
 type decoder struct {
 	*origin
 	getenv   func(string) string
+	read     reader
 	mistakes []string
 	ignored  []string
 	secrets  []string
 }
 
 func (d *decoder) fail(path keyPath, format string, args ...any) {
-	d.mistakes = append(d.mistakes, d.at(path, format, args...))
+	var mistake string
+	if len(d.mistakes) < maxMistakesShown { // the rest are only counted, since finding a line takes a pass over the file
+		mistake = d.at(path, format, args...)
+	}
+	d.mistakes = append(d.mistakes, mistake)
 }
 
 func (d *decoder) is(kind json5.Kind, v *json5.Value, path keyPath) bool {
@@ -133,8 +138,7 @@ func (d *decoder) members(v *json5.Value, path keyPath, each func(json5.Member, 
 		first, twice := d.offsets[memberPath.id()]
 		d.offsets[memberPath.id()] = member.KeyStart
 		if twice { // letting the later one win would silently drop the first, a deny list perhaps
-			line, _ := json5.Position(d.source, first)
-			d.fail(memberPath, "this key is already set on line %d; merge the two", line)
+			d.fail(memberPath, "this key is already set at %s; merge the two", d.place(first))
 			continue
 		}
 		each(member, memberPath)

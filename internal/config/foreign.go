@@ -65,9 +65,6 @@ func misplaced(scope, key string) string {
 	case "server/workingDirectory":
 		return "use cwd"
 	}
-	if key == "$include" {
-		return "Spoor reads one file, so paste the included text here"
-	}
 	return ""
 }
 

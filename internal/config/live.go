@@ -2,6 +2,9 @@ package config
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"sync"
 	"time"
@@ -10,33 +13,44 @@ import (
 // clockGrain is how coarse a file's time may be. Two saves within it can look alike from outside.
 const clockGrain = 2 * time.Second
 
-// Live is a config that follows its file.
+// Live is a config that follows its file, and the files that it includes.
 type Live struct {
 	at Location
 
 	mu      sync.Mutex
 	current *Config
-	source  []byte
-	seen    os.FileInfo
-	settled bool
 	broken  error
+	// seen is every file that the last load tried, good or not.
+	seen []*snapshot
+}
+
+// snapshot is what came of reading a file.
+type snapshot struct {
+	path   string
+	source []byte
+	err    error
+	info   fs.FileInfo
+	// settled says that a change would show in info.
+	settled bool
 }
 
 // Watch loads the config for the first time.
 func Watch(at Location) (*Live, error) {
-	source, err := at.Read()
-	if err != nil {
-		return nil, err
+	l := &Live{at: at}
+	if l.load(); l.broken != nil {
+		return nil, l.broken
 	}
-	current, err := Parse(at, source, os.Getenv)
-	if err != nil {
-		return nil, err
-	}
-	return &Live{at: at, current: current, source: source}, nil
+	return l, nil
 }
 
-// Current returns the config as last saved, or the last good one while the file is broken or gone.
-// The pointer changes only when the text does.
+// Defaults returns the config that holds with no file, for a command that can do without a broken one.
+func Defaults(at Location) *Live {
+	current, _ := Parse(at, nil, os.Getenv) // the defaults have no mistakes
+	return &Live{at: at, current: current}
+}
+
+// Current returns the config as last saved, or the last good one while a file is broken or gone.
+// The pointer changes only when some text does. While none does, it costs one stat for each file.
 func (l *Live) Current() *Config {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -53,30 +67,44 @@ func (l *Live) Broken() error {
 }
 
 func (l *Live) refresh() {
-	info, err := os.Stat(l.at.Path)
-	if err == nil && l.settled && os.SameFile(info, l.seen) && info.ModTime().Equal(l.seen.ModTime()) && info.Size() == l.seen.Size() {
-		return
+	changed := l.seen == nil
+	for _, s := range l.seen {
+		changed = changed || s.changed()
 	}
-	l.seen, l.settled = info, err == nil && time.Since(info.ModTime()) > clockGrain
-	at := l.at
-	at.Named = at.Named || l.current.Exists // an editor may remove the file for a moment, and that must not drop its rules
-	source, err := at.Read()
-	if err != nil {
-		l.broken, l.source, l.settled = err, []byte{0}, false
-		return
-	}
-	if bytes.Equal(source, l.source) {
-		return
-	}
-	l.source = source
-	next, err := Parse(at, source, os.Getenv)
-	if l.broken = err; err == nil {
-		l.current = next
+	if changed {
+		l.load()
 	}
 }
 
-// Defaults returns the config that holds with no file, for a command that can do without a broken one.
-func Defaults(at Location) *Live {
-	current, _ := Parse(at, nil, os.Getenv) // the defaults have no mistakes
-	return &Live{at: at, current: current}
+func (l *Live) load() {
+	l.seen = nil
+	next, err := load(l.at, func(path string) ([]byte, error) {
+		s := snap(path)
+		l.seen = append(l.seen, s)
+		return s.source, s.err
+	})
+	if l.broken = err; err == nil {
+		l.current = next
+		// An editor may remove the file for a moment, and that must not drop its rules.
+		l.at.Named = l.at.Named || next.Exists
+	}
+}
+
+func snap(path string) *snapshot {
+	s := &snapshot{path: path}
+	s.info, _ = os.Stat(path) // reading gives the same error
+	s.source, s.err = readFile(path)
+	s.settled = s.err == nil && s.info != nil && time.Since(s.info.ModTime()) > clockGrain
+	return s
+}
+
+func (s *snapshot) changed() bool {
+	info, err := os.Stat(s.path)
+	if errors.Is(err, fs.ErrNotExist) && errors.Is(s.err, fs.ErrNotExist) ||
+		err == nil && s.settled && os.SameFile(info, s.info) && info.ModTime().Equal(s.info.ModTime()) && info.Size() == s.info.Size() {
+		return false
+	}
+	before := *s
+	*s = *snap(s.path)
+	return !bytes.Equal(s.source, before.source) || fmt.Sprint(s.err) != fmt.Sprint(before.err)
 }

@@ -1,29 +1,20 @@
 package config
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"spoor/internal/json5"
 )
 
-const (
-	maxFileBytes     = 2 << 20
-	maxMistakesShown = 10
-)
+const maxMistakesShown = 10
 
 // Location says where Spoor's files are.
 type Location struct {
@@ -54,54 +45,55 @@ func ExpandHome(path string) string {
 }
 
 // Resolve makes a path from the config absolute. A relative one starts at the config's folder, never at the project's.
-func (c *Config) Resolve(path string) string {
+func (c *Config) Resolve(path string) string { return resolve(filepath.Dir(c.Path), path) }
+
+func resolve(folder, path string) string {
 	if path = ExpandHome(path); filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
-	return filepath.Join(filepath.Dir(c.Path), path)
+	return filepath.Join(folder, path)
 }
+
+// reader gives the bytes of a config file.
+type reader func(path string) ([]byte, error)
 
 // Load reads and checks the config. Its error is an *Error.
-func Load(at Location) (*Config, error) {
-	source, err := at.Read()
-	if err != nil {
-		return nil, err
-	}
-	return Parse(at, source, os.Getenv)
-}
+func Load(at Location) (*Config, error) { return load(at, readFile) }
 
-// Read returns the file's bytes, or nil when there is no file and none is needed.
-func (at Location) Read() ([]byte, error) {
-	file, err := os.Open(at.Path)
-	if errors.Is(err, fs.ErrNotExist) && !at.Named {
-		return nil, nil
-	}
-	var source []byte
-	if err == nil {
-		defer file.Close()
-		source, err = io.ReadAll(io.LimitReader(file, maxFileBytes+1))
-	}
-	if err != nil {
+func load(at Location, read reader) (*Config, error) {
+	source, err := read(at.Path)
+	if err != nil && (at.Named || !errors.Is(err, fs.ErrNotExist)) {
 		return nil, Errorf("cannot read the config: %v. Check --config, SPOOR_CONFIG and SPOOR_HOME", err)
 	}
-	if len(source) > maxFileBytes {
-		return nil, Errorf("%s is over the limit of 2 MiB for a config. Check that it is the right file", at.Path)
+	if _, linkErr := os.Readlink(at.Path); err != nil && linkErr == nil { // the defaults would drop its rules
+		return nil, Errorf("%s is a link to a file that does not exist; mend or delete it", at.Path)
 	}
-	return source, nil
+	return parse(at, source, os.Getenv, read)
 }
 
-// Parse checks the text of a config. A nil source gives the defaults.
+// Parse checks the text of a config, and reads the files that it includes. A nil source gives the defaults.
 func Parse(at Location, source []byte, getenv func(string) string) (*Config, error) {
-	c := &Config{Path: at.Path, Home: at.Home, Exists: source != nil}
-	c.origin = &origin{file: at.Path, source: decodeUTF16(source), offsets: map[string]int{}}
-	d := &decoder{origin: c.origin, getenv: getenv}
-	if c.Exists {
-		root, err := c.origin.parse()
-		if err != nil {
-			return nil, err
-		}
-		d.decode(root, reflect.ValueOf(c).Elem(), "", nil)
+	return parse(at, source, getenv, readFile)
+}
+
+func parse(at Location, source []byte, getenv func(string) string, read reader) (*Config, error) {
+	c := &Config{Path: at.Path, Home: at.Home, Exists: source != nil, origin: &origin{offsets: map[string]int{}}}
+	d := &decoder{origin: c.origin, getenv: getenv, read: read}
+	if !c.Exists {
+		source = []byte("{}\n")
 	}
+	if err := d.readTree(at.Path, source); err != nil {
+		return nil, err
+	}
+	if err := d.fill(c); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// fill decodes the tree into c, and fails with every mistake that it has.
+func (d *decoder) fill(c *Config) error {
+	d.decode(d.tree, reflect.ValueOf(c).Elem(), "", nil)
 	for _, variable := range d.unset {
 		if !neededOnlyWhenUsed(variable.path) {
 			d.mistakes = append(d.mistakes, d.describe(variable))
@@ -114,44 +106,30 @@ func Parse(at Location, source []byte, getenv func(string) string) (*Config, err
 		d.mistakes = append(d.mistakes[:maxMistakesShown], fmt.Sprintf("and %d more", more))
 	}
 	if len(d.mistakes) > 0 {
-		return nil, Errorf("%s", strings.Join(d.mistakes, "\n"))
+		return Errorf("%s", strings.Join(d.mistakes, "\n"))
 	}
 	if len(d.ignored) > 0 {
-		c.Warnings = slices.Insert(c.Warnings, 0, fmt.Sprintf("%s: ignoring keys for OpenClaw features that Spoor lacks: %s", at.Path, strings.Join(d.ignored, ", ")))
+		c.Warnings = slices.Insert(c.Warnings, 0, fmt.Sprintf("%s: ignoring keys for OpenClaw features that Spoor lacks: %s", c.Path, strings.Join(d.ignored, ", ")))
 	}
-	return c, nil
+	return nil
 }
 
-// decodeUTF16 reads a file that Windows saved as "Unicode".
-func decodeUTF16(source []byte) []byte {
-	if bytes.HasPrefix(source, []byte("\xff\xfe")) || bytes.HasPrefix(source, []byte("\xfe\xff")) {
-		if decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), source); err == nil {
-			return decoded
-		}
+func (d *decoder) readTree(path string, source []byte) error {
+	root, err := d.parseFile(path, source)
+	if err != nil {
+		return err
 	}
-	return source
-}
-
-func (o *origin) parse() (*json5.Value, error) {
-	for at := 0; at < len(o.source); {
-		r, size := utf8.DecodeRune(o.source[at:])
-		if r == 0 || r == utf8.RuneError && size == 1 {
-			return nil, Errorf("%s", o.atOffset(at, "this is not UTF-8 text; save the file as UTF-8"))
-		}
-		at += size
+	if d.tree, err = d.include(root, []string{path}); err == nil && d.tree.Kind != json5.Object {
+		return d.errorAt(d.tree.Start, "a config is an object in { }, but this is %s", d.tree.Kind)
 	}
-	root, err := json5.Parse(o.source)
-	if syntax, ok := errors.AsType[*json5.SyntaxError](err); ok {
-		if len(bytes.TrimSpace(o.source)) == 0 {
-			return nil, Errorf("%s", o.atOffset(0, "the file is empty; write {} in it, or delete it"))
-		}
-		return nil, Errorf("%s", o.atOffset(syntax.Offset, "%s", syntax.Message))
-	}
-	if root.Kind != json5.Object {
-		return nil, Errorf("%s", o.atOffset(root.Start, "a config is an object in { }, but this is %s", root.Kind))
-	}
-	return root, nil
+	return err
 }
 
 // PrivatePaths returns Spoor's own files, which no project question may read.
-func (c *Config) PrivatePaths() []string { return []string{c.Home, c.Path} }
+func (c *Config) PrivatePaths() []string {
+	paths := []string{c.Home}
+	for _, f := range c.origin.files {
+		paths = append(paths, f.path)
+	}
+	return paths
+}

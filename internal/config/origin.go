@@ -28,10 +28,11 @@ func (p keyPath) under(prefix keyPath) bool {
 
 func (p keyPath) id() string { return strings.Join(p, "\x00") }
 
-// origin remembers where in the file everything stood.
+// origin remembers where in the files everything stood.
 type origin struct {
-	file    string
-	source  []byte
+	files []file
+	// tree is the config as written, with what it includes.
+	tree    *json5.Value
 	offsets map[string]int
 	unset   []unsetVariable
 }
@@ -41,9 +42,26 @@ type unsetVariable struct {
 	name string
 }
 
+func (o *origin) fileAt(offset int) file {
+	i := len(o.files) - 1
+	for o.files[i].base > offset {
+		i--
+	}
+	return o.files[i]
+}
+
+func (o *origin) place(offset int) string {
+	f := o.fileAt(offset)
+	line, column := json5.Position(f.source, offset-f.base)
+	return fmt.Sprintf("%s:%d:%d", f.path, line, column)
+}
+
 func (o *origin) atOffset(offset int, format string, args ...any) string {
-	line, column := json5.Position(o.source, offset)
-	return fmt.Sprintf("%s:%d:%d: %s", o.file, line, column, fmt.Sprintf(format, args...))
+	return o.place(offset) + ": " + fmt.Sprintf(format, args...)
+}
+
+func (o *origin) errorAt(offset int, format string, args ...any) error {
+	return &Error{Message: o.atOffset(offset, format, args...)}
 }
 
 // at words a remark about a key, placed at the nearest enclosing key that the file has.

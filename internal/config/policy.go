@@ -11,7 +11,8 @@ import (
 
 // Policy returns the rules for an agent that runs on a model, given as provider/id, for a sender or "" for the owner.
 func (c *Config) Policy(agent, model, sender string) policy.Policy {
-	if _, err := c.agentID(agent); err != nil { // it was removed while its turn ran
+	agent, err := c.agentID(agent)
+	if err != nil { // it was removed while its turn ran
 		return policy.Policy{{Origin: "agents.entries", Deny: []string{"*"}}}
 	}
 	own, ownPath := c.Agents.Entries[agent].Tools, "agents.entries."+agent+".tools"
@@ -47,12 +48,12 @@ func (t Tools) senderLayers(origin, sender string) policy.Policy {
 
 // AskRules returns the rules for calls that need a person's yes.
 func (c *Config) AskRules(agent string) []string {
-	return slices.Concat(c.Tools.Ask, c.Agents.Entries[agent].Tools.Ask)
+	return slices.Concat(c.Tools.Ask, c.toolsOf(agent).Ask)
 }
 
 // OptsIn reports whether an allow or alsoAllow list names a tool exactly, as tools that write or spawn need.
 func (c *Config) OptsIn(agent, tool string) bool {
-	own := c.Agents.Entries[agent].Tools
+	own := c.toolsOf(agent)
 	return slices.ContainsFunc(slices.Concat(c.Tools.Allow, c.Tools.AlsoAllow, own.Allow, own.AlsoAllow), func(rule string) bool {
 		return strings.EqualFold(strings.TrimSpace(rule), tool)
 	})
@@ -60,7 +61,13 @@ func (c *Config) OptsIn(agent, tool string) bool {
 
 // ToolSearch returns an agent's toolSearch setting, or nil when Spoor is to decide.
 func (c *Config) ToolSearch(agent string) *ToolSearch {
-	return cmp.Or(c.Agents.Entries[agent].Tools.ToolSearch, c.Tools.ToolSearch)
+	return cmp.Or(c.toolsOf(agent).ToolSearch, c.Tools.ToolSearch)
+}
+
+// toolsOf returns an agent's own rules, or the default agent's for "".
+func (c *Config) toolsOf(agent string) Tools {
+	id, _ := c.agentID(agent) // Policy gives an unknown agent nothing
+	return c.Agents.Entries[id].Tools
 }
 
 func (t Tools) layers(origin, model string) policy.Policy {

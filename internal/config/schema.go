@@ -27,7 +27,7 @@ func schemaOf(t reflect.Type, tag reflect.StructTag) map[string]any {
 	case reflect.Slice:
 		schema["type"], schema["items"] = "array", schemaOf(t.Elem(), "")
 	case reflect.Map:
-		schema["type"], schema["additionalProperties"] = "object", schemaOf(t.Elem(), "")
+		schema["type"], schema["properties"], schema["additionalProperties"] = "object", includeProperty(), schemaOf(t.Elem(), "")
 	case reflect.Struct:
 		schema = objectSchema(t)
 	}
@@ -51,7 +51,7 @@ func textSchema(t reflect.Type, tag reflect.StructTag) map[string]any {
 
 func objectSchema(t reflect.Type) map[string]any {
 	names, fields := keysOf(t)
-	properties := map[string]any{}
+	properties := includeProperty()
 	for i, name := range names {
 		properties[name] = schemaOf(fields[i].Type, fields[i].Tag)
 	}
@@ -60,4 +60,8 @@ func objectSchema(t reflect.Type) map[string]any {
 		return map[string]any{"anyOf": []any{properties[names[0]], object}}
 	}
 	return object
+}
+
+func includeProperty() map[string]any {
+	return map[string]any{includeKey: map[string]any{"type": []string{"string", "array"}}}
 }

@@ -58,22 +58,27 @@ func (d *decoder) noteURLSecrets(text string) {
 	}
 }
 
-// noteFlagSecrets finds the values of flags such as --token=X and --api-key X.
 func (d *decoder) noteFlagSecrets(args []string) {
-	for i, arg := range args {
-		name, value, joined := strings.Cut(arg, "=")
-		switch {
-		case !IsSecretName(name) || strings.ContainsAny(name, " /"):
-		case joined:
-			d.addSecret(value)
-		case strings.HasPrefix(name, "-") && i+1 < len(args) && !strings.HasPrefix(args[i+1], "-"):
-			d.addSecret(args[i+1])
-		}
+	for i := range args {
+		d.addSecret(secretIn(args, i))
 	}
 }
 
+// secretIn returns the end of args[i] that is secret, as in --token=X, --api-key X and "Authorization: X".
+func secretIn(args []string, i int) string {
+	namesSecret := func(name string) bool { return IsSecretName(name) && !strings.ContainsAny(name, " /=") }
+	if i > 0 && strings.HasPrefix(args[i-1], "-") && namesSecret(args[i-1]) && !strings.HasPrefix(args[i], "-") {
+		return args[i]
+	}
+	arg := strings.TrimPrefix(args[i], "--header=")
+	if at := strings.IndexAny(arg, "=:"); at > 0 && namesSecret(arg[:at]) {
+		return strings.TrimLeft(arg[at+1:], " ")
+	}
+	return ""
+}
+
 func (d *decoder) addSecret(text string) {
-	for _, scheme := range []string{"Bearer ", "Basic "} {
+	for _, scheme := range []string{"Bearer ", "bearer ", "Basic ", "Token ", "token "} {
 		text = strings.TrimPrefix(text, scheme)
 	}
 	if len(text) >= minSecretBytes && !strings.HasPrefix(text, "${") && !slices.Contains(d.secrets, text) {

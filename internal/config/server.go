@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"spoor/internal/policy"
+	"spoor/internal/safename"
 )
 
 // Server is one entry of mcp.servers.
@@ -79,9 +80,14 @@ type SenderAccess struct {
 
 // ServerNames returns the servers in the order of the file, which decides who keeps a clashing name.
 func (c *Config) ServerNames() []string {
-	position := func(name string) int { return c.origin.offsets[keyPath{"mcp", "servers", name}.id()] }
+	position := map[string]int{} // negative, so that servers which the file lacks come last
+	if written := c.writtenServers(); written != nil {
+		for i, member := range written.Members {
+			position[member.Key] = i - len(written.Members)
+		}
+	}
 	return slices.SortedFunc(maps.Keys(c.MCP.Servers), func(a, b string) int {
-		return cmp.Or(cmp.Compare(position(a), position(b)), cmp.Compare(a, b))
+		return cmp.Or(cmp.Compare(position[a], position[b]), cmp.Compare(a, b))
 	})
 }
 
@@ -125,4 +131,10 @@ func (c *Config) NeedEnabledServers() error {
 		}
 	}
 	return nil
+}
+
+// PublishedName returns the name that a server's tools begin with. The server must exist.
+func (c *Config) PublishedName(server string) string {
+	names := c.ServerNames()
+	return safename.Servers(names)[slices.Index(names, server)].Text
 }

@@ -3,7 +3,6 @@ package door
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -71,10 +70,14 @@ func (t *Tool) Method() string { return string(t.method) }
 // Catalog starts the scope's servers if need be and lists their tools. While neither the config nor a server
 // changes, it costs no request. It fails only when ctx ends.
 func (d *Door) Catalog(ctx context.Context, scope Scope) (*Catalog, error) {
+	return d.catalog(ctx, scope, "")
+}
+
+func (d *Door) catalog(ctx context.Context, scope Scope, probed string) (*Catalog, error) {
 	d.mu.Lock()
 	c := d.refresh()
 	rules := scope.Rules(c)
-	key := keyOf(scope, rules)
+	key := keyOf(scope, rules, probed)
 	routes, catalog := d.routesFor(c, key, rules), d.catalogs[key]
 	d.mu.Unlock()
 
@@ -83,6 +86,9 @@ func (d *Door) Catalog(ctx context.Context, scope Scope) (*Catalog, error) {
 		return nil, context.Cause(ctx)
 	}
 	if catalog == nil || catalog.config != c || !slices.Equal(catalog.from, listings) {
+		if d.current() != c { // a server can take a minute to start, and a rule that was saved meanwhile holds
+			return d.catalog(ctx, scope, probed)
+		}
 		catalog = compile(c, rules, routes, listings)
 		d.mu.Lock()
 		d.catalogs[key] = catalog
@@ -156,25 +162,4 @@ func (c *Catalog) FileVersion(server, root, path string) string {
 		}
 	}
 	return ""
-}
-
-// Faults returns all that keeps a server from giving what the config asks of it.
-func (c *Catalog) Faults(server Server) []string {
-	if server.Fault != "" {
-		return []string{server.Fault}
-	}
-	var faults, has []string
-	for _, tool := range c.Tools {
-		if tool.Server == server.Name {
-			if has = append(has, tool.Raw); tool.Faulty {
-				faults = append(faults, "tool "+tool.Name+" is left out: "+tool.Objection)
-			}
-		}
-	}
-	for _, pattern := range c.config.MCP.Servers[server.Name].ToolFilter.Include {
-		if server.Skipped == "" && !slices.ContainsFunc(has, func(raw string) bool { return policy.Glob(pattern, raw) }) {
-			faults = append(faults, fmt.Sprintf("toolFilter.include has %q, which matches none of its tools: %s", pattern, strings.Join(has[:min(len(has), 40)], ", ")))
-		}
-	}
-	return faults
 }

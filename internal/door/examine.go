@@ -1,6 +1,7 @@
 package door
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -86,7 +87,7 @@ func Storable(args json.RawMessage) json.RawMessage {
 	case len(args) == 0 || string(args) == "null":
 		return json.RawMessage("{}")
 	case len(args) <= maxArgumentBytes && json.Valid(args):
-		return args
+		return bytes.ToValidUTF8(args, []byte("\uFFFD"))
 	}
 	text, _ := json.Marshal(string(args[:min(len(args), 1000)])) // a string always marshals
 	return text
@@ -180,7 +181,8 @@ func (c *Catalog) pathScope(tool *Tool, turnRoot string) *pathscope.Scope {
 		return nil
 	}
 	paths := tool.route.entry.Paths
-	scope := &pathscope.Scope{Root: turnRoot, Deny: paths.Deny, Arguments: paths.Arguments}
+	scope := &pathscope.Scope{Root: turnRoot, Deny: paths.Deny, Arguments: paths.Arguments, Private: c.config.PrivatePaths()}
+	scope.Cwd = tool.route.connection.launch.Spec.Cwd
 	if paths.Root != "" {
 		scope.Root = c.config.Resolve(paths.Root)
 	}

@@ -34,6 +34,9 @@ func (a attempt) finish(result *event.ToolResult, budget int) {
 		result.Observation, files = "(The result is empty.)", nil
 	}
 	if result.Source != nil {
+		for i := range files {
+			files[i].Path = a.secrets.Text(files[i].Path)
+		}
 		result.Source.Files = files
 	}
 }

@@ -27,10 +27,15 @@ type route struct {
 type routeKey struct {
 	root, sender, rules string
 	sharedOnly          bool
+	// probed is the only server to start, or "".
+	probed string
 }
 
-func keyOf(scope Scope, rules Inheritance) routeKey {
-	return routeKey{root: scope.Root, sender: scope.Sender, sharedOnly: scope.SharedServersOnly, rules: fmt.Sprintf("%q %q", rules.Policy, rules.Ask)}
+func keyOf(scope Scope, rules Inheritance, probed string) routeKey {
+	return routeKey{
+		root: scope.Root, sender: scope.Sender, sharedOnly: scope.SharedServersOnly, probed: probed,
+		rules: fmt.Sprintf("%q %q", rules.Policy, rules.Ask),
+	}
 }
 
 // routesFor returns every configured server in order. It starts none. The caller holds d.mu.
@@ -48,7 +53,9 @@ func (d *Door) routesFor(c *config.Config, key routeKey, rules Inheritance) []ro
 			r.skipped = "it is disabled"
 		case r.entry.Senders != nil && (!isSenders || key.sender == "" || key.sharedOnly):
 			r.skipped = "it is offered only to its senders"
-		case !rules.Policy.MayUse(r.published):
+		case key.probed != "" && key.probed != r.name:
+			r.skipped = "another server is being probed"
+		case key.probed == "" && !rules.Policy.MayUse(r.published):
 			r.skipped = "policy allows none of its tools"
 		default:
 			if r.fault = c.NeedServer(r.name, key.sender); r.fault == nil {

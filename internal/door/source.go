@@ -78,13 +78,13 @@ func readFile(reader config.Reader, args json.RawMessage, text string) (excerpt.
 	}
 	whole := true
 	for name, value := range given {
-		whole = whole && (name == pathArgument || name == "encoding" || value == nil)
+		whole = whole && (name == pathArgument || name == "encoding" && value != "base64" && value != "hex" || value == nil)
 	}
 	first, hasFirst := given[reader.FirstLine].(float64)
 	switch {
 	case reader.Numbered:
 		file.Lines = selfNumbered(head)
-	case hasFirst && first >= 1 && first < 1<<31:
+	case hasFirst && reader.FirstLine != "" && first >= 1 && first < 1<<31 && !looksNumbered(head):
 		file.Lines = numberFrom(int(first), head)
 	case whole && !looksNumbered(head):
 		file.Lines, file.Version = numberFrom(1, head), fmt.Sprintf("%.8x", sha256.Sum256([]byte(text)))

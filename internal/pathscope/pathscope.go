@@ -2,6 +2,7 @@
 package pathscope
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/url"
 	"os"
@@ -17,13 +18,19 @@ import (
 const (
 	maxPathBytes = 4096
 	maxLinks     = 40
+	// trimmed is what some servers strip from the ends of a path.
+	trimmed = " \t\r\n\"'"
 )
 
 // Scope is a folder, less the parts of it that Deny matches.
 type Scope struct {
 	// Root is absolute.
 	Root string
+	// Cwd is where the server may take a relative path to start instead, or "".
+	Cwd  string
 	Deny []string
+	// Private are absolute paths that are refused too, unless Root lies inside them.
+	Private []string
 	// Arguments are names that hold paths, besides those that are named like it.
 	Arguments []string
 }
@@ -53,7 +60,9 @@ func (s Scope) permitsValue(value any, isPath bool) bool {
 
 func (s Scope) namesPath(argument string) bool {
 	name := strings.ToLower(strings.NewReplacer("_", "", "-", "").Replace(argument))
-	hasEnding := func(ending string) bool { return strings.HasSuffix(name, ending) || strings.HasSuffix(name, ending+"s") }
+	hasEnding := func(ending string) bool {
+		return strings.HasSuffix(name, ending) || strings.HasSuffix(name, ending+"s")
+	}
 	return slices.Contains(s.Arguments, argument) ||
 		slices.Contains(strings.Fields("source src destination dest dst target cwd root directories"), name) ||
 		slices.ContainsFunc(strings.Fields("path file filename dir directory folder"), hasEnding)
@@ -61,14 +70,22 @@ func (s Scope) namesPath(argument string) bool {
 
 // looksLikePath catches a path under a name that does not give it away.
 func (s Scope) looksLikePath(text string) bool {
+	if text = strings.Trim(text, trimmed); !strings.HasPrefix(text, `\`) { // that is far more often a regular expression
+		text = strings.ReplaceAll(text, `\`, "/")
+	}
 	if len(text) > maxPathBytes || strings.Contains(text, "\n") || strings.Trim(text, "/") == "" {
 		return false
 	}
 	if hasFileScheme(text) || strings.HasPrefix(text, "~/") || slices.Contains(segments(text), "..") {
 		return true
 	}
-	_, err := os.Lstat(s.absolute(text))
-	return err == nil
+	if parts := segments(text); len(parts) > 1 { // a file that is yet to be written is given away by its folder
+		text, _ = path.Split(strings.TrimRight(text, "/"))
+	}
+	return slices.ContainsFunc(s.absolute(text), func(place string) bool {
+		_, err := os.Lstat(place)
+		return err == nil
+	})
 }
 
 func (s Scope) permitsPath(text string) bool {
@@ -79,31 +96,47 @@ func (s Scope) permitsPath(text string) bool {
 		}
 		text = address.Path
 	}
-	if len(text) > maxPathBytes || strings.ContainsRune(text, 0) || strings.HasPrefix(text, "~") || strings.Contains(text, "://") {
+	if len(text) > maxPathBytes || strings.ContainsRune(text, 0) || strings.Contains(text, "://") {
 		return false
 	}
 	// Servers differ in what they trim, decode and take for a separator, so every reading has to be inside.
 	decoded, _ := url.PathUnescape(text)
-	for _, reading := range slices.Compact([]string{text, strings.Trim(text, " \t\r\n\"'"), strings.ReplaceAll(text, `\`, "/"), decoded}) {
-		written := s.absolute(reading)
-		if !s.holds(filepath.Clean(written)) || !s.holds(followLinks(written)) || !s.holds(followLinks(filepath.Clean(written))) {
+	bare := strings.Trim(text, trimmed)
+	for _, reading := range slices.Compact([]string{text, bare, strings.ReplaceAll(bare, `\`, "/"), cmp.Or(decoded, text), expandVariables(text)}) {
+		if strings.HasPrefix(reading, "~") || reading != text && hasFileScheme(reading) {
 			return false
+		}
+		for _, written := range s.absolute(reading) {
+			if !s.holds(filepath.Clean(written)) || !s.holds(followLinks(written)) || !s.holds(followLinks(filepath.Clean(written))) {
+				return false
+			}
 		}
 	}
 	return true
 }
 
+// expandVariables leaves a name such as $id.tsx alone.
+func expandVariables(text string) string {
+	return os.Expand(text, func(name string) string { return cmp.Or(os.Getenv(name), "$"+name) })
+}
+
 func hasFileScheme(text string) bool { return len(text) > 5 && strings.EqualFold(text[:5], "file:") }
 
-// absolute does not clean the path, since link/.. is not where it seems to be.
-func (s Scope) absolute(text string) string {
+// absolute returns the places that a path may mean. It does not clean them, since link/.. is not where it seems to be.
+func (s Scope) absolute(text string) []string {
 	if filepath.IsAbs(text) || strings.HasPrefix(text, "/") {
-		return text
+		return []string{text}
 	}
-	return s.Root + string(filepath.Separator) + text
+	text = string(filepath.Separator) + text
+	return slices.Compact([]string{s.Root + text, cmp.Or(s.Cwd, s.Root) + text})
 }
 
 func (s Scope) holds(absolute string) bool {
+	for _, private := range s.Private {
+		if private = followLinks(private); within(private, absolute) && !within(private, followLinks(s.Root)) {
+			return false
+		}
+	}
 	for _, root := range []string{s.Root, followLinks(s.Root)} {
 		if relative, err := filepath.Rel(root, absolute); err == nil && filepath.IsLocal(relative) {
 			return !s.denies(filepath.ToSlash(relative))
@@ -112,10 +145,16 @@ func (s Scope) holds(absolute string) bool {
 	return false
 }
 
+func within(folder, absolute string) bool {
+	relative, err := filepath.Rel(fold(folder), fold(absolute))
+	return err == nil && filepath.IsLocal(relative)
+}
+
+func fold(text string) string { return strings.ToLower(norm.NFC.String(text)) }
+
 // denies ignores case and Unicode form, as some file systems do. A denied folder takes its contents with it,
 // and a pattern without a slash applies at any depth.
 func (s Scope) denies(relative string) bool {
-	fold := func(text string) string { return strings.ToLower(norm.NFC.String(text)) }
 	for _, pattern := range s.Deny {
 		pattern = strings.TrimSuffix(strings.TrimPrefix(fold(pattern), fold(filepath.ToSlash(s.Root))+"/"), "/")
 		if !strings.Contains(pattern, "/") {

@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"spoor/internal/config"
+	"spoor/internal/doctor"
+	"spoor/internal/door"
+	"spoor/internal/redact"
+	"spoor/internal/terminal"
+)
+
+// issue is something wrong or doubtful about one server.
+type issue struct {
+	Level   doctor.Level `json:"level"`
+	Message string       `json:"message"`
+}
+
+func hasError(issues []issue) bool {
+	return slices.ContainsFunc(issues, func(i issue) bool { return i.Level == doctor.Fault })
+}
+
+// serverHealth is one server in the output of mcp doctor.
+type serverHealth struct {
+	Name   string   `json:"name"`
+	OK     bool     `json:"ok"`
+	Issues []issue  `json:"issues"`
+	Tools  []string `json:"tools,omitzero"`
+}
+
+func (a *app) mcpDoctorCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "doctor [NAME]", Short: "Check servers, and exit 1 on a fault", Args: takes(0, 1)}
+	connect := cmd.Flags().Bool("probe", false, "also connect, and list the published names")
+	var asker probeFlags
+	asker.register(cmd)
+	return a.onServers(cmd, func(c *config.Config, names []string) error {
+		probes, err := asker.probe(cmd.Context(), c, names, *connect)
+		if err != nil {
+			return err
+		}
+		servers, healthy := []serverHealth{}, true
+		for _, p := range probes {
+			health := serverHealth{Name: p.Name, OK: !hasError(p.issues), Issues: p.issues, Tools: p.published()}
+			servers, healthy = append(servers, health), healthy && health.OK
+		}
+		if a.json {
+			err = a.printJSON(map[string]any{"path": c.Path, "ok": healthy, "servers": servers})
+		} else {
+			a.printProbes(probes)
+		}
+		if err == nil && !healthy {
+			return exitFailed
+		}
+		return err
+	})
+}
+
+// setupIssues finds what can be known without connecting.
+func setupIssues(c *config.Config, name, sender string) []issue {
+	entry, issues := c.MCP.Servers[name], []issue{}
+	note := func(level doctor.Level, format string, args ...any) {
+		issues = append(issues, issue{level, redact.New(c.Secrets...).Text(fmt.Sprintf(format, args...))})
+	}
+	if !entry.IsEnabled() {
+		return issues
+	}
+	if err := c.NeedServer(name, sender); err != nil {
+		note(doctor.Fault, "%v", err)
+		return issues
+	}
+	paths := [][2]string{{"root", entry.Root}, {"cwd", entry.Cwd}, {"clientCert", entry.ClientCert}, {"clientKey", entry.ClientKey}}
+	if entry.Paths != nil {
+		paths = append(paths, [2]string{"paths.root", entry.Paths.Root})
+	}
+	for _, path := range paths {
+		if _, err := os.Stat(c.Resolve(path[1])); path[1] != "" && err != nil {
+			note(doctor.Fault, "check %s, which starts at the config's folder if it is relative: %v", path[0], err)
+		}
+	}
+	// Where a relative command is, or one on a PATH of its own, only a start can tell.
+	if command := config.ExpandHome(entry.Command); entry.Env["PATH"] == "" && (filepath.IsAbs(command) || filepath.Base(command) == command) {
+		if _, err := exec.LookPath(command); err != nil {
+			note(doctor.Fault, "the command %q was not found, or cannot be run; install it or give its full path, and put its arguments in args", command)
+		}
+	}
+	if entry.SSLVerify != nil && !*entry.SSLVerify {
+		note(doctor.Warning, "sslVerify is false, so anyone on the network can pose as this server")
+	}
+	if entry.Auth == "oauth" && entry.Senders == nil && !fixedDoor(c).HasLogin(name, "") {
+		note(doctor.Fault, "there is no login; run `spoor mcp login %s`", name)
+	}
+	return issues
+}
+
+// fixedDoor returns a door that keeps to one config. It needs closing only once it has connected.
+func fixedDoor(c *config.Config) *door.Door {
+	return door.New(func() *config.Config { return c }, version())
+}
+
+func (a *app) printIssues(issues []issue) {
+	for _, i := range issues {
+		colour := terminal.Yellow
+		if i.Level == doctor.Fault {
+			colour = terminal.Red
+		}
+		message := strings.ReplaceAll(terminal.Safe(strings.TrimSpace(i.Message)), "\n", "\n    ")
+		fmt.Fprintf(a.out, "  %s %s\n", terminal.PaintFor(a.out).With(colour, string(i.Level)+":"), message)
+	}
+}

@@ -1,0 +1,120 @@
+package config
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"spoor/internal/json5"
+)
+
+// Edit is a change to one of a config's files. It keeps comments, encoding, line endings and variables.
+type Edit struct {
+	// change returns a file and its new text, in UTF-8.
+	change func(*Config) (file, []byte, error)
+	// check looks at the config that results.
+	check func(*Config) error
+}
+
+// AddServer adds an entry to mcp.servers. If it is the first, the devbench that was implied is written out too.
+func AddServer(name string, entry Server) Edit {
+	return Edit{change: func(c *Config) (file, []byte, error) {
+		main, written := c.origin.files[0], c.writtenServers()
+		if strings.TrimSpace(name) == "" || name == includeKey || strings.ContainsFunc(name, unicode.IsControl) {
+			return main, nil, Errorf("%q cannot name a server; choose a short word, such as docs", name)
+		}
+		if written.Get(name) != nil {
+			return main, nil, c.ErrorAt(serverKeys(name), "this server exists; choose another name, or remove it first with `spoor mcp unset`")
+		}
+		text := main.source
+		if written == nil && name != "devbench" {
+			text = insert(text, serverKeys("devbench"), valueOf(Server{Builtin: "devbench"}))
+		}
+		return main, insert(text, serverKeys(name), valueOf(entry)), nil
+	}}
+}
+
+// RemoveServer takes an entry out of mcp.servers, in whichever file it stands.
+func RemoveServer(name string) Edit {
+	return Edit{
+		change: func(c *Config) (file, []byte, error) {
+			offset, isWritten := c.origin.offsets[keyPath(serverKeys(name)).id()]
+			f := c.origin.fileAt(offset)
+			switch {
+			case isWritten:
+				root, err := json5.Parse(f.source)
+				return f, json5.Remove(f.source, root, offset-f.base), err
+			case name == "devbench" && c.writtenServers() == nil:
+				return f, insert(f.source, []string{"mcp", "servers"}, &json5.Value{Kind: json5.Object}), nil
+			}
+			return f, nil, Errorf("%s has no entry for the server %q; if a bundle brings it, disable the bundle", c.Path, name)
+		},
+		check: func(c *Config) error {
+			if c.writtenServers().Get(name) != nil {
+				return c.ErrorAt(serverKeys(name), "this server is spread over several files; remove it in an editor")
+			}
+			return nil
+		},
+	}
+}
+
+func serverKeys(name string) []string { return []string{"mcp", "servers", name} }
+
+// insert adds a key that the valid text lacks, and the objects that lead to it.
+func insert(source []byte, keys []string, value *json5.Value) []byte {
+	object, _ := json5.Parse(source)
+	for len(keys) > 1 && object.Get(keys[0]) != nil {
+		object, keys = object.Get(keys[0]), keys[1:]
+	}
+	for _, key := range slices.Backward(keys[1:]) {
+		value = wrap(key, value)
+	}
+	return json5.Insert(source, object, keys[0], value)
+}
+
+// Preview returns the config as it would be after an edit.
+func (at Location) Preview(edit Edit) (*Config, error) {
+	c, _, _, err := at.edited(edit)
+	return c, err
+}
+
+// Apply saves an edit, unless the config would be broken by it, and returns the file that changed.
+func (at Location) Apply(edit Edit) (string, error) {
+	unlock, err := at.lock()
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	_, path, content, err := at.edited(edit)
+	if err != nil {
+		return "", err
+	}
+	return path, save(path, content)
+}
+
+func (at Location) edited(edit Edit) (c *Config, path string, content []byte, err error) {
+	at.Named = false // an edit may make the file
+	if c, err = Load(at); err != nil {
+		return nil, "", nil, err
+	}
+	f, text, err := edit.change(c)
+	if err != nil {
+		return nil, "", nil, err
+	}
+	if content = f.encode(text); len(content) > maxFileBytes {
+		return nil, "", nil, Errorf("%s would be over the limit of 2 MiB, so it was not changed", f.path)
+	}
+	c, err = load(at, func(path string) ([]byte, error) {
+		if path == f.path {
+			return content, nil
+		}
+		return readFile(path)
+	})
+	if err == nil && edit.check != nil {
+		err = edit.check(c)
+	}
+	if err != nil {
+		return nil, "", nil, Errorf("the config was not changed, since it would have this mistake:\n%v", err)
+	}
+	return c, f.path, content, nil
+}
