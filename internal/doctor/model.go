@@ -10,6 +10,34 @@ import (
 )
 
 func (e *exam) checkModel(ctx context.Context) {
+	if settings := e.config.CLIRuntime(e.terms, e.scope.Model); settings != nil {
+		e.checkCLI(ctx, settings)
+	} else {
+		e.checkServed(ctx)
+	}
+	if e.scope.Model == provider.Ref(e.terms, e.terms.Model) || e.terms.Model == "" { // a model chosen by flag has no fallbacks
+		for _, name := range e.terms.Fallbacks {
+			e.checkFallback(ctx, provider.Ref(e.terms, name))
+		}
+	}
+}
+
+// checkFallback only warns, since no turn needs a fallback while the first model answers.
+func (e *exam) checkFallback(ctx context.Context, ref string) {
+	var err error
+	if settings := e.config.CLIRuntime(e.terms, ref); settings != nil {
+		_, err = provider.OpenCLI(e.config, e.terms, ref, settings)
+	} else {
+		_, _, err = provider.Open(ctx, e.config, e.terms, ref)
+	}
+	if err != nil {
+		e.note("fallback", Warning, "%s: %v", ref, err)
+	} else {
+		e.note("fallback", OK, "%s is configured", ref)
+	}
+}
+
+func (e *exam) checkServed(ctx context.Context) {
 	name, _, _ := strings.Cut(cmp.Or(e.scope.Model, provider.Default), "/")
 	entry := e.config.Models.Providers[name]
 	if provider.API(name, entry) == "ollama" && !e.checkOllama(ctx, entry) {

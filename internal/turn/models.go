@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"spoor/internal/agent"
+	"spoor/internal/claudecli"
 	"spoor/internal/config"
 	"spoor/internal/event"
 	"spoor/internal/model"
@@ -50,6 +51,15 @@ func (m *modelCache) open(ctx context.Context, c *config.Config, terms config.Te
 // runtime returns what will run the turn, and the name of its model.
 func (h *Host) runtime(ctx context.Context, c *config.Config, terms config.Terms) (agent.Runtime, string, error) {
 	models := &chain{open: func(ctx context.Context, ref string, standIn bool) (agent.Runtime, string, error) {
+		if settings := c.CLIRuntime(terms, ref); settings != nil {
+			cli, err := provider.OpenCLI(c, terms, ref, settings)
+			if err != nil {
+				return nil, "", err
+			}
+			cli.StandIn, cli.Config, cli.Version = standIn, h.Config.Current, h.Version
+			cli.Skills = h.SkillFolders(c, terms.Agent)
+			return cli, ref, nil
+		}
 		loop, err := h.models.open(ctx, c, terms, ref)
 		if standIn {
 			loop.Model = signed{loop.Model, loop.Info.Ref}
@@ -66,7 +76,9 @@ func (h *Host) runtime(ctx context.Context, c *config.Config, terms config.Terms
 }
 
 // forgetRuntimes removes what outside runtimes keep of a session.
-func (h *Host) forgetRuntimes(context.Context, event.Log, string) error { return nil }
+func (h *Host) forgetRuntimes(ctx context.Context, log event.Log, key string) error {
+	return claudecli.Forget(ctx, log, key, h.Config.Current().Home)
+}
 
 // chain is one turn's model and its fallbacks. Each is a whole runtime that goes on from the record,
 // so the prompt is made for the window and the rules of the model that is really asked.
