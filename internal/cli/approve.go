@@ -7,6 +7,7 @@ import (
 	"spoor/internal/terminal"
 )
 
-func (a *app) approver(*terminal.Progress) func(context.Context, string, json.RawMessage) bool {
-	return nil
+// approver asks about the calls that tools.ask matches. It is nil, which denies them, unless stdin and the progress are on a terminal.
+func (a *app) approver(progress *terminal.Progress) func(context.Context, string, json.RawMessage) bool {
+	return terminal.Approver(a.in, progress)
 }

@@ -1,5 +1,68 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"os"
+	"os/signal"
+	"syscall"
 
-func (a *app) chatCommand() *cobra.Command { return group("chat", "") }
+	"github.com/spf13/cobra"
+
+	"spoor/internal/chat"
+	"spoor/internal/turn"
+)
+
+func (a *app) chatCommand() *cobra.Command {
+	var flags turnFlags
+	cmd := &cobra.Command{
+		Use: "chat", Short: "Ask one question after another, with a verdict under each answer",
+		Long:    "Talk about a project on one session. From a pipe, each line is a question or a command.\n\n" + chat.Help,
+		Example: "  spoor chat\n  spoor chat --session bug\n  spoor chat < questions.txt",
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return misuse(cmd, "chat takes its questions at the prompt; `spoor ask` takes one as an argument")
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			request, err := flags.parse(cmd)
+			if err != nil {
+				return err
+			}
+			return a.chat(cmd, request)
+		},
+	}
+	flags.register(cmd)
+	return cmd
+}
+
+func (a *app) chat(cmd *cobra.Command, request turn.Request) error {
+	request.Question = "to come" // wrong flags are refused before anyone types one
+	if err := request.Check(); err != nil {
+		return err
+	}
+	if _, err := turn.FindRoot(request.Root); err != nil {
+		return err
+	}
+	host, err := a.host()
+	if err != nil {
+		return err
+	}
+	defer host.Close()
+	if _, err := host.Config.Current().Terms(request.Agent); err != nil {
+		return err
+	}
+
+	ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt)
+	defer signal.Stop(interrupts)
+	a.releaseSignals()
+
+	conversation := chat.Chat{Host: host, Request: request, In: a.in, Out: a.out, Err: a.err, Interrupts: interrupts, Children: childProgress}
+	short, err := conversation.Run(ctx)
+	if err == nil && short != nil {
+		return exitForTurn(*short)
+	}
+	return err
+}

@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -15,6 +16,8 @@ const (
 	frameInterval = 120 * time.Millisecond
 	// logInterval is how often a log or a pipe hears that the wait goes on.
 	logInterval = 15 * time.Second
+
+	reading = "the model is reading"
 )
 
 // Progress shows each call as it happens, and a sign of life in between. It is safe for concurrent use.
@@ -30,6 +33,12 @@ type Progress struct {
 	frame    int
 	drawn    bool
 	ticker   *time.Timer
+	// heading is the model and session that were named last.
+	heading string
+	// reply is the text that a Stream is in the middle of.
+	reply *quote
+	// held collects what is written while a person is asked something.
+	held *bytes.Buffer
 }
 
 // NewProgress returns a Progress that is idle until it is told of something.
@@ -48,7 +57,9 @@ func (p *Progress) setActivity(activity string) {
 	if activity == p.activity {
 		return
 	}
-	p.erase()
+	if p.drawn {
+		p.erase()
+	}
 	p.activity, p.since, p.pieces = activity, time.Now(), 0
 	switch {
 	case p.ticker != nil && activity == "":
@@ -73,6 +84,10 @@ func (p *Progress) tick() {
 	if p.activity == "" {
 		return
 	}
+	p.ticker.Reset(p.interval())
+	if p.held != nil || p.reply != nil {
+		return
+	}
 	status := fmt.Sprintf("%s, %.0f s", p.activity, time.Since(p.since).Seconds())
 	if p.pieces > 0 {
 		status += ", " + Count(p.pieces, "token")
@@ -84,10 +99,38 @@ func (p *Progress) tick() {
 	} else {
 		fmt.Fprintln(p.w, Line(status, 0))
 	}
-	p.ticker.Reset(p.interval())
 }
 
+func (p *Progress) out() io.Writer {
+	if p.held != nil {
+		return p.held
+	}
+	return p.w
+}
+
+// hold keeps the screen still until release, so that nothing scrolls a question away.
+func (p *Progress) hold() (release func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.erase()
+	p.held = &bytes.Buffer{}
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if p.reply != nil {
+			p.reply.w = p.w
+		}
+		_, _ = p.held.WriteTo(p.w) // progress that cannot be shown is no failure
+		p.held = nil
+	}
+}
+
+// erase leaves the cursor on a clean line.
 func (p *Progress) erase() {
+	if p.reply != nil {
+		p.reply.end()
+		p.reply = nil
+	}
 	if p.drawn {
 		fmt.Fprint(p.w, "\r\x1b[K")
 		p.drawn = false
@@ -101,7 +144,7 @@ func (p *Progress) say(colour Colour, line string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.erase()
-	fmt.Fprintln(p.w, p.paint.With(colour, line))
+	fmt.Fprintln(p.out(), p.paint.With(colour, line))
 }
 
 // Waiting is for a turn that has to queue.
@@ -112,15 +155,10 @@ func (p *Progress) Waiting() {
 
 // Event shows what a person would want to know of an event.
 func (p *Progress) Event(session string, e event.Event) {
-	const reading = "the model is reading"
 	columns := Columns(p.w) - 1
 	switch data := e.Data.(type) {
 	case *event.TurnStarted:
-		if session == "" {
-			p.Note(data.Model)
-		} else {
-			p.Note(fmt.Sprintf("%s, session %s", data.Model, session))
-		}
+		p.introduce(data.Model, session)
 		p.Doing("the model is loading or reading")
 	case *event.Context:
 		if data.Mode == model.Constrained {
@@ -140,15 +178,32 @@ func (p *Progress) Event(session string, e event.Event) {
 		}
 		p.Doing(reading)
 	case *event.Rejected:
-		reason := string(data.Verdict)
-		if len(data.Problems) > 0 {
-			reason = data.Problems[0].Message
-		}
-		p.say(Yellow, Line("draft sent back: "+reason, columns))
+		p.say(Yellow, Line("draft sent back: "+reasonOf(data), columns))
 		p.Doing(reading)
 	case *event.TurnEnded:
 		p.Doing("")
 	}
+}
+
+// introduce names the model and the session, unless they are those of the turn before.
+func (p *Progress) introduce(heading, session string) {
+	if session != "" {
+		heading += ", session " + session
+	}
+	p.mu.Lock()
+	known := heading == p.heading
+	p.heading = heading
+	p.mu.Unlock()
+	if !known {
+		p.Note(heading)
+	}
+}
+
+func reasonOf(draft *event.Rejected) string {
+	if len(draft.Problems) > 0 {
+		return draft.Problems[0].Message
+	}
+	return string(draft.Verdict)
 }
 
 // Delta counts the pieces of a reply. A draft is not shown, since it may yet be turned down.

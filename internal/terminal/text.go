@@ -3,6 +3,7 @@ package terminal
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -38,12 +39,12 @@ func Safe(text string) string {
 // Line makes text one safe line of at most so many columns. 0 is no limit.
 func Line(text string, columns int) string {
 	line := strings.Join(strings.Fields(Safe(text)), " ")
-	if columns == 0 || Width(line) <= columns {
+	if columns <= 0 || Width(line) <= columns {
 		return line
 	}
 	used := 0
 	for at, r := range line {
-		if used += Width(string(r)); used >= columns {
+		if used += runeWidth(r); used >= columns {
 			return line[:at] + "…"
 		}
 	}
@@ -54,14 +55,19 @@ func Line(text string, columns int) string {
 func Width(text string) int {
 	columns := 0
 	for _, r := range text {
-		switch kind := width.LookupRune(r).Kind(); {
-		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
-			columns += 2
-		case !unicode.Is(unicode.Mn, r):
-			columns++
-		}
+		columns += runeWidth(r)
 	}
 	return columns
+}
+
+func runeWidth(r rune) int {
+	switch kind := width.LookupRune(r).Kind(); {
+	case unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf) && r != '\u00ad':
+		return 0
+	case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
+		return 2
+	}
+	return 1
 }
 
 // WriteJSON writes one indented document that is safe to show too.
@@ -92,12 +98,19 @@ func Is(stream any) bool {
 
 // Columns returns a terminal's width, or a usual one.
 func Columns(stream any) int {
+	return cmp.Or(measure(stream), 120)
+}
+
+// HasSize reports whether a stream is a terminal that knows its width. One in a container may not.
+func HasSize(stream any) bool { return measure(stream) > 0 }
+
+func measure(stream any) int {
 	if file, ok := stream.(*os.File); ok {
-		if columns, _, err := term.GetSize(int(file.Fd())); err == nil && columns > 0 {
+		if columns, _, err := term.GetSize(int(file.Fd())); err == nil {
 			return columns
 		}
 	}
-	return 120
+	return 0
 }
 
 // Colour is a style, as an ANSI parameter.

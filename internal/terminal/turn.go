@@ -19,11 +19,14 @@ const maxLinesShown = 40
 // PrintTurn writes the answer, the cited lines from the record, and the verdict.
 func PrintTurn(w io.Writer, turn session.Turn) {
 	if turn.Answer != "" {
-		fmt.Fprintf(w, "%s\n\n", Safe(turn.Answer))
+		printQuoted(w, "", turn.Answer)
+		fmt.Fprintln(w)
 	}
 	if turn.Stop == event.StopStep {
 		for _, call := range turn.Calls {
-			fmt.Fprintf(w, "%s\n%s\n\n", CallLine(call, 0), indent(Safe(call.Observation)))
+			fmt.Fprintln(w, CallLine(call, 0))
+			printQuoted(w, "    ", call.Observation)
+			fmt.Fprintln(w)
 		}
 	}
 	PrintProof(w, turn)
@@ -43,7 +46,7 @@ func PrintProof(w io.Writer, turn session.Turn) {
 		fmt.Fprintf(w, "%s: %s (%s)\n", paint.With(Bold+";"+colour, string(turn.Verdict)), meaning(turn.Verdict), callCount(turn.Calls))
 	}
 	for _, problem := range turn.Problems {
-		fmt.Fprintf(w, "  - %s\n", Line(problem.Message, 0))
+		printRow(w, "  - ", "    ", Line(problem.Message, 0))
 	}
 	if reason := stopReason(turn.Stop); reason != "" {
 		fmt.Fprintf(w, "stopped: %s\n", reason)
@@ -57,7 +60,7 @@ func PrintProof(w io.Writer, turn session.Turn) {
 func PrintCitations(w io.Writer, citations []evidence.Citation) {
 	paint := PaintFor(w)
 	for _, citation := range citations {
-		place := fmt.Sprintf("%s:%d", Line(citation.Path, 0), citation.Start)
+		place := fmt.Sprintf("%s:%d", Line(citation.Path, 200), citation.Start)
 		if citation.End > citation.Start {
 			place += fmt.Sprint("-", citation.End)
 		}
@@ -72,7 +75,7 @@ func PrintCitations(w io.Writer, citations []evidence.Citation) {
 		}
 		lines := strings.Split(citation.Text, "\n")
 		for i, line := range lines[:min(len(lines), maxLinesShown)] {
-			fmt.Fprintf(w, "%s %s\n", paint.With(Dim, fmt.Sprintf("%8d |", citation.Start+i)), Safe(line))
+			printRow(w, fmt.Sprintf("%8d | ", citation.Start+i), fmt.Sprintf("%8s | ", ""), line)
 		}
 		if more := len(lines) - maxLinesShown; more > 0 {
 			fmt.Fprintf(w, "%8s | %d more lines\n", "", more)
@@ -81,6 +84,15 @@ func PrintCitations(w io.Writer, citations []evidence.Citation) {
 	if len(citations) > 0 {
 		fmt.Fprintln(w)
 	}
+}
+
+// printRow writes one line. On a terminal, the rows that it wraps onto begin with rest.
+func printRow(w io.Writer, first, rest, line string) {
+	if !Is(w) {
+		fmt.Fprintln(w, first+Safe(line))
+		return
+	}
+	newQuote(w, PaintFor(w), Columns(w), first, rest).write(line + "\n")
 }
 
 func meaning(verdict evidence.Verdict) string {
@@ -149,5 +161,3 @@ func arguments(args json.RawMessage) string {
 	}
 	return strings.Join(pairs, " ")
 }
-
-func indent(text string) string { return "    " + strings.ReplaceAll(text, "\n", "\n    ") }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"spoor/internal/event"
@@ -60,25 +61,42 @@ func newProject(root *os.Root) *project {
 
 func (p *project) compare(turn int, citations []evidence.Citation, events session.Events) {
 	for _, citation := range citations {
-		for result := range session.All[*event.ToolResult](events) {
-			if result.ID != citation.Call || result.Source == nil {
-				continue
+		if citation.Call == "" { // its lines were never shown
+			continue
+		}
+		p.Citations++
+		if change := p.change(citation, events); change.Status != "" {
+			if p.Differing++; len(p.Changes) < maxChangesListed {
+				change.Turn, change.Path, change.Was, change.Now = turn, brief(citation.Path), brief(change.Was), brief(change.Now)
+				p.Changes = append(p.Changes, change)
 			}
-			p.Citations++
-			if change := p.change(citation, result); change.Status != "" {
-				if p.Differing++; len(p.Changes) < maxChangesListed {
-					change.Turn, change.Path, change.Was, change.Now = turn, brief(citation.Path), brief(change.Was), brief(change.Now)
-					p.Changes = append(p.Changes, change)
-				}
-			}
-			break
 		}
 	}
 }
 
-func (p *project) change(citation evidence.Citation, shown *event.ToolResult) Change {
+// origin returns the root that a citation's path starts from, and all that its call showed, if the session has that.
+func origin(citation evidence.Citation, events session.Events) (root, observation string) {
+	for _, e := range slices.Backward(events) {
+		switch data := e.Data.(type) {
+		case *event.ToolResult:
+			if data.ID == citation.Call && data.Source != nil {
+				return data.Source.Root, data.Observation
+			}
+		case *event.ChildReported:
+			for _, lines := range data.Lines {
+				if data.Session+"#"+lines.Call == citation.Call {
+					return lines.Root, ""
+				}
+			}
+		}
+	}
+	return "", ""
+}
+
+func (p *project) change(citation evidence.Citation, events session.Events) Change {
+	root, observation := origin(citation, events)
 	cited := strings.Split(citation.Text, "\n")
-	lines, err := p.read(p.locate(shown.Source.Root, citation.Path), citation.Start, len(cited))
+	lines, err := p.read(p.locate(root, citation.Path), citation.Start, len(cited))
 	for i, was := range cited {
 		change := Change{Line: citation.Start + i, Was: strings.Clone(was)}
 		switch {
@@ -86,7 +104,7 @@ func (p *project) change(citation evidence.Citation, shown *event.ToolResult) Ch
 			change.Status = LineUnreadable
 		case i >= len(lines):
 			change.Status = LineMissing
-		case stillHolds(lines[i], was, shown.Observation):
+		case stillHolds(lines[i], was, observation):
 			continue
 		case strings.Contains(was, redact.Mark): // the line holds a secret
 			change.Status = LineChanged
