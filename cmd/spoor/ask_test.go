@@ -3,3 +3,5 @@ package main
 import "testing"
 
 func TestAsk(t *testing.T) { runScripts(t, "ask") }
+
+func TestEval(t *testing.T) { runScripts(t, "eval") }

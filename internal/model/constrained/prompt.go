@@ -18,7 +18,7 @@ func describe(tools []model.Tool) string {
 		fmt.Fprintf(&out, "- %s: %s %s\n", tool.Name, tool.Description, signature(tool.Parameters))
 	}
 	out.WriteString(`Reply with one JSON object: {"tool", "arguments"} to use a tool, {"file", "line", "quote", "answer"} to answer ` +
-		`from a line of a result, or {"answer": "NOT FOUND"}.`)
+		`from a line of a result, or {"answer":"NOT FOUND"}.`)
 	return out.String()
 }
 
@@ -44,11 +44,11 @@ func examples(tools []model.Tool) []model.Message {
 	}
 	add("Which currency are invoices in by default?",
 		"billing/money.rb:41: DEFAULT_CURRENCY = \"NOK\"\nbilling/tax.rb:7: def currency_of(invoice)",
-		`{"file": "billing/money.rb", "line": 41, "quote": "DEFAULT_CURRENCY = \"NOK\"", "answer": "The default currency is NOK."}`)
-	add("Where is the fax number stored?", `"fax" does not occur in this project.`, `{"answer": "NOT FOUND"}`)
+		`{"file":"billing/money.rb","line":41,"quote":"DEFAULT_CURRENCY = \"NOK\"","answer":"The default currency is NOK."}`)
+	add("Where is the fax number stored?", `"fax" does not occur in this project.`, `{"answer":"NOT FOUND"}`)
 	add("Какая функция округляет цену?",
 		"shop/cart.c:218: int round_price(int cents) {\nshop/cart.c:90: total = round_price(sum);",
-		`{"file": "shop/cart.c", "line": 218, "quote": "int round_price(int cents) {", "answer": "Это функция round_price."}`)
+		`{"file":"shop/cart.c","line":218,"quote":"int round_price(int cents) {","answer":"Это функция round_price."}`)
 	return messages
 }
 
@@ -76,11 +76,11 @@ func asJSON(m model.Message) string {
 		return m.Raw
 	}
 	if len(m.Calls) == 0 {
-		return `{"answer": ` + quoted(m.Text) + `}`
+		return `{"answer":` + quoted(m.Text) + `}`
 	}
 	steps := make([]string, len(m.Calls))
 	for i, call := range m.Calls {
-		steps[i] = fmt.Sprintf(`{"tool": %s, "arguments": %s}`, quoted(call.Name), strings.Replace(string(call.Args), `{"query":"`, `{"query": "`, 1))
+		steps[i] = fmt.Sprintf(`{"tool":%s,"arguments":%s}`, quoted(call.Name), call.Args)
 	}
 	return strings.Join(steps, "\n")
 }

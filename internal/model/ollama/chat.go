@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"maps"
+	"strings"
 
 	"spoor/internal/model"
 	"spoor/internal/model/internal/wire"
@@ -116,6 +118,10 @@ func (c *Chat) request(p model.Prompt) chatRequest {
 	return request
 }
 
+// stuckRepeats tells Ollama's guard against one token over and over from a broken connection.
+// The same prompt would only get stuck again.
+const stuckRepeats = 20
+
 // Complete implements model.Model.
 func (c *Chat) Complete(ctx context.Context, p model.Prompt, delta func(model.Delta)) (model.Reply, error) {
 	server := c.client.server
@@ -130,13 +136,19 @@ func (c *Chat) Complete(ctx context.Context, p model.Prompt, delta func(model.De
 	}
 	defer body.Close()
 
-	for stream := json.NewDecoder(io.LimitReader(body, wire.MaxStreamBytes)); ; {
+	var repeated string
+	for repeats, stream := 0, json.NewDecoder(io.LimitReader(body, wire.MaxStreamBytes)); ; {
 		var piece chunk
-		if err := stream.Decode(&piece); err != nil {
+		if err := stream.Decode(&piece); errors.Is(err, io.EOF) && repeats >= stuckRepeats {
+			return draft.Failed(model.Faultf(model.Malformed, "the model got stuck repeating %q, and Ollama ended its reply. Ask in other words, or use another model", repeated))
+		} else if err != nil {
 			return draft.Failed(server.Broken(ctx, err))
 		}
 		if piece.Error != "" {
 			return draft.Failed(server.Reported(piece.Error))
+		}
+		if repeats++; strings.TrimSpace(piece.Message.Content) != repeated {
+			repeats, repeated = 0, strings.TrimSpace(piece.Message.Content)
 		}
 		draft.Alive()
 		draft.Add(piece.Message.Content, cmp.Or(piece.Message.Thinking, piece.Message.Reasoning, piece.Message.ReasoningContent))
