@@ -120,6 +120,7 @@ func (c *Config) ChildPolicy(agent string) policy.Policy {
 }
 
 func (d *decoder) checkExtensions(c *Config) {
+	d.loadBundles(c)
 	d.checkRules(c.Tools.Subagents.Tools, keyPath{"tools", "subagents", "tools"})
 	for _, id := range c.AgentIDs() {
 		d.checkRules(c.Agents.Entries[id].Tools.Subagents.Tools, keyPath{"agents", "entries", id, "tools", "subagents", "tools"})

@@ -67,7 +67,9 @@ func Examine(ctx context.Context, host *turn.Host, options Options) ([]Finding, 
 	e.checkConfig()
 	e.checkRecord(ctx)
 	e.checkModel(ctx)
+	e.scope.Builtins = host.Builtins(e.config, e.scope)
 	e.checkTools(ctx)
+	e.checkExtensions(ctx)
 	return e.findings, context.Cause(ctx)
 }
 

@@ -16,6 +16,7 @@ import (
 	"spoor/internal/event"
 	"spoor/internal/policy"
 	"spoor/internal/session"
+	"spoor/internal/workspace/memory"
 )
 
 const (
@@ -56,7 +57,7 @@ func (l *lineage) narrow(scope *door.Scope) {
 	scope.SharedServersOnly = true
 	scope.Inherited = func(c *config.Config) door.Inheritance {
 		withheld := policy.Layer{Origin: "the parent's turn"}
-		for _, name := range []string{spawnName, "memory_write"} {
+		for _, name := range []string{spawnName, memory.WriteName} {
 			if !c.OptsIn(l.parent.Agent, name) {
 				withheld.Deny = append(withheld.Deny, name)
 			}
