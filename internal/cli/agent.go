@@ -1,5 +1,160 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"context"
+	"math"
+	"os"
+	"strings"
 
-func (a *app) agentCommand() *cobra.Command { return group("agent", "") }
+	"github.com/spf13/cobra"
+
+	"spoor/internal/config"
+	"spoor/internal/evidence"
+	"spoor/internal/session"
+	"spoor/internal/turn"
+)
+
+// agentFlags are OpenClaw's, and --gateway.
+type agentFlags struct {
+	request                turn.Request
+	file, key, id, address string
+	timeout                float64
+	local                  bool
+}
+
+func (a *app) agentCommand() *cobra.Command {
+	var f agentFlags
+	cmd := &cobra.Command{
+		Use: "agent -m TEXT", Short: "Ask in OpenClaw's spelling, through the gateway", Args: takes(0, 0),
+		Long: "Ask one question with OpenClaw's flags and JSON, through the gateway unless --local is given.\n" +
+			"The answer is checked and labelled, but no verdict is required unless the config requires one.",
+		Example: `  spoor agent --agent research --session-key bug -m "Where is the main model configured?"`,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := f.check(cmd); err != nil {
+				return err
+			}
+			if err := a.readMessage(cmd.Context(), &f); err != nil {
+				return err
+			}
+			return a.runAgent(cmd.Context(), f)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&f.request.Question, "message", "m", "", "the question, as `TEXT`")
+	flags.StringVar(&f.file, "message-file", "", "read the question from this `FILE` (- for stdin)")
+	flags.StringVar(&f.request.Agent, "agent", "", "the agent's `ID`; alone, it continues the session agent:ID:main")
+	flags.StringVar(&f.key, "session-key", "", "create or continue this session; a bare `KEY` becomes agent:ID:KEY")
+	flags.StringVar(&f.id, "session-id", "", "continue the session with this `ID`, or create one under it")
+	flags.StringVar(&f.request.Model, "model", "", "the model, as `PROVIDER/ID`")
+	flags.Float64Var(&f.timeout, "timeout", 0, "stop the turn after this many `SECONDS` (default: no limit)")
+	flags.BoolVar(&f.local, "local", false, "run in this process, on the current folder")
+	flags.StringVar(&f.address, "gateway", "", "the gateway's `URL` (default: the one in the config)")
+	for _, name := range []string{"thinking", "verbose"} { // OpenClaw's scripts pass these, and nothing rests on them
+		flags.String(name, "", "")
+		_ = flags.MarkHidden(name) // it was defined just now
+	}
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func (f *agentFlags) check(cmd *cobra.Command) error {
+	given := cmd.Flags().Changed
+	for _, name := range []string{"message-file", "agent", "session-key", "session-id", "model", "gateway"} {
+		if value, _ := cmd.Flags().GetString(name); given(name) && strings.TrimSpace(value) == "" {
+			return misuse(cmd, "--%s is empty; give it a value or leave it out", name)
+		}
+	}
+	switch owner := agentOfKey(f.key); {
+	case given("message") == given("message-file"):
+		return misuse(cmd, "give the question once, with -m TEXT or --message-file FILE")
+	case f.key != "" && f.id != "":
+		return misuse(cmd, "name the session once, with --session-key or --session-id")
+	case f.local && f.address != "":
+		return misuse(cmd, "--local uses no gateway; leave out one of the two")
+	case f.timeout < 0 || math.IsNaN(f.timeout):
+		return misuse(cmd, "--timeout is a number of seconds, or 0 for no limit")
+	case owner != "" && cmp.Or(f.request.Agent, owner) != owner:
+		return misuse(cmd, "the session key belongs to the agent %s, not to %s", owner, f.request.Agent)
+	}
+	if given("timeout") {
+		f.request.Timeout = new(config.Seconds(min(f.timeout, 1e9)))
+	}
+	f.request.Agent, f.request.DefaultRequire = cmp.Or(f.request.Agent, agentOfKey(f.key)), evidence.RequireNone
+	return nil
+}
+
+// agentOfKey returns the ID of a key like agent:ID:NAME, or "".
+func agentOfKey(key string) string {
+	if parts := strings.SplitN(key, ":", 3); len(parts) == 3 && parts[0] == "agent" {
+		return parts[1]
+	}
+	return ""
+}
+
+func (a *app) readMessage(ctx context.Context, f *agentFlags) (err error) {
+	if f.file != "" && f.file != "-" {
+		file, err := os.Open(f.file)
+		if err != nil {
+			return turn.Errorf(turn.FailUsage, "cannot read the question: %v", err)
+		}
+		defer file.Close()
+		a.in = file
+	}
+	if f.file != "" {
+		f.request.Question, err = a.question(ctx, []string{"-"})
+	}
+	return cmp.Or(err, f.request.Check())
+}
+
+// agentSessions is what the command has to look up, in a gateway or in this home.
+type agentSessions interface {
+	DefaultAgent(ctx context.Context) (string, error)
+	SessionKey(ctx context.Context, id string) (string, error)
+	SessionID(ctx context.Context, key string) (string, error)
+}
+
+// sessionKey follows OpenClaw's naming. With no agent and no session named, it is "", for a new session.
+func (f agentFlags) sessionKey(ctx context.Context, sessions agentSessions) (key string, err error) {
+	name, agent := cmp.Or(f.key, "main"), f.request.Agent
+	if f.id != "" {
+		if key, err = sessions.SessionKey(ctx, f.id); key != "" || err != nil {
+			return key, err
+		}
+		name = "explicit:" + f.id
+	}
+	switch {
+	case agentOfKey(f.key) != "" || f.key+f.id+agent == "":
+		return f.key, nil
+	case agent == "":
+		agent, err = sessions.DefaultAgent(ctx)
+	}
+	return "agent:" + agent + ":" + name, err
+}
+
+func (a *app) runAgent(ctx context.Context, f agentFlags) (err error) {
+	var sessions agentSessions = localSessions{a}
+	run := a.runLocally
+	if !f.local {
+		client, err := a.gatewayClient(f.address)
+		if err != nil {
+			return err
+		}
+		sessions, run = client, func(ctx context.Context, r turn.Request) session.Turn { return a.runRemotely(ctx, client, r) }
+	}
+	if f.request.Session, err = f.sessionKey(ctx, sessions); err != nil {
+		return err
+	}
+	t := run(ctx, f.request)
+	if !a.json {
+		return a.printTurn(t)
+	}
+	var id string
+	if t.Question != "" && ctx.Err() == nil {
+		id, _ = sessions.SessionID(ctx, t.Session) // the answer is worth more than its id
+	}
+	if t.Error != nil {
+		a.complain(t.Error)
+	}
+	return cmp.Or(a.printJSON(agentDocument(t, id, f.local)), exitForTurn(t))
+}

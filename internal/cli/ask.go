@@ -70,6 +70,7 @@ func (f *turnFlags) parse(cmd *cobra.Command) (turn.Request, error) {
 
 func (a *app) askCommand() *cobra.Command {
 	var flags turnFlags
+	var address string
 	cmd := &cobra.Command{
 		Use:   "ask QUESTION",
 		Short: "Ask one question, and check the answer",
@@ -79,6 +80,9 @@ func (a *app) askCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			request, err := flags.parse(cmd)
 			if err == nil {
+				err = checkGatewayFlag(cmd, address)
+			}
+			if err == nil {
 				request.Question, err = a.question(cmd.Context(), args)
 			}
 			if err == nil {
@@ -87,12 +91,16 @@ func (a *app) askCommand() *cobra.Command {
 			if err != nil {
 				return a.printTurn(turn.Failed(request.Session, err))
 			}
+			if address != "" {
+				return a.printTurn(a.askGateway(cmd.Context(), address, request))
+			}
 			return a.printTurn(a.runLocally(cmd.Context(), request))
 		},
 	}
 	flags.register(cmd)
 	cmd.Flags().BoolVar(&flags.request.OneStep, "step", false, "make one request, run its calls, and stop")
 	cmd.Flags().BoolVar(&flags.request.Side, "side", false, "ask aside: no tools, no evidence, nothing recorded")
+	cmd.Flags().StringVar(&address, "gateway", "", "ask through the gateway at this `URL`, with the token in $SPOOR_TOKEN")
 	a.jsonFlag(cmd)
 	return cmd
 }

@@ -37,6 +37,8 @@ type Gateway struct {
 	keys    atomic.Pointer[keyring]
 	work    *workload
 	metrics metrics
+	// recorders hold the sessions that direct calls go to.
+	recorders recorders
 	// otherCredential, if set, is asked about a request that has no valid token.
 	otherCredential func(*http.Request) (caller, bool)
 
@@ -75,7 +77,13 @@ func (g *Gateway) routes() []route {
 		{"POST /v1/sessions/{key}/cancel", g.cancelSession},
 		{"GET /v1/agents", g.listAgents},
 		{"GET /v1/tools", g.listTools},
+		{"POST /v1/chat/completions", g.postCompletion},
+		{"GET /v1/models", g.listModels},
+		{"GET /v1/models/{model...}", g.getModel},
+		{"POST /tools/invoke", g.invokeTool},
+		{"POST /mcp", g.serveMCP},
 		{"GET /metrics", g.getMetrics},
+		{"GET /openapi.json", g.getDescription},
 	}
 }
 
@@ -102,12 +110,16 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
 		ReadHeaderTimeout: min(headerTimeout, g.readTimeout), ReadTimeout: g.readTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
 		ErrorLog: slog.NewLogLogger(g.logger.Handler(), slog.LevelWarn),
 	}
+	g.host.Resume(ctx)
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	err := g.watchConfig(ctx, failed)
 
 	g.logger.Info("stopping", "turns", g.work.count())
-	g.work.drain(g.grace)
+	grace, endGrace := context.WithTimeout(requests, g.grace)
+	defer endGrace()
+	g.work.drain(grace)
+	g.host.Shutdown(grace)
 	// What is left is the writing of last answers, and streams that follow another process's turn.
 	last, cancel := context.WithTimeout(requests, time.Second)
 	defer cancel()

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"spoor/internal/event"
 	"spoor/internal/session"
 )
 
@@ -44,15 +45,15 @@ func (m *metrics) countRequest(route string, status int) {
 	m.add("spoor_http_requests_total", fmt.Sprintf(`route=%q,status="%d"`, route, status), 1)
 }
 
-func (m *metrics) countCall(call session.Call) {
+func (m *metrics) countCall(failure event.CallError) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.add("spoor_tool_calls_total", fmt.Sprintf("outcome=%q", cmp.Or(call.Error, "ok")), 1)
+	m.add("spoor_tool_calls_total", fmt.Sprintf("outcome=%q", cmp.Or(failure, "ok")), 1)
 }
 
 func (m *metrics) countTurn(t session.Turn) {
 	for _, call := range t.Calls {
-		m.countCall(call)
+		m.countCall(call.Error)
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -44,8 +44,17 @@ func (o *ongoing) news() (events []event.Event, waiting bool) {
 	return events, waiting
 }
 
-// start runs a turn until it or ctx ends. The request has the stored key, and an agent that the caller may use.
-func (g *Gateway) start(ctx context.Context, who caller, request turn.Request) (*ongoing, error) {
+// order is a request that has the stored key, and an agent that its caller may use.
+type order struct {
+	turn.Request
+	// id lets a client cancel this request and no other on its session.
+	id string
+	// waitForChildren makes the outcome that of the turn which the last child's report starts.
+	waitForChildren bool
+}
+
+// start runs a turn until it or ctx ends.
+func (g *Gateway) start(ctx context.Context, who caller, request order) (*ongoing, error) {
 	request.Root, request.InsistOnRoot, request.Sender = g.root, true, who.sender
 	if err := request.Check(); err != nil {
 		return nil, err
@@ -53,7 +62,7 @@ func (g *Gateway) start(ctx context.Context, who caller, request turn.Request) (
 	if err := g.checkRoot(who); err != nil {
 		return nil, err
 	}
-	ctx, done, err := g.work.admit(ctx, who, request.Session)
+	ctx, done, err := g.work.admit(ctx, who, request.Session, request.id)
 	if err != nil {
 		return nil, err
 	}
@@ -90,14 +99,21 @@ func (g *Gateway) checkRoot(who caller) error {
 	return nil
 }
 
-func (g *Gateway) run(ctx context.Context, who caller, request turn.Request) (_ session.Turn, err error) {
+func (g *Gateway) run(ctx context.Context, who caller, request order) (_ session.Turn, err error) {
 	defer func() { // one turn's bug must not end everyone's
 		if cause := recover(); cause != nil {
 			g.logger.Error("a turn crashed", "session", request.Session, "stack", string(debug.Stack()))
 			err = fmt.Errorf("the turn crashed: %v. This is a bug in Spoor; the gateway's log has the details", cause)
 		}
 	}()
-	t, err := g.host.Run(ctx, request)
+	run := g.host.Run
+	if request.waitForChildren {
+		run = g.host.RunAndSettle
+	}
+	t, err := run(ctx, request.Request)
+	if !g.mayGoOn(who, request.Agent) {
+		g.host.CancelChildren(t.Session)
+	}
 	if _, unstored := errors.AsType[*session.StoreError](err); unstored || err != nil && t.Question == "" {
 		return t, err
 	}

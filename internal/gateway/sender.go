@@ -23,7 +23,8 @@ func (c caller) prefix() string {
 }
 
 // stored and shown turn a key as the caller knows it into the record's, and back.
-func (c caller) stored(key string) string { return c.prefix() + key }
+// A model may repeat a child's stored key in its answer, so a caller's own stored keys are understood too.
+func (c caller) stored(key string) string { return c.prefix() + c.shown(key) }
 func (c caller) shown(key string) string  { return strings.TrimPrefix(key, c.prefix()) }
 
 // writable returns the stored key of a session that the caller may add to, or of a new one when key is "".
@@ -31,7 +32,7 @@ func (c caller) writable(key string) (string, error) {
 	if key == "" {
 		return c.stored(session.NewKey()), nil
 	}
-	if err := session.CheckKey(key); err != nil {
+	if err := session.CheckKey(c.shown(key)); err != nil {
 		return "", refuse(http.StatusBadRequest, "%v", err)
 	}
 	if session.CheckKey(c.stored(key)) != nil {
@@ -39,6 +40,10 @@ func (c caller) writable(key string) (string, error) {
 	}
 	if c.isOwner() && strings.HasPrefix(key, senderMark) {
 		return "", refuse(http.StatusBadRequest, "keys that begin with %q belong to senders; choose another", senderMark)
+	}
+	// No model was shown those results, and in a turn they would pass for evidence.
+	if strings.HasPrefix(c.shown(key), directMark) {
+		return "", refuse(http.StatusBadRequest, "keys that begin with %q hold direct calls, and take no questions; choose another", directMark)
 	}
 	return c.stored(key), nil
 }
@@ -129,7 +134,18 @@ func (c caller) data(original event.Data) event.Data {
 	switch data := original.(type) {
 	case *event.SessionStarted:
 		shown := *data
-		shown.Root = ""
+		shown.Root, shown.Parent = "", c.shown(data.Parent)
+		return &shown
+	case *event.ChildSpawned:
+		shown := *data
+		shown.Session = c.shown(data.Session)
+		return &shown
+	case *event.ChildReported:
+		shown := *data
+		shown.Session, shown.Lines = c.shown(data.Session), slices.Clone(data.Lines)
+		for i := range shown.Lines {
+			shown.Lines[i].Root = ""
+		}
 		return &shown
 	case *event.Context:
 		shown := *data

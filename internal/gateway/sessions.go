@@ -86,7 +86,7 @@ func (g *Gateway) selectSessions(ctx context.Context, who caller, q sessionQuery
 		for _, summary := range summaries {
 			row := sessionRow{Summary: summary, Running: g.work.watch(summary.Key) != nil}
 			if !who.isOwner() {
-				row.Key, row.Root = who.shown(row.Key), ""
+				row.Key, row.Parent, row.Root = who.shown(row.Key), who.shown(row.Parent), ""
 			}
 			switch {
 			case !who.isOwner() && row.Sender != who.sender, !q.matches(row.Summary):

@@ -11,20 +11,24 @@ import (
 	"spoor/internal/turn"
 )
 
+// requestHeader is a name that a client gives its turn, so that it can cancel that one and no other.
+const requestHeader = "X-Request-Id"
+
 // turnBody is the body of POST /v1/turns.
 type turnBody struct {
-	Message        string               `json:"message"`
-	Agent          string               `json:"agent,omitempty"`
-	Session        string               `json:"session,omitempty"`
-	Tools          policy.Cap           `json:"tools,omitzero"`
-	Require        evidence.Requirement `json:"require,omitempty"`
-	DefaultRequire evidence.Requirement `json:"defaultRequire,omitempty"`
-	MaxSteps       *int                 `json:"maxSteps,omitempty"`
-	TimeoutSeconds *float64             `json:"timeoutSeconds,omitempty"`
-	Side           bool                 `json:"side,omitempty"`
-	Step           bool                 `json:"step,omitempty"`
-	Model          string               `json:"model,omitempty"`
-	ToolMode       string               `json:"toolMode,omitempty"`
+	Message         string               `json:"message"`
+	Agent           string               `json:"agent,omitempty"`
+	Session         string               `json:"session,omitempty"`
+	Tools           policy.Cap           `json:"tools,omitzero"`
+	Require         evidence.Requirement `json:"require,omitempty"`
+	DefaultRequire  evidence.Requirement `json:"defaultRequire,omitempty"`
+	MaxSteps        *int                 `json:"maxSteps,omitempty"`
+	TimeoutSeconds  *float64             `json:"timeoutSeconds,omitempty"`
+	Side            bool                 `json:"side,omitempty"`
+	Step            bool                 `json:"step,omitempty"`
+	Model           string               `json:"model,omitempty"`
+	ToolMode        string               `json:"toolMode,omitempty"`
+	WaitForChildren bool                 `json:"waitForChildren,omitempty"`
 }
 
 func (b turnBody) request() (turn.Request, error) {
@@ -64,12 +68,13 @@ func confine(request *turn.Request, c *config.Config) error {
 	return err
 }
 
-func (g *Gateway) readTurn(w http.ResponseWriter, r *http.Request, who caller) (request turn.Request, err error) {
+func (g *Gateway) readTurn(w http.ResponseWriter, r *http.Request, who caller) (request order, err error) {
 	var body turnBody
 	if err := decodeStrictly(w, r, &body); err != nil {
 		return request, err
 	}
-	if request, err = body.request(); err != nil {
+	request.id, request.waitForChildren = r.Header.Get(requestHeader), body.WaitForChildren
+	if request.Request, err = body.request(); err != nil {
 		return request, err
 	}
 	if isolated := body.Side && body.Session == ""; !isolated {
@@ -80,7 +85,7 @@ func (g *Gateway) readTurn(w http.ResponseWriter, r *http.Request, who caller) (
 	if request.Agent, err = g.agentFor(r.Context(), who, request.Session, body.Agent); err != nil || who.isOwner() {
 		return request, err
 	}
-	return request, confine(&request, g.host.Config.Current())
+	return request, confine(&request.Request, g.host.Config.Current())
 }
 
 func (g *Gateway) postTurn(w http.ResponseWriter, r *http.Request, who caller) error {
@@ -102,7 +107,7 @@ func (g *Gateway) postTurn(w http.ResponseWriter, r *http.Request, who caller) e
 }
 
 // streamTurn sends a turn's events, and then the turn. If the client goes, the turn goes on, and its events can be asked for again.
-func (g *Gateway) streamTurn(w http.ResponseWriter, r *http.Request, who caller, request turn.Request) error {
+func (g *Gateway) streamTurn(w http.ResponseWriter, r *http.Request, who caller, request order) error {
 	ctx := r.Context()
 	if !request.Side { // a side question is not recorded, so nobody could come back for it
 		ctx = context.WithoutCancel(ctx)
@@ -148,8 +153,11 @@ func (g *Gateway) streamTurn(w http.ResponseWriter, r *http.Request, who caller,
 }
 
 func (g *Gateway) cancelSession(w http.ResponseWriter, r *http.Request, who caller) error {
-	key := who.stored(r.PathValue("key"))
-	count := g.work.cancel(func(j *job) bool { return j.session == key })
+	key, only := who.stored(r.PathValue("key")), r.URL.Query().Get("request")
+	count := g.work.cancel(func(j *job) bool { return j.session == key && (only == "" || only == j.request) })
+	if only == "" {
+		g.host.CancelChildren(key)
+	}
 	if count == 0 { // a session's first turn may be cancelled before it has an event
 		if _, err := g.findSession(r, who); err != nil {
 			return err

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"slices"
 	"sync"
-	"time"
 )
 
 // limits bound the work that is running or waiting.
@@ -24,8 +23,9 @@ type workload struct {
 }
 
 type job struct {
-	session, sender string
-	cancel          context.CancelFunc
+	// request is set when the job can be cancelled alone.
+	session, sender, request string
+	cancel                   context.CancelFunc
 }
 
 func newWorkload() *workload {
@@ -33,7 +33,7 @@ func newWorkload() *workload {
 }
 
 // admit takes on a job for a session, or for none when key is "". The job calls done when it ends.
-func (l *workload) admit(ctx context.Context, who caller, key string) (_ context.Context, done func(), _ error) {
+func (l *workload) admit(ctx context.Context, who caller, key, request string) (_ context.Context, done func(), _ error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	ofSender, ofSession := 0, 0
@@ -54,7 +54,7 @@ func (l *workload) admit(ctx context.Context, who caller, key string) (_ context
 		return nil, nil, refuse(http.StatusTooManyRequests, "too many requests are running or waiting; try again shortly")
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	own := &job{session: key, sender: who.sender, cancel: cancel}
+	own := &job{session: key, sender: who.sender, request: request, cancel: cancel}
 	l.jobs = append(l.jobs, own)
 	l.running.Add(1)
 	return ctx, func() {
@@ -115,11 +115,11 @@ func (l *workload) isDraining() bool {
 	return l.draining
 }
 
-// drain refuses new jobs, and waits for the others, which it cancels after grace.
-func (l *workload) drain(grace time.Duration) {
+// drain refuses new jobs, and waits for the others, which it cancels when grace ends.
+func (l *workload) drain(grace context.Context) {
 	l.mu.Lock()
 	l.draining = true
 	l.mu.Unlock()
-	defer time.AfterFunc(grace, func() { l.cancel(func(*job) bool { return true }) }).Stop()
+	defer context.AfterFunc(grace, func() { l.cancel(func(*job) bool { return true }) })()
 	l.running.Wait()
 }

@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"spoor/internal/config"
+	"spoor/internal/gateway"
+	"spoor/internal/session"
+	"spoor/internal/terminal"
+	"spoor/internal/turn"
+)
+
+func checkGatewayFlag(cmd *cobra.Command, address string) error {
+	switch given := cmd.Flags().Changed; {
+	case given("gateway") && address == "":
+		return misuse(cmd, "--gateway is empty; give it a value or leave it out")
+	case given("gateway") && given("root"):
+		return misuse(cmd, "--root cannot be used with --gateway, which answers about its own root; give that to `spoor gateway run --root`")
+	}
+	return nil
+}
+
+// gatewayClient reaches the gateway at address, or this home's own when that is "".
+func (a *app) gatewayClient(address string) (*gateway.Client, error) {
+	return gateway.NewClient(address, os.Getenv("SPOOR_TOKEN"), func() (*config.Config, error) {
+		at, err := config.Locate(a.configFlag)
+		if err != nil {
+			return nil, err
+		}
+		return config.Load(at)
+	})
+}
+
+func (a *app) askGateway(ctx context.Context, address string, request turn.Request) session.Turn {
+	client, err := a.gatewayClient(address)
+	if err != nil {
+		return turn.Failed(request.Session, err)
+	}
+	return a.runRemotely(ctx, client, request)
+}
+
+// runRemotely runs a turn in a gateway, with its progress on stderr.
+func (a *app) runRemotely(ctx context.Context, client *gateway.Client, request turn.Request) session.Turn {
+	progress := terminal.NewProgress(a.err)
+	progress.Doing("asking the gateway")
+	request.Watcher = turn.Watcher{Waiting: progress.Waiting, Event: progress.Event}
+	result := client.Run(ctx, request)
+	progress.Doing("")
+	if result.Root != "" && !turn.SameFolder(result.Root, ".") {
+		a.warn(fmt.Sprintf("the gateway answered about its root, %s, and not about the current folder", result.Root))
+	}
+	return result
+}

@@ -1,0 +1,124 @@
+package gateway
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"spoor/internal/event"
+	"spoor/internal/evidence"
+	"spoor/internal/session"
+	"spoor/internal/turn"
+)
+
+// noticeMark begins what Spoor adds to an answer, for clients that show only the text.
+const noticeMark = "\n\n---\nSpoor: "
+
+// withNotice returns the answer, and after it the verdict, unless that is verified and the turn is in order.
+func withNotice(t session.Turn) string {
+	reason := "The record does not back this up."
+	switch {
+	case t.OK && t.Verdict == evidence.Verified:
+		return t.Answer
+	case t.Stop != event.StopAnswered && !t.OK:
+		reason = fmt.Sprintf("The turn was stopped (%s).", t.Stop)
+	case t.Verdict == evidence.NotFound:
+		reason = "The model looked, and claims nothing."
+	case t.Verdict == evidence.Observed:
+		reason = "A tool ran, but the answer has no quoted line to check."
+	case len(t.Calls) == 0 && len(t.Citations) == 0:
+		reason = "No tools were run."
+	}
+	return strings.TrimLeft(t.Answer+noticeMark, "\n") + reason + " Verdict: " + string(t.Verdict) + "."
+}
+
+// withoutNotice takes the notice off an earlier answer, or else a model learns to write one itself.
+func withoutNotice(text string) string {
+	if at := strings.LastIndex(text, noticeMark); at >= 0 && !strings.Contains(strings.TrimSpace(text[at+len(noticeMark):]), "\n") {
+		return text[:at]
+	}
+	return text
+}
+
+// completion writes one turn in OpenAI's forms.
+type completion struct {
+	id, model string
+	created   int64
+}
+
+func (c completion) document(kind string, choices ...object) object {
+	return object{"id": c.id, "object": kind, "created": c.created, "model": c.model, "choices": append([]object{}, choices...)}
+}
+
+func (c completion) chunk(delta object, finish any) object {
+	return c.document("chat.completion.chunk", object{"index": 0, "delta": delta, "finish_reason": finish})
+}
+
+func usageOf(t session.Turn) object {
+	return object{"prompt_tokens": t.Usage.InputTokens, "completion_tokens": t.Usage.OutputTokens, "total_tokens": t.Usage.InputTokens + t.Usage.OutputTokens}
+}
+
+// failure returns what broke an ended turn, recorded or not. OpenAI's protocol has no place for a turn that failed.
+func (o *ongoing) failure() error {
+	if o.err == nil && o.turn.Error != nil {
+		return (*turn.Error)(o.turn.Error)
+	}
+	return o.err
+}
+
+// postCompletion ties the turn to its request even when it streams: hanging up is how these clients say stop.
+func (g *Gateway) postCompletion(w http.ResponseWriter, r *http.Request, who caller) error {
+	body, request, err := g.readCompletion(w, r, who)
+	if err != nil {
+		return err
+	}
+	o, err := g.start(r.Context(), who, request)
+	if err != nil {
+		return err
+	}
+	w.Header().Set(sessionHeader, who.shown(request.Session))
+	w.Header().Set("X-Should-Retry", "false") // OpenAI's clients would ask again by themselves, and calls would run twice
+	c := completion{id: "chatcmpl-" + turn.NewID(), model: modelPrefix + request.Agent, created: time.Now().Unix()}
+	if body.Stream {
+		return g.streamCompletion(&stream{w: w}, who, o, c, body.StreamOptions.IncludeUsage)
+	}
+	if <-o.ended; o.failure() != nil {
+		return o.failure()
+	}
+	reply := c.document("chat.completion", object{"index": 0, "message": object{"role": "assistant", "content": withNotice(o.turn)}, "finish_reason": "stop"})
+	reply["usage"], reply["spoor"] = usageOf(o.turn), o.turn
+	writeJSON(w, http.StatusOK, reply)
+	return nil
+}
+
+// streamCompletion sends signs of life until the turn ends, and only then its text, since a draft may yet be turned down.
+func (g *Gateway) streamCompletion(out *stream, who caller, o *ongoing, c completion, withUsage bool) error {
+	ticker := time.NewTicker(g.keepAlive)
+	defer ticker.Stop()
+	for ended := false; !ended; {
+		select {
+		case <-ticker.C:
+			out.ping()
+		case <-o.ended:
+			ended = true
+		}
+	}
+	if err := o.failure(); err != nil && !out.begun {
+		return err
+	} else if err != nil {
+		_, failure := g.explain(who, err)
+		out.send("", object{"error": failure})
+	} else {
+		out.send("", c.chunk(object{"role": "assistant", "content": withNotice(o.turn)}, nil))
+		last := c.chunk(object{}, "stop")
+		last["spoor"] = o.turn
+		if out.send("", last); withUsage {
+			usage := c.document("chat.completion.chunk")
+			usage["usage"] = usageOf(o.turn)
+			out.send("", usage)
+		}
+	}
+	out.write("data: [DONE]\n\n")
+	return nil
+}

@@ -1,0 +1,154 @@
+package gateway
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"spoor/internal/door"
+	"spoor/internal/event"
+	"spoor/internal/mcpserve"
+	"spoor/internal/session"
+	"spoor/internal/turn"
+)
+
+// directMark begins the key of a session that holds calls from /mcp and /tools/invoke.
+const directMark = "direct:"
+
+// recorders are the sessions that no direct call is using. A session takes one call at a time,
+// so a caller gets another only when calls overlap.
+type recorders struct {
+	mu   sync.Mutex
+	idle map[recorderKey][]recorder
+}
+
+type recorderKey struct{ sender, agent, model string }
+
+type recorder struct {
+	session string
+	call    mcpserve.Caller
+}
+
+func (g *Gateway) borrowRecorder(who caller, scope door.Scope) (borrowed recorder, giveBack func()) {
+	pool, key := &g.recorders, recorderKey{scope.Sender, scope.Agent, scope.Model}
+	pool.mu.Lock()
+	defer pool.mu.Unlock()
+	if idle := pool.idle[key]; len(idle) > 0 {
+		borrowed, pool.idle[key] = idle[len(idle)-1], idle[:len(idle)-1]
+	} else {
+		started := event.SessionStarted{ID: turn.NewID(), Agent: scope.Agent, Root: scope.Root, Version: g.host.Version, Sender: scope.Sender}
+		borrowed.session = who.stored(directMark + session.NewKey())
+		borrowed.call = mcpserve.Recorder(g.log, g.host.Door, scope, borrowed.session, started)
+	}
+	return borrowed, func() {
+		pool.mu.Lock()
+		defer pool.mu.Unlock()
+		if pool.idle == nil {
+			pool.idle = map[recorderKey][]recorder{}
+		}
+		pool.idle[key] = append(pool.idle[key], borrowed)
+	}
+}
+
+// callDirectly takes one request to the door, and returns the session that has it on record.
+func (g *Gateway) callDirectly(ctx context.Context, who caller, scope door.Scope, request door.Request) (*event.ToolResult, string, error) {
+	recorder, giveBack := g.borrowRecorder(who, scope)
+	defer giveBack()
+	ctx, done, err := g.work.admit(ctx, who, recorder.session, "")
+	if err != nil {
+		return nil, "", err
+	}
+	defer done()
+	result, err := recorder.call(ctx, request, nil)
+	if err != nil {
+		return nil, "", err
+	}
+	g.metrics.countCall(result.Error)
+	g.logger.Info("call", "session", recorder.session, "sender", who.sender, "agent", scope.Agent, "outcome", cmp.Or(result.Error, "ok"), "ms", result.Millis)
+	return result, who.shown(recorder.session), nil
+}
+
+// invokeBody is the body of POST /tools/invoke. Name is OpenClaw's other word for Tool.
+type invokeBody struct {
+	Tool    string          `json:"tool"`
+	Name    string          `json:"name"`
+	Args    json.RawMessage `json:"args"`
+	AgentID string          `json:"agentId"`
+}
+
+func (g *Gateway) invokeTool(w http.ResponseWriter, r *http.Request, who caller) error {
+	var body invokeBody
+	if err := decodeStrictly(w, r, &body); err != nil {
+		return err
+	}
+	if (body.Tool == "") == (body.Name == "") {
+		return refuse(http.StatusBadRequest, `name one tool, as in {"tool": "devbench__read_file", "args": {"path": "README.md"}}; /v1/tools lists them`)
+	}
+	scope, err := g.scope(who, body.AgentID)
+	if err != nil {
+		return err
+	}
+	result, key, err := g.callDirectly(r.Context(), who, scope, door.Request{Name: body.Tool + body.Name, Args: body.Args})
+	if err != nil {
+		return err
+	}
+	reply := object{"ok": result.Success, "session": key, "call": result.ID}
+	if result.Executed {
+		reply["result"] = object{"content": []object{{"type": "text", "text": result.Observation}}, "isError": !result.Success}
+	}
+	if !result.Success {
+		reply["error"] = event.Failure{Type: string(result.Error), Message: result.Observation}
+	}
+	writeJSON(w, statusOfCall(result.Error), reply)
+	return nil
+}
+
+// statusOfCall is 200 whenever the tool itself answered.
+func statusOfCall(failure event.CallError) int {
+	switch failure {
+	case event.InvalidArguments:
+		return http.StatusBadRequest
+	case event.Denied:
+		return http.StatusForbidden
+	case event.UnknownTool:
+		return http.StatusNotFound
+	case event.Unavailable, event.Interrupted:
+		return http.StatusBadGateway
+	case event.Timeout:
+		return http.StatusGatewayTimeout
+	}
+	return http.StatusOK
+}
+
+// serveMCP keeps no MCP session, so each request is judged by its own token and nothing piles up.
+func (g *Gateway) serveMCP(w http.ResponseWriter, r *http.Request, who caller) error {
+	scope, err := g.scope(who, r.URL.Query().Get("agent"))
+	if err != nil {
+		return err
+	}
+	body, err := readBody(w, r)
+	if err != nil {
+		return err
+	}
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	call := func(_ context.Context, request door.Request, _ map[string]any) (*event.ToolResult, error) {
+		// The SDK's context outlives a client of the older protocols.
+		result, _, err := g.callDirectly(r.Context(), who, scope, request)
+		if err != nil {
+			_, failure := g.explain(who, err)
+			return nil, (*turn.Error)(failure)
+		}
+		return result, nil
+	}
+	server := func(*http.Request) *mcp.Server { return mcpserve.New(g.host.Door, scope, call, g.host.Version) }
+	// The Host header was checked already, against the names that the config allows.
+	options := &mcp.StreamableHTTPOptions{Stateless: true, DisableLocalhostProtection: true, MaxRequestBodyBytes: maxBodyBytes}
+	mcp.NewStreamableHTTPHandler(server, options).ServeHTTP(w, r)
+	return nil
+}
