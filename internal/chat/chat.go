@@ -111,7 +111,7 @@ func (c *Chat) ask(ctx context.Context, request turn.Request) error {
 		c.Request.Session, c.Request.InsistOnRoot = result.Session, false
 	}
 	smallTalk := result.Stop == event.StopAnswered && len(result.Calls)+len(result.Citations)+result.Repairs == 0
-	if !result.OK && !smallTalk && c.short == nil && !terminal.Is(c.In) {
+	if excused := smallTalk && request.Require == ""; !result.OK && !excused && c.short == nil && !terminal.Is(c.In) {
 		c.short = &result
 	}
 	if result.Error != nil {
