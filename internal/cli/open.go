@@ -1,5 +1,201 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/netip"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"time"
 
-func (a *app) sessionsOpenCommand() *cobra.Command { return group("open", "") }
+	"github.com/spf13/cobra"
+
+	"spoor/internal/config"
+	"spoor/internal/event"
+	"spoor/internal/gateway"
+	"spoor/internal/session"
+	"spoor/internal/trajectory"
+	"spoor/internal/turn"
+	"spoor/internal/viewer"
+)
+
+const (
+	pageFile = "trajectory.html"
+	// gatewayPatience is how long a gateway on this machine gets to show that it is there.
+	gatewayPatience = 2 * time.Second
+)
+
+func (a *app) sessionsOpenCommand() *cobra.Command {
+	var noOpen bool
+	cmd := &cobra.Command{
+		Use: "open [KEY]", Short: "Show a session in the browser (default: the latest session)", Args: takes(0, 1),
+		Long: `Print a link to a session in the web viewer, and open it if there is a display. The link signs in once,
+within five minutes. If this home's gateway is not running, the command serves the viewer itself until Ctrl-C.`,
+		Example: "  spoor sessions open bug\n  spoor sessions open --no-open",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.openSession(cmd.Context(), args, func(link string) {
+				if fmt.Fprintln(a.out, link); !noOpen {
+					a.browse(link)
+				}
+			})
+		},
+	}
+	cmd.Flags().BoolVar(&noOpen, "no-open", false, "only print the link")
+	return cmd
+}
+
+func (a *app) openSession(ctx context.Context, args []string, show func(link string)) error {
+	live, err := a.gatewayConfig()
+	if err != nil {
+		return err
+	}
+	host := turn.NewHost(live, version())
+	defer host.Close()
+	log, err := host.Log(ctx)
+	if err != nil {
+		return err
+	}
+	key, started := "", &event.SessionStarted{}
+	if heads, err := log.Sessions(ctx, event.Page{Limit: 1}); len(args) > 0 || len(heads) > 0 || err != nil {
+		if key, err = sessionKey(ctx, log, args); err != nil {
+			return err
+		}
+		if started, err = session.Find(ctx, log, key); err != nil {
+			return explainMissing(err, key)
+		}
+	}
+	if link, err := linkToGateway(ctx, live.Current(), key, started.ID); err == nil {
+		show(link)
+		return nil
+	}
+	return a.serveViewer(ctx, host, key, started.Root, show)
+}
+
+// linkToGateway asks the gateway at the configured address, if it has the session: another home's may share the token.
+func linkToGateway(ctx context.Context, c *config.Config, key, id string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, gatewayPatience)
+	defer cancel()
+	client, err := gateway.NewClient("", "", func() (*config.Config, error) { return c, nil })
+	if err != nil {
+		return "", err
+	}
+	if key != "" {
+		if found, err := client.SessionID(ctx, key); err != nil || found != id {
+			return "", cmp.Or(err, event.ErrNoSession)
+		}
+	}
+	return client.ViewerLink(ctx, key)
+}
+
+// serveViewer runs a gateway on a free port. Questions are about the session's project, if that is still there.
+func (a *app) serveViewer(ctx context.Context, host *turn.Host, key, root string, show func(link string)) error {
+	root, err := turn.FindRoot(root)
+	if err != nil {
+		if root, err = turn.FindRoot(""); err != nil {
+			return err
+		}
+	}
+	token, err := host.Config.Current().OwnerToken()
+	if err != nil {
+		return err
+	}
+	g, err := gateway.New(ctx, host, root, slog.New(slog.NewTextHandler(a.err, &slog.HandlerOptions{Level: slog.LevelError})))
+	if err != nil {
+		return err
+	}
+	listener, err := listen(netip.MustParseAddrPort("127.0.0.1:0"), nil)
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	served := make(chan error, 1)
+	go func() { served <- g.ServeViewer(ctx, listener) }()
+	link, err := linkTo(ctx, listener.Addr(), token, key)
+	if err != nil {
+		stop()
+		return errors.Join(err, <-served)
+	}
+	fmt.Fprintln(a.err, "No gateway is running, so the viewer is served from here. Ctrl-C stops it.")
+	show(link)
+	return <-served
+}
+
+func linkTo(ctx context.Context, address net.Addr, token, key string) (string, error) {
+	client, err := gateway.NewClient("http://"+address.String(), token, nil)
+	if err != nil {
+		return "", err
+	}
+	return client.ViewerLink(ctx, key)
+}
+
+// browse hands a link to the desktop, if there is one.
+func (a *app) browse(link string) {
+	opener, hasDisplay := []string{"xdg-open"}, os.Getenv("DISPLAY") != "" || os.Getenv("WAYLAND_DISPLAY") != ""
+	switch isLocal := os.Getenv("SSH_CONNECTION") == ""; runtime.GOOS {
+	case "darwin":
+		opener, hasDisplay = []string{"open"}, isLocal
+	case "windows":
+		opener, hasDisplay = []string{"rundll32", "url.dll,FileProtocolHandler"}, isLocal
+	}
+	if !hasDisplay {
+		return
+	}
+	browser := exec.Command(opener[0], append(opener[1:], link)...)
+	if err := browser.Start(); err != nil {
+		a.warn(fmt.Sprintf("cannot start a browser: %v. Open the link yourself", err))
+		return
+	}
+	go func() { _ = browser.Wait() }() // it may last as long as the browser does
+}
+
+// exportHTML writes a session into dir as one page. It replaces an earlier page of Spoor's there, and nothing else.
+func (a *app) exportHTML(ctx context.Context, log event.Log, key, dir string) (files []string, err error) {
+	path := filepath.Join(dir, pageFile)
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		return nil, fmt.Errorf("%s %w", dir, trajectory.ErrOccupied)
+	}
+	if info, err := os.Lstat(path); err == nil && (!info.Mode().IsRegular() || !isOurPage(path)) {
+		return nil, fmt.Errorf("%s %w", path, trajectory.ErrOccupied)
+	}
+	if err := writePage(ctx, log, key, path); err != nil {
+		return nil, fmt.Errorf("cannot export to %s: %w", dir, err)
+	}
+	return []string{pageFile}, nil
+}
+
+func isOurPage(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head, _ := io.ReadAll(io.LimitReader(file, 200)) // a file that cannot be read is not taken for ours
+	return bytes.Contains(head, []byte(viewer.Mark))
+}
+
+// writePage names the file only once it is whole.
+func writePage(ctx context.Context, log event.Log, key, path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), "."+pageFile+".*.part")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	err = viewer.WritePage(file, key, log.Read(ctx, key, 0))
+	_, deletedMeanwhile := session.Find(ctx, log, key)
+	if err := cmp.Or(err, deletedMeanwhile, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}

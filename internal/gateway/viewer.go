@@ -1,7 +1,91 @@
 package gateway
 
-import "net/http"
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
 
-// mountViewer adds the web viewer's routes. Those wrapped in g.guard need a credential,
-// and g.otherCredential may be set here to accept a browser's.
-func (g *Gateway) mountViewer(*http.ServeMux) {}
+	"spoor/internal/event"
+	"spoor/internal/session"
+	"spoor/internal/viewer"
+)
+
+// mountViewer adds the web viewer. The routes under /viewer/ are private to it, and may change with any release.
+func (g *Gateway) mountViewer(mux *http.ServeMux) {
+	browsers := &grants{}
+	g.otherCredential = browsers.authenticate
+	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { viewer.Serve(w, "index.html") })
+	mux.HandleFunc("GET /viewer/static/{name}", func(w http.ResponseWriter, r *http.Request) {
+		if !viewer.Serve(w, r.PathValue("name")) {
+			g.fail(w, caller{}, refuse(http.StatusNotFound, "the viewer has no such file; reload the page"))
+		}
+	})
+	mux.Handle("POST /viewer/code", g.guard(browsers.postCode))
+	mux.Handle(routeSignIn, g.guard(browsers.postPass))
+	mux.Handle(routeSignOut, g.guard(signedOut))
+	mux.Handle(routeHead, g.guard(g.getHead))
+}
+
+// ServeViewer is Serve on a loopback listener, for someone who came to look. It takes up no work that
+// an earlier process left, since that would add to the record unasked, and it stops at once.
+func (g *Gateway) ServeViewer(ctx context.Context, listener net.Listener) error {
+	g.local = true
+	server := &http.Server{Handler: g.handler(), ReadHeaderTimeout: headerTimeout, ReadTimeout: g.readTimeout, MaxHeaderBytes: maxHeaderBytes}
+	defer context.AfterFunc(ctx, func() { server.Close() })()
+	err := server.Serve(listener)
+	noGrace, cancel := context.WithCancel(ctx)
+	cancel()
+	g.work.drain(noGrace)
+	g.host.Shutdown(noGrace)
+	if errors.Is(err, http.ErrServerClosed) {
+		return nil
+	}
+	return err
+}
+
+func (g *Gateway) getHead(w http.ResponseWriter, r *http.Request, who caller) error {
+	ctx := r.Context()
+	key, err := g.findSession(r, who)
+	if err != nil {
+		return err
+	}
+	// This is asked first, so that a turn which ends meanwhile is not taken for one that was killed.
+	running := g.work.watch(key) != nil || g.isLocked(ctx, key)
+	started, err := session.Find(ctx, g.log, key)
+	if err != nil {
+		return recordFault(err)
+	}
+	question, err := g.log.Last(ctx, key, event.TypeTurnStarted)
+	if err != nil {
+		return recordFault(err)
+	}
+	heads, err := g.log.Sessions(ctx, event.Page{Prefix: key})
+	if err != nil {
+		return recordFault(err)
+	}
+	own := slices.IndexFunc(heads, func(head event.Head) bool { return head.Key == key })
+	if own < 0 {
+		return recordFault(event.ErrNoSession)
+	}
+	writeJSON(w, http.StatusOK, viewer.Head{
+		Key: who.shown(key), Started: who.data(started), Seq: heads[own].Seq, HasTurns: question.Seq > 0, Running: running,
+	})
+	return nil
+}
+
+// ViewerLink returns an address that signs a browser in once, and shows a session, or the list when key is "".
+// The code is in the fragment, which browsers do not send.
+func (c *Client) ViewerLink(ctx context.Context, key string) (string, error) {
+	var issued struct{ Code string }
+	if err := c.exchange(ctx, http.MethodPost, "/viewer/code", &issued); err != nil {
+		return "", err
+	}
+	page := "/"
+	if key != "" {
+		page = "/sessions/" + url.PathEscape(key)
+	}
+	return c.address.String() + "/#" + page + "?code=" + url.QueryEscape(issued.Code), nil
+}

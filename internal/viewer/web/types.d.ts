@@ -1,0 +1,54 @@
+// The JSON that the viewer reads. Only the type checker uses this file.
+
+/** An event of the record. Its body is one of the structs in package event. */
+interface Entry { seq: number; ts: string; type: string; data: any }
+
+interface Head {
+  key: string; seq: number; hasTurns: boolean; running: boolean;
+  started: { sessionId: string; agent: string; root: string; sender?: string; parent?: string };
+}
+
+/** Where a session comes from: a gateway, or the page itself. */
+interface Source {
+  head: Head;
+  /** Returns the events from first to last, both included. */
+  read(first: number, last: number): Promise<Entry[]>;
+  /** Returns the address of another session, or "" if it cannot be shown from here. */
+  link(key: string): string;
+}
+
+interface Problem { code: string; message: string }
+interface Citation { path: string; start: number; end: number; ok: boolean; text: string; call: string }
+
+interface Outcome {
+  ok: boolean; error: { type: string; message: string } | null; answer: string; verdict: string; stop: string;
+  problems: Problem[]; warnings: string[]; citations: Citation[];
+}
+
+interface Result {
+  toolCallId: string; name: string; success: boolean; executed: boolean; error?: string; observation: string; ms: number;
+  source?: { files?: { path: string; lines: [number: number, start: number, end: number][] }[] };
+}
+
+interface Summary {
+  key: string; agent: string; updated: string; question: string; running: boolean;
+  verdict?: string; stop?: string; parent?: string; sender?: string;
+}
+
+interface Agent { id: string; name?: string; model?: string; default: boolean }
+interface Server { name: string; state: string; reason?: string }
+interface Tool { name: string; server: string; description: string; offered: boolean; objection?: string; needsApproval: boolean; parameters?: any }
+
+type Content = Node | string | number | false | null | undefined | Content[];
+
+/** One line of a timeline. */
+interface Step {
+  icon: string; title: string; summary?: string; tone?: string; tag?: string; note?: string;
+  /** mono is set when the summary is code. */
+  mono?: boolean;
+  /** ms is how long it took, up to the time of its event. */
+  ms?: number;
+  body?: () => Content;
+}
+
+interface JSON { rawJSON?(text: string): unknown }
