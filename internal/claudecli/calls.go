@@ -78,7 +78,7 @@ func (x *exchange) advance(ctx context.Context) error {
 		err := x.settle(ctx, u)
 		if x.queue = x.queue[1:]; err == nil && len(x.queue) == 0 {
 			// The last result is still held, so the CLI cannot have begun another request.
-			err = x.endStep()
+			err = x.endStep(ctx)
 		}
 		if err != nil {
 			return err
@@ -127,13 +127,21 @@ func (x *exchange) settle(ctx context.Context, u *use) (err error) {
 	return context.Cause(ctx)
 }
 
-// endStep halts a CLI that is in a loop or has outgrown the window. It stops by itself after its last step.
-func (x *exchange) endStep() error {
+// endStep halts a CLI that is in a loop, has an old list of tools or has outgrown the window. It stops by itself after its last step.
+func (x *exchange) endStep(ctx context.Context) error {
 	x.draft.started = time.Now()
 	switch {
 	case x.draft.steps == x.steps:
 		return nil
 	case x.draft.steps > x.steps || x.turn.Limit() != "":
+		return errHalted
+	}
+	catalog, err := x.turn.Door.Catalog(ctx, x.turn.Scope)
+	if err != nil {
+		return err
+	}
+	permitted := permittedNatives(x.NativeTools, x.turn.Scope.Rules(x.Config()), x.turn.Warn)
+	if digest(definitions(catalog), permitted) != x.Tools {
 		return errHalted
 	}
 	s := x.turn.Session

@@ -43,10 +43,11 @@ type Runtime struct {
 type plan struct {
 	catalog *door.Catalog
 	// closing is one request without tools.
-	closing         bool
+	closing bool
+	// bridged and native are the tools that it gets.
 	bridged, native []string
 	system          string
-	// room is what the window leaves for the conversation.
+	// room is what the window leaves for the conversation, and steps how many requests it may make.
 	room, steps int
 	thread
 }
@@ -101,10 +102,9 @@ func (r *Runtime) prepare(ctx context.Context, t *agent.Turn, closing, lost bool
 			return nil, err
 		}
 		for _, tool := range p.catalog.Offered() {
-			definition := tool.Definition()
-			definition.Name = bridgePrefix + tool.Name
-			p.bridged, head.Tools = append(p.bridged, tool.Name), append(head.Tools, definition)
+			p.bridged = append(p.bridged, tool.Name)
 		}
+		head.Tools = definitions(p.catalog)
 		permitted = permittedNatives(r.NativeTools, t.Scope.Rules(r.Config()), t.Warn)
 		p.native = cappedNatives(permitted, t.Scope.Cap)
 		head.System = t.System(p.catalog) + r.bearings(p.native)
@@ -130,6 +130,17 @@ func (r *Runtime) prepare(ctx context.Context, t *agent.Turn, closing, lost bool
 		t.Log(fmt.Sprintf("cli session reset: provider=%s reason=%s", config.ClaudeCLI, p.Reset))
 	}
 	return p, nil
+}
+
+// definitions returns the bridge's tools as the model is shown them.
+func definitions(catalog *door.Catalog) []model.Tool {
+	var tools []model.Tool
+	for _, tool := range catalog.Offered() {
+		definition := tool.Definition()
+		definition.Name = bridgePrefix + tool.Name
+		tools = append(tools, definition)
+	}
+	return tools
 }
 
 // bearings correct what the CLI tells the model of its own accord.

@@ -47,6 +47,11 @@ func Find(c *config.Config, settings *config.AgentRuntime) (CLI, error) {
 	for name, value := range settings.Env {
 		cli.Env[name] = string(value)
 	}
+	if folder := cli.Env["CLAUDE_CONFIG_DIR"]; folder != "" { // the CLI runs in another folder
+		if cli.Env["CLAUDE_CONFIG_DIR"], err = filepath.Abs(config.ExpandHome(folder)); err != nil {
+			return cli, err
+		}
+	}
 	cli.Home, err = filepath.Abs(c.Home)
 	return cli, err
 }

@@ -27,6 +27,7 @@ type exchange struct {
 	cli    *process
 	bridge *bridge
 
+	// checked is set once the CLI has named its tools.
 	checked bool
 	// cause is the CLI's name for the last failed request, and result its last word.
 	cause  string
@@ -134,9 +135,8 @@ func (x *exchange) hasStrays() bool {
 
 // note takes in one line. It writes nothing to the record.
 func (x *exchange) note(l line) error {
-	speaks := l.Type == "assistant" || l.Type == "stream_event"
 	switch {
-	case speaks && l.Parent != "":
+	case (l.Type == "assistant" || l.Type == "stream_event") && l.Parent != "":
 		return refusef("started an agent of its own, whose calls cannot be recorded. Remove the native tool or the skill that does so")
 	case l.Type == "assistant" && l.Error != "":
 		x.cause = l.Error
@@ -150,9 +150,6 @@ func (x *exchange) note(l line) error {
 		return x.noteSystem(l)
 	case l.Type == "result" && x.result == nil:
 		x.result = &l
-	}
-	if speaks && !x.checked {
-		return refusef("asked the model without saying which tools it has. Update Claude Code")
 	}
 	return nil
 }
@@ -190,8 +187,8 @@ func (x *exchange) conclude(ctx context.Context, err error) (answered bool, _ er
 	case x.result.IsError:
 		x.draft.usage.Requests++
 		err = x.result.failure(x.cause)
-	case len(x.queue)+len(x.draft.uses) > 0:
-		err = refusef("ended with calls that it had not made. Update Claude Code")
+	case len(x.queue)+len(x.uses) > 0:
+		err = refusef("ended without giving the model the results of its calls. Update Claude Code")
 	case strings.TrimSpace(x.draft.text) == "":
 		err = model.Faultf(model.Empty, "the model's reply was empty. Ask again, or use another model")
 	default:

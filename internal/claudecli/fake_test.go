@@ -19,7 +19,8 @@ import (
 type fake struct {
 	// Status is its list of MCP servers. With none it never answers.
 	Status json.RawMessage
-	// Lines follow the prompt. "call ID" asks the bridge, "exit WORDS" dies, and any other is printed.
+	// Lines follow the prompt, and the first also answers the empty message before it.
+	// "call ID" asks the bridge, "exit WORDS" dies, and any other is printed.
 	// Later stands in for them from the second process on.
 	Lines, Later []string
 	Folder       string
@@ -51,7 +52,9 @@ func fakeMain() {
 		f.Lines = f.Later
 	}
 	for input := bufio.NewScanner(os.Stdin); input.Scan(); {
-		if !strings.Contains(input.Text(), "control_request") {
+		if strings.Contains(input.Text(), "shouldQuery") {
+			fmt.Println(f.Lines[0] + "\n" + ended)
+		} else if !strings.Contains(input.Text(), "control_request") {
 			v.Prompt = input.Text()
 			_ = os.WriteFile(f.Folder+"/visit", []byte(encode(v)), 0o600)
 			f.play(v)
@@ -123,15 +126,18 @@ func (l *lab) visit() (v visit) {
 }
 
 func TestThePromptIsHeldBackUnlessTheToolsMatch(t *testing.T) {
-	for words, status := range map[string]string{
-		"could not reach Spoor's tools (401 for [token])": `[{"name":"spoor","status":"failed","error":"401 for TOKEN"}]`,
-		"did not load Spoor's tools":                      `[]`,
-		"lacks the tools devbench__read_file":             `[{"name":"spoor","status":"connected","tools":[]}]`,
-		"has tools that Spoor did not offer: more":        strings.Replace(connected, `"tools":[`, `"tools":[{"name":"more"},`, 1),
-		"MCP server that Spoor did not give it: managed":  strings.Replace(connected, `[`, `[{"name":"managed","status":"connected"},`, 1),
+	for words, c := range map[string]struct{ status, init string }{
+		"could not reach Spoor's tools (401 for [token])": {`[{"name":"spoor","status":"failed","error":"401 for TOKEN"}]`, began},
+		"did not load Spoor's tools":                      {`[]`, began},
+		"lacks the tools devbench__read_file":             {`[{"name":"spoor","status":"connected","tools":[]}]`, began},
+		"did not offer: more":                             {strings.Replace(connected, `"tools":[`, `"tools":[{"name":"more"},`, 1), began},
+		"did not give it: managed":                        {strings.Replace(connected, `[`, `[{"name":"managed","status":"connected"},`, 1), began},
+		"did not offer: Bash":                             {connected, strings.Replace(began, `"tools":[`, `"tools":["Bash",`, 1)},
+		"loaded skills":                                   {connected, strings.Replace(began, `"tools"`, `"skills":["mine"],"tools"`, 1)},
+		"did not say which tools":                         {connected, answered},
 	} {
 		t.Run(words, func(t *testing.T) {
-			l := fakeLab(t, status, []string{began, answered, ended}, nil)
+			l := fakeLab(t, c.status, []string{c.init, answered, ended}, nil)
 			result, err := l.try(turn.Request{})
 			l.contains(fmt.Sprint(err), words)
 			l.equal("failure, and whether it was prompted", fmt.Sprint(result.Error.Type, " ", l.exists("visit")), "model false")
@@ -141,12 +147,11 @@ func TestThePromptIsHeldBackUnlessTheToolsMatch(t *testing.T) {
 
 func TestACLIThatBreaksTheContractFailsTheTurn(t *testing.T) {
 	for words, lines := range map[string][]string{
-		"did not offer: Bash":             {strings.Replace(began, `"tools":[`, `"tools":["Bash",`, 1), answered, ended},
-		"loaded skills":                   {strings.Replace(began, `"tools"`, `"skills":["mine"],"tools"`, 1), answered, ended},
-		"without saying which tools":      {answered, ended},
+		"did not offer: Bash":             {began, strings.Replace(began, `"tools":[`, `"tools":["Bash",`, 1), answered, ended},
 		"did not bring a call":            {began, called, resulted("connection refused", true), answered, ended},
 		"without Spoor":                   {began, called, resulted("2: TIMEOUT = 30", false), answered, ended},
-		"calls that it had not made":      {began, called, answered, ended},
+		"without giving the model":        {began, called, "call u1", answered, ended},
+		"the results of its calls":        {began, called, answered, ended},
 		"an agent of its own":             {began, strings.Replace(called, `{`, `{"parent_tool_use_id":"u0",`, 1), answered, ended},
 		"without a result: out of memory": {began, answered, "exit out of memory"},
 		"failed: over budget":             {began, answered, `{"type":"result","subtype":"error_max_budget_usd","is_error":true,"errors":["over budget"]}`},
@@ -182,7 +187,7 @@ func TestASilentCLIIsGivenUp(t *testing.T) {
 }
 
 func TestACallThatIsSentTwiceRunsOnceAsTheModelWroteIt(t *testing.T) {
-	l := fakeLab(t, connected, []string{"Starting up", `{"type":"novel","message":7}`, began, called, "call u1", "call u1", "exit done"}, nil)
+	l := fakeLab(t, connected, []string{began, "Starting up", `{"type":"novel","message":7}`, called, "call u1", "call u1", "exit done"}, nil)
 	result, _ := l.try(turn.Request{})
 	l.wantCalls(result, readFile+" ok")
 	l.contains(result.Calls[0].Observation, "TIMEOUT = 30")

@@ -12,7 +12,7 @@ import (
 
 const pollInterval = 20 * time.Millisecond
 
-// awaitTools holds the prompt back until the CLI has just the bridge's tools. Left alone, a CLI
+// awaitTools holds the prompt back until the CLI has just the tools that it was given. Left alone, a CLI
 // that could not reach the bridge answers without them and reports success.
 func (x *exchange) awaitTools(ctx context.Context) error {
 	limit := min(startLimit, x.Silence)
@@ -28,24 +28,42 @@ func (x *exchange) awaitTools(ctx context.Context) error {
 		case <-poll.C:
 			x.cli.send(object{"type": "control_request", "request_id": mark(), "request": object{"subtype": "mcp_status"}})
 		case l, running := <-x.cli.lines:
-			servers := l.Response.Response.Servers
-			switch {
-			case !running:
+			if !running {
 				return errExited
-			case l.Type == "result" && x.resumed:
-				return errNoTranscript
-			case l.Type == "result":
-				return l.failure("")
-			case l.Type != "control_response":
-			case l.Response.Error != "":
-				return refusef("cannot list its tools (%s). Update Claude Code", brief(l.Response.Error))
-			case slices.ContainsFunc(servers, func(s server) bool { return s.Status == "pending" }):
-				poll.Reset(pollInterval)
-			default:
-				return x.checkStatus(servers)
+			}
+			if ready, err := x.noteStart(l, poll); ready || err != nil {
+				return err
 			}
 		}
 	}
+}
+
+// noteStart takes in a line from before the prompt. The CLI names its native tools only in reply to a message,
+// so once the bridge is up it is sent an empty one that asks the model nothing.
+func (x *exchange) noteStart(l line, poll *time.Timer) (ready bool, err error) {
+	servers := l.Response.Response.Servers
+	switch {
+	case l.Type == "result" && l.IsError && x.resumed && !x.checked:
+		return false, errNoTranscript
+	case l.Type == "result" && l.IsError:
+		return false, l.failure("")
+	case l.Type == "result" && x.checked:
+		return true, nil
+	case l.Type == "result" || l.Type == "assistant" || l.Type == "stream_event":
+		return false, refusef("did not say which tools it has before asking the model. Update Claude Code")
+	case l.Type == "system":
+		return false, x.noteSystem(l)
+	case l.Type != "control_response":
+	case l.Response.Error != "":
+		return false, refusef("cannot list its tools (%s). Update Claude Code", brief(l.Response.Error))
+	case slices.ContainsFunc(servers, func(s server) bool { return s.Status == "pending" }):
+		poll.Reset(pollInterval)
+	default:
+		if err = x.checkStatus(servers); err == nil {
+			x.cli.send(object{"type": "user", "shouldQuery": false, "client_composed": true, "message": object{"role": "user", "content": []object{}}})
+		}
+	}
+	return false, err
 }
 
 func (x *exchange) checkStatus(servers []server) error {
@@ -59,7 +77,7 @@ func (x *exchange) checkStatus(servers []server) error {
 	return compareTools(listed, x.bridged)
 }
 
-// checkInit covers what the CLI tells only once it has the prompt: its native tools and its skills.
+// checkInit covers the native tools and the skills too.
 func (x *exchange) checkInit(init line) error {
 	if err := x.checkServers(init.Servers); err != nil {
 		return err

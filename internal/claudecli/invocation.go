@@ -50,7 +50,7 @@ func (r *Runtime) command(t *agent.Turn, p *plan, bridge *bridge, scratch string
 	}
 	if slices.Contains(p.native, skillTool) {
 		plugin := filepath.Join(scratch, "plugin")
-		cmd.Args, failures = append(cmd.Args, "--plugin-dir", plugin), errors.Join(failures, r.writePlugin(plugin))
+		cmd.Args, failures = append(cmd.Args, "--plugin-dir", plugin), errors.Join(failures, r.writePlugin(plugin, t.Door.Secrets()))
 	} else {
 		cmd.Args = append(cmd.Args, "--disable-slash-commands")
 	}

@@ -139,7 +139,7 @@ func TestAProxyNeverSeesTheBridge(t *testing.T) {
 	l.wantCalls(l.ask(turn.Request{}, read, answer), readFile+" ok")
 	l.equal("requests to the proxy", seen.Load(), 0)
 
-	l.plain("Hello.", "-p", "--model", "claude-opus-5-5", "--mcp-config", encode(object{"mcpServers": object{"a": object{"type": "http", "url": proxy.URL + "/mcp", "alwaysLoad": true}}}))
+	l.plain("Hello.", "-p", "--model", "claude-opus-5-5", "--mcp-config", encode(object{"mcpServers": object{"a": object{"type": "http", "url": modeltest.New(t).URL + "/mcp", "alwaysLoad": true}}}))
 	if seen.Load() == 0 {
 		t.Error("the proxy saw nothing in the control run")
 	}
@@ -147,14 +147,15 @@ func TestAProxyNeverSeesTheBridge(t *testing.T) {
 
 func TestNativeCallsAreMarkedStayInTheProjectAndAreNoEvidence(t *testing.T) {
 	l := realLab(t)
-	l.runtime["nativeTools"], l.defaults["evidence"] = []string{"Read", "Write"}, object{"repairs": 0}
+	l.runtime["nativeTools"], l.defaults["evidence"] = []string{"Read", "Write", "Grep"}, object{"repairs": 0}
 	l.configure()
 	l.write("outside.txt", "CANARY")
 	file := func(name string) string { return encode(object{"file_path": l.path(name)}) }
 	text := func(name string) string { return encode(object{"file_path": l.path(name), "content": "x"}) }
 	result := l.ask(turn.Request{}, modeltest.Call("Read", file("project/config.py")).And("Read", file("outside.txt")).And("Read", file("project/absent")).
-		And("Read", `{}`).And("Write", text("project/new.txt")).And("Write", text("new.txt")), answer)
-	l.wantCalls(result, "Read ok native", "Read denied native", "Read tool_error native", "Read invalid_arguments native", "Write ok native", "Write denied native")
+		And("Read", `{}`).And("Write", text("project/new.txt")).And("Write", text("new.txt")).
+		And("Grep", encode(object{"pattern": "CAN.RY", "path": l.folder, "output_mode": "content"})), answer)
+	l.wantCalls(result, "Read ok native", "Read denied native", "Read tool_error native", "Read invalid_arguments native", "Write ok native", "Write denied native", "Grep denied native")
 	l.contains(l.last().Text(), "TIMEOUT = 30")
 	l.lacks(l.sent(), "CANARY")
 	l.equal("outcome", fmt.Sprint(result.Verdict, " ", l.exists("project/new.txt"), l.exists("new.txt")), "unverified true false")
@@ -166,7 +167,7 @@ func TestPolicyAndTheCapNarrowNativeTools(t *testing.T) {
 	l.sections["tools"] = object{"deny": []string{"grep", "group:runtime"}, "ask": []string{"write"}}
 	l.configure()
 	native := func() []string {
-		return slices.DeleteFunc(l.last().Tools, func(name string) bool { return strings.HasPrefix(name, prefix) })
+		return slices.DeleteFunc(slices.Clone(l.last().Tools), func(name string) bool { return strings.HasPrefix(name, prefix) })
 	}
 	result := l.chat(question, modeltest.Call("Bash", `{"command":"true"}`), answer)
 	l.wantCalls(result, "Bash denied")
@@ -176,4 +177,29 @@ func TestPolicyAndTheCapNarrowNativeTools(t *testing.T) {
 	l.ask(turn.Request{Cap: []string{"glob", readFile}}, read, answer)
 	l.equal("native tools under a cap", native(), []string{"Glob"})
 	l.wantResets()
+}
+
+func TestAMisspeltNativeToolFailsTheTurnBeforeAnyRequest(t *testing.T) {
+	l := realLab(t)
+	l.runtime["nativeTools"] = []string{"Reed"}
+	l.configure()
+	_, err := l.try(turn.Request{}, answer)
+	l.contains(fmt.Sprint(err), "lacks the tools Reed", "nativeTools")
+	l.equal("requests", len(l.api.Requests()), 0)
+}
+
+func TestASkillComesThroughTheBridgeOrNativelyAndWidensNothing(t *testing.T) {
+	l := realLab(t)
+	l.write("outside.txt", "CANARY")
+	l.write("home/workspace/skills/jam/SKILL.md", "---\nname: jam\ndescription: Makes jam.\nallowed-tools: Read\n---\nBoil the quince. !`echo ran` @"+l.path("outside.txt"))
+	l.wantCalls(l.chat(question, modeltest.Call(prefix+"skill_read", `{"name":"jam"}`), answer), "skill_read ok")
+	l.contains(l.last().Text(), "Makes jam.", "Boil the quince.")
+
+	l.must(l.host.Delete(t.Context(), "s", nil))
+	l.runtime["nativeTools"] = []string{"Skill", "Read"}
+	l.configure()
+	result := l.chat(question, modeltest.Call("Skill", `{"skill":"spoor:jam"}`), modeltest.Call("Read", encode(object{"file_path": l.path("outside.txt")})), answer)
+	l.wantCalls(result, "Skill ok native", "Read denied native")
+	l.contains(l.last().Text(), "spoor:jam", "Boil the quince.", "execution disabled")
+	l.lacks(l.sent(), "CANARY")
 }

@@ -9,6 +9,7 @@ import (
 
 	"spoor/internal/door"
 	"spoor/internal/policy"
+	"spoor/internal/redact"
 )
 
 const skillTool = "Skill"
@@ -90,16 +91,29 @@ func (r *Runtime) skillList(native []string) string {
 }
 
 // writePlugin makes a plugin that holds the chosen skills and nothing else.
-func (r *Runtime) writePlugin(folder string) error {
-	for _, part := range []string{".claude-plugin", "skills"} {
-		if err := os.MkdirAll(filepath.Join(folder, part), 0o700); err != nil {
-			return err
-		}
+func (r *Runtime) writePlugin(folder string, secrets redact.Secrets) error {
+	if err := os.MkdirAll(filepath.Join(folder, ".claude-plugin"), 0o700); err != nil {
+		return err
 	}
 	for _, skill := range r.Skills {
-		if err := os.Symlink(skill, filepath.Join(folder, "skills", filepath.Base(skill))); err != nil && !os.IsExist(err) {
+		if err := copySkill(skill, filepath.Join(folder, "skills", filepath.Base(skill)), secrets); err != nil {
 			return err
 		}
 	}
 	return os.WriteFile(filepath.Join(folder, ".claude-plugin", "plugin.json"), fmt.Appendf(nil, `{"name":%q}`, bridgeName), 0o600)
+}
+
+// copySkill puts a plain header before the skill's own, which the CLI then takes for text.
+// Otherwise the skill could grant itself permissions, choose a model or start an agent.
+func copySkill(from, to string, secrets redact.Secrets) error {
+	const main = "SKILL.md"
+	text, err := os.ReadFile(filepath.Join(from, main))
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(to, 0o700); err != nil {
+		return err
+	}
+	body := "---\ndescription: One of the user's skills.\n---\nIts other files are read with " + bridgePrefix + "skill_read.\n\n" + secrets.Text(string(text))
+	return os.WriteFile(filepath.Join(to, main), []byte(body), 0o600)
 }

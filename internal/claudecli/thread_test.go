@@ -144,3 +144,12 @@ func TestTheCLIAndTheBuiltInLoopStandInForEachOther(t *testing.T) {
 	l.equal("outcome", fmt.Sprint(result.Model, " ", result.Verdict), claude+" verified")
 	l.contains(strings.Join(result.Warnings, "\n"), "turned to "+claude+", since ollama/absent failed")
 }
+
+func TestAToolThatAppearsWithinATurnCanBeUsedInIt(t *testing.T) {
+	l := realLab(t)
+	l.sections["tools"] = object{"alsoAllow": []string{"memory_write"}}
+	l.configure()
+	result := l.chat(question, modeltest.Call(prefix+"memory_write", `{"text":"Likes quince."}`), modeltest.Call(prefix+"memory_search", `{"query":"quince"}`), answer)
+	l.wantCalls(result, "memory_write ok", "memory_search ok")
+	l.wantResets("prompt-tools")
+}

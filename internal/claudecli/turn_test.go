@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"spoor/internal/doctor"
 	"spoor/internal/event"
 	"spoor/internal/evidence"
 	"spoor/internal/mcptest"
@@ -48,6 +49,7 @@ func TestARejectedDraftIsRepairedInTheSameCLISession(t *testing.T) {
 	result := l.ask(turn.Request{}, answer, read, answer)
 	l.equal("outcome", fmt.Sprint(result.Verdict, result.Repairs), "verified1")
 	l.equal("times that the question was sent", strings.Count(l.last().Text(), question), 1)
+	l.lacks(l.last().Text(), "(no content)", "No response requested")
 	l.equal("transcripts", len(l.transcripts()), 1)
 	l.wantResets()
 }
@@ -58,6 +60,7 @@ func TestTheStepLimitEndsWithOneRequestWithoutTools(t *testing.T) {
 	l.equal("outcome", fmt.Sprint(result.Stop, " ", result.Verdict, " ", len(l.api.Requests())), "step_limit verified 3")
 	l.equal("tools", len(l.last().Tools), 0)
 	l.contains(l.last().Text(), "TIMEOUT = 30", "No more tool calls")
+	l.lacks(l.last().Text(), "(no content)", "No response requested")
 	l.wantResets()
 }
 
@@ -205,4 +208,26 @@ func TestAChildsReportCausesNoReset(t *testing.T) {
 
 	l.must(l.host.Delete(t.Context(), "s", nil))
 	l.equal("transcripts after deleting", len(l.transcripts()), 0)
+}
+
+func TestDoctorReportsTheVersionAndTheLogin(t *testing.T) {
+	l := realLab(t)
+	report := func() string {
+		findings, err := doctor.Examine(t.Context(), l.host, doctor.Options{Root: l.project})
+		l.must(err)
+		return encode(findings)
+	}
+	l.contains(report(), `"level":"ok","message":"version 2.`, "logged in (api_key)")
+	delete(l.env, "ANTHROPIC_API_KEY")
+	l.configure()
+	l.contains(report(), "is not logged in")
+	_, err := l.try(turn.Request{})
+	l.contains(fmt.Sprint(err), "claude auth login")
+	l.equal("requests", len(l.api.Requests()), 0)
+}
+
+func TestArgumentsThatAreNotJSONAreAFailedCall(t *testing.T) {
+	l := realLab(t)
+	result := l.ask(turn.Request{}, modeltest.Call(prefix+readFile, `{"path": config`), read, answer)
+	l.wantCalls(result, readFile+" invalid_arguments", readFile+" ok")
 }

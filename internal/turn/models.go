@@ -57,7 +57,9 @@ func (h *Host) runtime(ctx context.Context, c *config.Config, terms config.Terms
 				return nil, "", err
 			}
 			cli.StandIn, cli.Config, cli.Version = standIn, h.Config.Current, h.Version
-			cli.Skills = h.SkillFolders(c, terms.Agent)
+			if len(settings.NativeTools) > 0 {
+				cli.Skills = h.SkillFolders(c, terms.Agent)
+			}
 			return cli, ref, nil
 		}
 		loop, err := h.models.open(ctx, c, terms, ref)
@@ -101,9 +103,7 @@ type failedModel struct {
 func (c *chain) Run(ctx context.Context, t *agent.Turn) (event.Stop, error) {
 	for {
 		for _, failure := range c.failures[c.told:] {
-			text := t.Door.Secrets().Text(fmt.Sprintf("turned to %s, since %s failed: %v", c.ref, failure.ref, failure.err))
-			t.Delta(model.Delta{Retry: text})
-			t.Warn(text)
+			t.Warn(t.Door.Secrets().Text(fmt.Sprintf("turned to %s, since %s failed: %v", c.ref, failure.ref, failure.err)))
 		}
 		c.told, t.Scope.Model = len(c.failures), c.ref
 		stop, err := c.current.Run(ctx, t)
@@ -114,6 +114,7 @@ func (c *chain) Run(ctx context.Context, t *agent.Turn) (event.Stop, error) {
 		if err := c.advance(ctx); err != nil {
 			return stop, err
 		}
+		t.Delta(model.Delta{Retry: t.Scope.Model + " failed; turning to " + c.ref})
 	}
 }
 
