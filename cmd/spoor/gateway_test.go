@@ -1,0 +1,5 @@
+package main
+
+import "testing"
+
+func TestGateway(t *testing.T) { runScripts(t, "gateway") }
