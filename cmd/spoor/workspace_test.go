@@ -1,0 +1,5 @@
+package main
+
+import "testing"
+
+func TestWorkspace(t *testing.T) { runScripts(t, "workspace") }
