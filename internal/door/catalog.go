@@ -70,7 +70,11 @@ func (t *Tool) Method() string { return string(t.method) }
 // Catalog starts the scope's servers if need be and lists their tools. While neither the config nor a server
 // changes, it costs no request. It fails only when ctx ends.
 func (d *Door) Catalog(ctx context.Context, scope Scope) (*Catalog, error) {
-	return d.catalog(ctx, scope, "")
+	catalog, err := d.catalog(ctx, scope, "")
+	if err == nil && catalog.config != d.current() { // a server can take a minute to start, and a rule saved meanwhile holds
+		return d.catalog(ctx, scope, "")
+	}
+	return catalog, err
 }
 
 func (d *Door) catalog(ctx context.Context, scope Scope, probed string) (*Catalog, error) {
@@ -86,9 +90,6 @@ func (d *Door) catalog(ctx context.Context, scope Scope, probed string) (*Catalo
 		return nil, context.Cause(ctx)
 	}
 	if catalog == nil || catalog.config != c || !slices.Equal(catalog.from, listings) {
-		if d.current() != c { // a server can take a minute to start, and a rule that was saved meanwhile holds
-			return d.catalog(ctx, scope, probed)
-		}
 		catalog = compile(c, rules, routes, listings)
 		d.mu.Lock()
 		d.catalogs[key] = catalog

@@ -1,0 +1,66 @@
+package door_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"spoor/internal/event"
+	"spoor/internal/mcptest"
+)
+
+// shownLines spells out what a result makes citable.
+func shownLines(result *event.ToolResult) string {
+	if result.Source == nil {
+		return "not about files"
+	}
+	var parts []string
+	for _, file := range result.Source.Files {
+		parts = append(parts, file.Path)
+		for _, line := range file.Lines {
+			text, _ := line.In(result.Observation)
+			parts = append(parts, fmt.Sprint(line.Number, "=", text))
+		}
+	}
+	return strings.Join(parts, " ")
+}
+
+func TestLinesAreCitableOnlyWhenTheirNumbersAreKnown(t *testing.T) {
+	l := newLab(t, mcptest.Options{}, `{}`)
+	const from = `{tool: "read_file", firstLineArgument: "from"}`
+	for _, c := range []struct{ name, readers, text, args, want string }{
+		{"a whole file", ``, "a\nb\n", ``, "f 1=a 2=b"},
+		{"a file from Windows", ``, "\ufeffa\r\n\r\nb", ``, "f 1=a 2= 3=b"},
+		{"an empty file", ``, "", ``, ""},
+		{"arguments that select nothing", ``, "a", `,"encoding":"utf-8","tail":null`, "f 1=a"},
+		{"a tail", ``, "a", `,"tail":1`, ""},
+		{"an argument without a name", ``, "a", `,"":7`, ""},
+		{"another spelling of the bytes", ``, "YQ==", `,"encoding":"base64"`, ""},
+		{"lines numbered under a heading", ``, "File f\n1: a\n2: b\n3: c\n", ``, ""},
+		{"a first line that the config names", from, "a\nb", `,"from":40`, "f 40=a 41=b"},
+		{"a first line of 0", from, "a", `,"from":0`, ""},
+		{"a reader that numbers", `{tool: "read_file", numbered: true}`, "File f\n  7\ta\n8 | b\n", ``, "f 7=a 8=b"},
+	} {
+		l.configure(served(`readers: [`+c.readers+`]`, ""))
+		l.write("f", c.text)
+		if got := shownLines(l.call("s__read_file", `{"path":"./f"`+c.args+`}`)); got != c.want {
+			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
+		}
+	}
+}
+
+func TestOnlyAReaderOrTheServersOwnSpansGiveLines(t *testing.T) {
+	l := newLab(t, mcptest.Options{}, served(`readers: [{tool: "reply", pathArgument: "result"}]`, ""))
+	for _, c := range []struct{ tool, args, want string }{
+		{"s__read_file", encode(map[string]string{"path": filepath.Join(l.scope.Root, "a.txt")}), "a.txt 1=one 2=two 3=three"},
+		{"s__add", `{"a":1,"b":1}`, "not about files"},
+		{"s__list_files", `{}`, ""},
+		{"s__write_file", `{"path":"a.txt","content":"x"}`, ""},
+		{"s__reply", `{"result":{"content":[{"type":"text","text":"9: x"}],"_meta":{"spoor/files":[{"path":"p","lines":[[9,3,4]]}]}}}`, "p 9=x"},
+	} {
+		if got := shownLines(l.call(c.tool, c.args)); got != c.want {
+			t.Errorf("%s: got %q, want %q", c.tool, got, c.want)
+		}
+	}
+}
