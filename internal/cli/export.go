@@ -10,13 +10,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"spoor/internal/event"
+	"spoor/internal/session"
 	"spoor/internal/terminal"
 	"spoor/internal/trajectory"
 	"spoor/internal/turn"
 )
 
 func (a *app) exportCommand() *cobra.Command {
-	var key, output, workspace, format string
+	var key, agent, output, workspace, format string
 	cmd := &cobra.Command{
 		Use: "export-trajectory --session-key KEY --output DIR", Short: "Write a session as a signed bundle that anyone can check", Args: takes(0, 0),
 		Long: "Write a whole session into a folder. The bundle holds the questions, the answers and every line that\n" +
@@ -28,8 +29,8 @@ func (a *app) exportCommand() *cobra.Command {
 				return misuse(cmd, "name the session with --session-key; `spoor sessions list` shows them")
 			case output == "":
 				return misuse(cmd, "name the folder to write with --output")
-			case format != "bundle" && format != "atif":
-				return misuse(cmd, "unknown format %q: use bundle or atif", format)
+			case format != "bundle" && format != "atif" && format != "html":
+				return misuse(cmd, "unknown format %q: use bundle, atif or html", format)
 			case !filepath.IsAbs(output):
 				output = filepath.Join(workspace, output)
 			}
@@ -38,10 +39,11 @@ func (a *app) exportCommand() *cobra.Command {
 				return err
 			}
 			return a.withRecord(cmd.Context(), func(host *turn.Host, log event.Log) error {
-				if _, err := sessionKey(cmd.Context(), log, []string{key}); err != nil {
+				key, err := exportedKey(cmd.Context(), host, log, key, agent)
+				if err != nil {
 					return err
 				}
-				export, err := a.export(cmd.Context(), host, key, dir, format)
+				export, err := a.export(cmd.Context(), host, log, key, dir, format)
 				if errors.Is(err, trajectory.ErrOccupied) {
 					return turn.Errorf(turn.FailUsage, "%v", err)
 				} else if err != nil {
@@ -52,14 +54,33 @@ func (a *app) exportCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&key, "session-key", "", "the session's `KEY`")
+	cmd.Flags().StringVar(&agent, "agent", "", "the agent's `ID`, for a bare key that stands for agent:ID:KEY")
 	cmd.Flags().StringVar(&output, "output", "", "the `DIR` to write, which is made if need be")
 	cmd.Flags().StringVar(&workspace, "workspace", "", "the `DIR` that a relative --output starts from (default: the current one)")
-	cmd.Flags().StringVar(&format, "format", "bundle", "`FORMAT`: bundle, or atif for evaluation tools")
+	cmd.Flags().StringVar(&format, "format", "bundle", "`FORMAT`: bundle, atif for evaluation tools, or html for one page to read")
 	a.jsonFlag(cmd)
 	return cmd
 }
 
-func (a *app) export(ctx context.Context, host *turn.Host, key, dir, format string) (trajectory.Export, error) {
+// exportedKey also finds a session by the bare key that `spoor agent` was given.
+func exportedKey(ctx context.Context, host *turn.Host, log event.Log, key, agent string) (string, error) {
+	_, bareErr := sessionKey(ctx, log, []string{key})
+	if bareErr == nil && agent == "" {
+		return key, nil
+	}
+	if terms, err := host.Config.Current().Terms(agent); err == nil {
+		agent = terms.Agent
+	}
+	if scoped, err := sessionKey(ctx, log, []string{"agent:" + agent + ":" + key}); err == nil {
+		return scoped, nil
+	}
+	return key, bareErr
+}
+
+func (a *app) export(ctx context.Context, host *turn.Host, log event.Log, key, dir, format string) (trajectory.Export, error) {
+	if format == "html" {
+		return a.exportPage(ctx, log, key, dir)
+	}
 	home := host.Config.Current().Home
 	s := trajectory.Session{Key: key, Events: trajectory.Snapshot(ctx, turn.RecordPath(home), key), Version: version()}
 	if format == "atif" {
@@ -70,6 +91,25 @@ func (a *app) export(ctx context.Context, host *turn.Host, key, dir, format stri
 		return trajectory.Export{}, err
 	}
 	return trajectory.WriteBundle(dir, s, signer)
+}
+
+func (a *app) exportPage(ctx context.Context, log event.Log, key, dir string) (trajectory.Export, error) {
+	export := trajectory.Export{Dir: dir}
+	started, err := session.Find(ctx, log, key)
+	if err != nil {
+		return export, err
+	}
+	heads, err := log.Sessions(ctx, event.Page{Prefix: key})
+	if err != nil {
+		return export, err
+	}
+	for _, head := range heads {
+		if head.Key == key {
+			export.SessionID, export.EventCount = started.ID, head.Seq
+		}
+	}
+	export.Files, err = a.exportHTML(ctx, log, key, dir)
+	return export, err
 }
 
 func (a *app) printExport(export trajectory.Export) error {

@@ -43,7 +43,7 @@ func PrintProof(w io.Writer, turn session.Turn) {
 	if turn.Stop == event.StopStep && turn.Answer == "" {
 		fmt.Fprintf(w, "one step: %s\n", callCount(turn.Calls))
 	} else {
-		fmt.Fprintf(w, "%s: %s (%s)\n", paint.With(Bold+";"+colour, string(turn.Verdict)), meaning(turn.Verdict), callCount(turn.Calls))
+		fmt.Fprintf(w, "%s: %s (%s)\n", paint.With(Bold+";"+colour, string(turn.Verdict)), meaning(turn), callCount(turn.Calls))
 	}
 	for _, problem := range turn.Problems {
 		printRow(w, "  - ", "    ", Line(problem.Message, 0))
@@ -66,7 +66,7 @@ func PrintCitations(w io.Writer, citations []evidence.Citation) {
 		}
 		switch {
 		case citation.Call == "":
-			fmt.Fprintf(w, "  %s %s\n", paint.With(Cyan, place), paint.With(Red, "(not shown to the model)"))
+			fmt.Fprintf(w, "  %s %s\n", paint.With(Cyan, place), paint.With(Red, "(not shown to the model, or no longer counts)"))
 			continue
 		case citation.OK:
 			fmt.Fprintf(w, "  %s\n", paint.With(Cyan, place))
@@ -95,11 +95,14 @@ func printRow(w io.Writer, first, rest, line string) {
 	newQuote(w, PaintFor(w), Columns(w), first, rest).write(line + "\n")
 }
 
-func meaning(verdict evidence.Verdict) string {
-	switch verdict {
+func meaning(turn session.Turn) string {
+	switch turn.Verdict {
 	case evidence.Verified:
 		return "the cited lines were shown to the model and hold what it quotes"
 	case evidence.Observed:
+		if len(turn.Calls) == 0 {
+			return "a tool ran earlier, but this answer has no quoted line to check"
+		}
 		return "a tool ran, but the answer has no quoted line to check"
 	case evidence.NotFound:
 		return "the model looked, and claims nothing"

@@ -1,0 +1,5 @@
+package main
+
+import "testing"
+
+func TestChat(t *testing.T) { runScripts(t, "chat") }
