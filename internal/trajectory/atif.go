@@ -67,7 +67,7 @@ func (t *atif) writeAll(w io.Writer) error {
 	if err := t.flush(w, true); err != nil {
 		return err
 	}
-	tail, err := event.Marshal(t.tail())
+	tail, err := marshal(t.tail())
 	if err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func (t *atif) flush(w io.Writer, all bool) error {
 		for _, call := range s.open {
 			s.observe(call.ID, noResultText, object{"success": false, "executed": true, "error": event.Interrupted, "derived": true})
 		}
-		text, err := event.Marshal(s)
+		text, err := marshal(s)
 		if err != nil {
 			return err
 		}

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+	"unicode/utf8"
 
 	"spoor/internal/event"
 )
@@ -116,18 +117,26 @@ func (c *chain) note(e Stored) error {
 func (c *chain) write(w io.Writer, l line) error {
 	c.EventCount++
 	l.Seq, l.Source, l.SessionKey, l.Prev = c.EventCount, "runtime", c.SessionKey, c.LastHash
-	text, err := event.Marshal(l)
+	text, err := marshal(l)
 	if err != nil {
 		return fmt.Errorf("event %d of the record is damaged: %w", l.Seq, err)
 	}
-	// Python's splitlines, among others, would break the line at these.
-	for _, r := range "\u0085\u2028\u2029" {
-		if bytes.Contains(text, []byte(string(r))) {
+	c.LastHash = hashOf(text)
+	return content(append(text, '\n'))(w)
+}
+
+// marshal writes one line that strict readers accept too. A model's arguments may hold any bytes.
+func marshal(value any) ([]byte, error) {
+	text, err := event.Marshal(value)
+	if !utf8.Valid(text) {
+		text = bytes.ToValidUTF8(text, []byte("\ufffd"))
+	}
+	for _, r := range "\u0085\u2028\u2029" { // Python's splitlines, among others, would break the line at these
+		if bytes.ContainsRune(text, r) {
 			text = bytes.ReplaceAll(text, []byte(string(r)), fmt.Appendf(nil, `\u%04x`, r))
 		}
 	}
-	c.LastHash = hashOf(text)
-	return content(append(text, '\n'))(w)
+	return text, err
 }
 
 type callRef struct {

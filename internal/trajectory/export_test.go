@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"unicode/utf8"
 
 	"spoor/internal/event"
 	"spoor/internal/event/sqlite"
@@ -54,10 +55,10 @@ func TestWhatALaterVersionAddedSurvivesAndChecksOut(t *testing.T) {
 	check(t, err)
 }
 
-func TestOnlyANewlineEndsALine(t *testing.T) {
-	dir := export(t, newRecord().ask("a\u0085b\u2028c\rd").call("{\"x\":\n\"\u2029\"}").stored())
-	if strings.ContainsAny(readFile(t, dir, eventsFile), "\u0085\u2028\u2029\r") {
-		t.Error("a line holds another line end")
+func TestLinesAreUTF8AndEndOnlyAtANewline(t *testing.T) {
+	dir := export(t, newRecord().ask("a\u0085b\u2028c\rd").call("{\"x\":\n\"\u2029\xff\"}").stored())
+	if text := readFile(t, dir, eventsFile); strings.ContainsAny(text, "\u0085\u2028\u2029\r") || !utf8.ValidString(text) {
+		t.Error("a line holds another line end, or a stray byte")
 	}
 	if report := verified(t, dir, Options{}); !report.OK || report.Turns[0].Question != "a\u0085b\u2028c\rd" {
 		t.Errorf("got %+v", report)
