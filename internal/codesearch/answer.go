@@ -9,7 +9,7 @@ import (
 
 const (
 	// rivalShare of the first hit's score makes a later hit worth showing.
-	rivalShare = 0.7
+	rivalShare = 0.8
 )
 
 // inquiry is a search by words, from the question to hits or an honest miss.
@@ -52,7 +52,7 @@ func (in *inquiry) answer(ctx context.Context, walk Walk) (Result, error) {
 			break
 		}
 		if i >= hitsWithContext {
-			kept.value.Before, kept.value.After = nil, nil
+			kept.value.After = nil
 		}
 		result.Hits = append(result.Hits, kept.value.Hit)
 	}

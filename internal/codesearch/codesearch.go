@@ -30,9 +30,9 @@ type Line struct {
 type Hit struct {
 	Path string
 	Line
-	Column        int    // byte offset of the match in Text
-	Clipped       bool   // Text is only a window of a very long line
-	Before, After []Line // adjacent whole lines that are worth showing
+	Column  int    // byte offset of the match in Text
+	Clipped bool   // Text is only a window of a very long line
+	After   []Line // the next whole line, if it is worth showing
 }
 
 // Result holds the best hits, best first.

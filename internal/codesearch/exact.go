@@ -75,7 +75,7 @@ func (s *exactSearch) visit(chunk Chunk) {
 			if score < definitionScore {
 				return hit
 			}
-			return withContext(hit, chunk.Text, line, f.language)
+			return withContext(hit, chunk.Text, line)
 		})
 	}
 	s.total.Add(int64(total))
@@ -182,7 +182,7 @@ func (s *exactSearch) result(note string) Result {
 	result := Result{Total: int(s.total.Load()), Note: note}
 	for i, kept := range s.best.kept {
 		if i >= hitsWithContext {
-			kept.value.Before, kept.value.After = nil, nil
+			kept.value.After = nil
 		}
 		result.Hits = append(result.Hits, kept.value)
 	}

@@ -2,7 +2,6 @@ package codesearch
 
 import (
 	"bytes"
-	"slices"
 	"unicode/utf8"
 )
 
@@ -10,7 +9,6 @@ const (
 	maxLineBytes    = 4096
 	windowBytes     = 400
 	maxContextBytes = 160
-	maxCommentLines = 2
 	hitsWithContext = 3
 )
 
@@ -32,28 +30,15 @@ func newHit(path string, number int, line []byte, column int) Hit {
 	return hit
 }
 
-// withContext adds to a declaration its comment, if that is short enough to show whole,
-// or else the next line, if that holds the docstring or the value.
-func withContext(hit Hit, text []byte, line sourceLine, lang language) Hit {
+// withContext adds the next line when a value begins there. Comments are left out: a small model would cite them instead.
+func withContext(hit Hit, text []byte, line sourceLine) Hit {
 	if line.kind == statement {
 		return hit
-	}
-	for offset := line.offset; offset > 0 && len(hit.Before) <= maxCommentLines; {
-		offset = bytes.LastIndexByte(text[:offset-1], '\n') + 1
-		above, _ := lineAt(text, offset)
-		if len(above) > maxContextBytes || !startsComment(bytes.TrimSpace(above), lang) {
-			break
-		}
-		hit.Before = slices.Insert(hit.Before, 0, Line{line.number - len(hit.Before) - 1, string(above)})
-	}
-	if len(hit.Before) > maxCommentLines {
-		hit.Before = nil
 	}
 	_, next := lineAt(text, line.offset)
 	below, _ := lineAt(text, next)
 	valueFollows := line.kind != function && line.kind != typeName && hasAnySuffix(line.text, "=", "(", "[", "{", "\\")
-	if body := bytes.TrimSpace(below); hit.Before == nil && len(body) > 3 && len(below) <= maxContextBytes &&
-		(valueFollows || hasAnyPrefix(body, `"""`)) {
+	if body := bytes.TrimSpace(below); valueFollows && len(body) > 3 && len(below) <= maxContextBytes {
 		hit.After = []Line{{line.number + 1, string(below)}}
 	}
 	return hit

@@ -97,7 +97,7 @@ func TestAnyQueryGivesTrueLinesInAnyOrderOfVisits(t *testing.T) {
 			t.Fatalf("got %+v, %v, then %+v", got, err, again)
 		}
 		for _, hit := range got.Hits {
-			for _, line := range slices.Concat(hit.Before, []codesearch.Line{hit.Line}, hit.After) {
+			for _, line := range slices.Concat([]codesearch.Line{hit.Line}, hit.After) {
 				if want := linesOf(files[hit.Path])[line.Number-1]; line.Text != want {
 					t.Fatalf("%s:%d is %q, not %q", hit.Path, line.Number, want, line.Text)
 				}

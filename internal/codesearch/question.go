@@ -31,7 +31,9 @@ type question struct {
 	terms []term
 	names []name
 	wish  wish
-	run   string // every word, squashed and joined, to recognise "message from bytes" in message_from_bytes
+	// crucial are the verb of "which function parses", the time of "how long", and a number that the question states.
+	crucial uint32
+	run     string // every word, squashed and joined, to recognise "message from bytes" in message_from_bytes
 }
 
 // name is a word of the query that is written like an identifier.
@@ -64,7 +66,15 @@ func readQuestion(text string) question {
 	}
 	var measure []string
 	if q.wish, measure = wishOf(english); measure != nil && len(q.terms) > 0 {
-		q.add(term{akin: measure, emphasis: 0.5})
+		if bit := q.add(term{akin: measure, emphasis: 0.5}); q.wish.duration {
+			q.crucial = bit
+		}
+	}
+	for i, t := range q.terms {
+		followsFunction := i > 0 && q.wish.function && listed(" function method ", q.terms[i-1].word) && strings.HasSuffix(t.word, "s")
+		if followsFunction || q.wish.quantity && t.word != "" && isDigit(t.word[0]) {
+			q.crucial |= 1 << i
+		}
 	}
 	return q
 }

@@ -13,7 +13,19 @@ type scorer struct {
 }
 
 func (s *scorer) score(c *candidate, path termSet) float64 {
-	return s.coverage(c, path) * s.nameFit(c) * s.kindFit(c)
+	return s.coverage(c, path) * s.nameFit(c) * s.kindFit(c) * s.crucialFit(c)
+}
+
+// crucialFit favours a line that has what the form of the question turns on.
+func (s *scorer) crucialFit(c *candidate) float64 {
+	found := c.own.all()
+	if s.wish.function {
+		found = c.name.terms.all()
+	}
+	if found&s.crucial != 0 {
+		return 1.2
+	}
+	return 1
 }
 
 // coverage is the weighted share of the question that the candidate has. A term counts by the best place
@@ -144,7 +156,7 @@ func (s *scorer) wished(granted bool) float64 {
 	case s.wish == wish{}:
 		return 1
 	case s.wish.quantity:
-		return 0.62
+		return 0.5
 	}
 	return 0.8
 }

@@ -173,10 +173,34 @@ func TestANearMessageIsNotPassedOffAsTheQuotedOne(t *testing.T) {
 	}
 }
 
-func TestADeclarationComesWithItsShortComment(t *testing.T) {
-	hit := shop().search(t, codesearch.Query{Text: "basketLifetime"}).Hits[0]
-	if hit.Number != 4 || len(hit.Before) != 1 || hit.Before[0].Number != 3 {
-		t.Errorf("got %+v, want line 4 after line 3", hit)
+func TestAValueThatBeginsOnTheNextLineComesWithItsDeclaration(t *testing.T) {
+	hit := project{"a.py": "# Said at the door.\nGREETING = (\n    'Good day'\n)\n"}.search(t, codesearch.Query{Text: "GREETING"}).Hits[0]
+	if hit.Number != 2 || len(hit.After) != 1 || hit.After[0].Number != 3 {
+		t.Errorf("got %+v, want line 2, then line 3", hit)
+	}
+}
+
+func TestTheFormOfAQuestionPicksAmongNearNames(t *testing.T) {
+	kiosk := project{"k.py": `MAX_OPEN_TICKETS = 5
+OPEN_TICKET_TIMEOUT = 600
+PHOTO_SIZE = 4
+PHOTO_SIZE_PREMIUM = 25
+
+def gift_card(customer):
+    """Return the gift card code of a customer."""
+
+def print_gift_card(card):
+    pass
+`}
+	for question, want := range map[string]int{
+		"How many open tickets are kept?":           1,
+		"How long is an open ticket kept?":          2,
+		"Where is the photo size limited to 25?":    4,
+		"Which function prints a gift card's code?": 9,
+	} {
+		if hit := kiosk.search(t, codesearch.Query{Text: question}).Hits[0]; hit.Number != want {
+			t.Errorf("%s: got line %d, want %d", question, hit.Number, want)
+		}
 	}
 }
 

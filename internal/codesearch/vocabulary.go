@@ -24,7 +24,7 @@ const faintWords = " function func def fn method class struct type interface con
 	" value set get use used call return make code file line project package module library implement implementation" +
 	" configure define find give take long often before after until between without not no up out off over all only number" +
 	" allow come go golang python javascript typescript java rust numeric turn keep mean same other certain decide perform" +
-	" handle specify contain hold represent raise throw exception way name show run new per seconds "
+	" handle specify contain hold represent raise throw exception way name show run new per seconds too "
 
 // genericWords qualify a subject and cannot be one.
 const genericWords = " default maximum max minimum min limit size length timeout time count interval port error most largest "

@@ -12,6 +12,7 @@ type wish struct {
 	value    bool // a constant or a setting
 	number   bool // probably a numeric one
 	quantity bool // nothing but a number will do, as in "how many"
+	duration bool // and it has to be a time
 }
 
 // wishOf also returns the words that name the measure asked for: "how long" is answered by a timeout or a length.
@@ -28,6 +29,9 @@ func wishOf(words []string) (w wish, measure []string) {
 	if w.function || w.typeName {
 		return w, nil
 	}
+	if says("how long") && says("keep", "kept", "wait", "waits", "last", "live", "stay", "before", "until", "after", "valid", "cached") {
+		return wish{value: true, number: true, quantity: true, duration: true}, strings.Fields(durations)
+	}
 	for _, m := range measures {
 		if says(strings.Split(m.askedBy, "|")...) {
 			return wish{value: true, number: true, quantity: true}, strings.Fields(m.names)
@@ -42,9 +46,12 @@ func wishOf(words []string) (w wish, measure []string) {
 	w.number = !w.failure && says("limit", "maximum", "max", "minimum", "size", "timeout", "length", "number", "port",
 		"longest", "largest", "smallest", "numeric", "interval", "lifetime", "capacity", "delay", "depth")
 	w.value = w.number || !w.failure && says("default", "value", "constant", "const", "configured", "configure", "variable", "list", "table")
-	w.quantity = w.number && says("default", "what is", "what s", "which port", "what port")
+	w.quantity = w.number && says("default", "what is", "what s", "which port", "what port") ||
+		w.number && slices.ContainsFunc(words, func(word string) bool { return word != "" && strings.Trim(word, "0123456789") == "" })
 	return w, nil
 }
+
+const durations = "timeout lifetime ttl duration age retention expiry delay deadline wait time interval period days seconds secs ms"
 
 var measures = [...]struct{ askedBy, names string }{
 	{"how long|долго", "timeout lifetime ttl duration age retention expiry delay deadline wait length len max time days seconds"},

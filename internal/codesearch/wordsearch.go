@@ -148,7 +148,7 @@ func (v *wordVisit) consider(c *candidate) {
 		hit := newHit(v.chunk.Path, c.line.number, c.line.text, column)
 		near := c.own.all() | c.summary.all() | c.detail.all() | c.owner.all() | v.path.all()
 		return wordHit{
-			Hit:   withContext(hit, v.chunk.Text, c.line, v.file.language),
+			Hit:   withContext(hit, v.chunk.Text, c.line),
 			terms: near | c.body.all(),
 			close: near,
 		}

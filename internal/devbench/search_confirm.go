@@ -38,7 +38,7 @@ func claimsOn(path string, hits []codesearch.Hit) []claim {
 	for _, hit := range hits {
 		if hit.Path == path {
 			claims = append(claims, claim{hit.Line, hit.Clipped})
-			for _, line := range slices.Concat(hit.Before, hit.After) {
+			for _, line := range hit.After {
 				claims = append(claims, claim{Line: line})
 			}
 		}

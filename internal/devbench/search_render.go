@@ -28,7 +28,7 @@ func writeSearchResult(out *excerpt.Builder, result codesearch.Result, describe 
 		if out.Len() >= searchBytes {
 			break
 		}
-		for _, line := range slices.Concat([]codesearch.Line{hit.Line}, hit.After, hit.Before) { // a small model cites the first row
+		for _, line := range slices.Concat([]codesearch.Line{hit.Line}, hit.After) {
 			rows.write(hit, line)
 		}
 		shown++

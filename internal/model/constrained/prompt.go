@@ -46,9 +46,9 @@ func examples(tools []model.Tool) []model.Message {
 		"billing/money.rb:41: DEFAULT_CURRENCY = \"NOK\"\nbilling/tax.rb:7: def currency_of(invoice)",
 		`{"file":"billing/money.rb","line":41,"quote":"DEFAULT_CURRENCY = \"NOK\"","answer":"The default currency is NOK."}`)
 	add("Where is the fax number stored?", `"fax" does not occur in this project.`, `{"answer":"NOT FOUND"}`)
-	add("Какая функция округляет цену?",
-		"shop/cart.c:218: int round_price(int cents) {\nshop/cart.c:90: total = round_price(sum);",
-		`{"file":"shop/cart.c","line":218,"quote":"int round_price(int cents) {","answer":"Это функция round_price."}`)
+	add("Which function rounds a price?",
+		"shop/cart.c:218: int round_price(int cents) {\nshop/cart.c:90: int cart_price(cart *c) {\nshop/sale.c:12: price = round(cut);",
+		`{"file":"shop/cart.c","line":218,"quote":"int round_price(int cents) {","answer":"The function round_price rounds a price."}`)
 	return messages
 }
 
