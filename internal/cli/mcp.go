@@ -102,14 +102,14 @@ func launchOf(c *config.Config, name string) string {
 	case entry.Command == "":
 		return ""
 	}
-	line := shown.Get("command").Text
+	words := []string{shown.Get("command").Text}
 	for _, arg := range cmp.Or(shown.Get("args"), &json5.Value{}).Items {
 		if arg.Text == "" || strings.ContainsAny(arg.Text, " \t\n'\"") {
 			arg.Text = strconv.Quote(arg.Text)
 		}
-		line += " " + arg.Text
+		words = append(words, arg.Text)
 	}
-	return line
+	return strings.Join(words, " ")
 }
 
 // serverStatus is what the config alone says about a server.

@@ -15,8 +15,11 @@ import (
 
 const lockPatience = 30 * time.Second
 
-// Create writes a whole config. One that exists is replaced only with force, and then its backup is returned.
+// Create writes a whole config, if it is valid. One that exists is replaced only with force, and then its backup is returned.
 func (at Location) Create(content []byte, force bool) (backup string, err error) {
+	if _, err := Parse(at, content, os.Getenv); err != nil { // an imported one may have been valid only where it stood
+		return "", Errorf("nothing was written, since the config would have this mistake:\n%v", err)
+	}
 	unlock, err := at.lock()
 	if err != nil {
 		return "", err

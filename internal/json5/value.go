@@ -5,6 +5,7 @@ package json5
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -45,9 +46,9 @@ func (v *Value) Get(key string) *Value {
 	if v == nil {
 		return nil
 	}
-	for i := len(v.Members) - 1; i >= 0; i-- {
-		if v.Members[i].Key == key {
-			return v.Members[i].Value
+	for _, member := range slices.Backward(v.Members) {
+		if member.Key == key {
+			return member.Value
 		}
 	}
 	return nil

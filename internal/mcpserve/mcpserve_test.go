@@ -64,11 +64,11 @@ func newLab(t *testing.T, servers, tools string) *lab {
 }
 
 func (l *lab) configure(servers, tools string) {
-	var entries string
+	var entries strings.Builder
 	for name := range strings.FieldsSeq(servers) {
-		entries += fmt.Sprintf("%s: {command: %s, args: %s},", name, encode(l.upstream.Command), encode(l.upstream.Args))
+		fmt.Fprintf(&entries, "%s: {command: %s, args: %s},", name, encode(l.upstream.Command), encode(l.upstream.Args))
 	}
-	l.config.Store(must(config.Parse(config.Location{Home: l.t.TempDir()}, []byte(`{mcp: {servers: {`+entries+`}}, tools: {`+tools+`}}`), os.Getenv)))
+	l.config.Store(must(config.Parse(config.Location{Home: l.t.TempDir()}, []byte(`{mcp: {servers: {`+entries.String()+`}}, tools: {`+tools+`}}`), os.Getenv)))
 }
 
 func (l *lab) connect(protocol string) *mcp.ClientSession {

@@ -8,7 +8,7 @@ import (
 
 func TestToolNamesAreCleanedAndCut(t *testing.T) {
 	for raw, want := range map[string]string{
-		"read_File-2": "read_File-2", " a..b ": "a--b", "9lives": "tool-9lives", "_x": "tool-_x", "讀檔": "tool---", "a😀": "a--", "": "tool",
+		"read_File-2": "read_File-2", "\t a..b \n": "a--b", "9lives": "tool-9lives", "_x": "tool-_x", "讀檔": "tool---", "a😀": "a--", "": "tool",
 		strings.Repeat("x", 90): strings.Repeat("x", 61),
 	} {
 		if got := Tool("s", raw); got != "s__"+want {
