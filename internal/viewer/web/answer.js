@@ -13,6 +13,7 @@ const PLACE = /(?::|#L)(\d+)(?:[-–]L?(\d+))?|(?:\blines? |строк[аеиу]
  * @returns {Content[]}
  */
 function cut(text, pattern, matched, between) {
+  /** @type {Content[]} */
   const parts = [];
   let done = 0;
   for (const match of text.matchAll(pattern)) {

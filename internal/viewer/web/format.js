@@ -8,7 +8,7 @@ export const counted = (n, noun) => `${grouped(n)} ${noun}${n === 1 ? "" : "s"}`
 
 /** @param {number} ms */
 export function duration(ms) {
-  if (ms < 1000) return `${ms} ms`;
+  if (ms < 1000) return `${ms || "<1"} ms`;
   if (ms < 59_950) return `${(ms / 1000).toFixed(1)} s`;
   const seconds = Math.round(ms / 1000);
   return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;

@@ -110,6 +110,6 @@ export class SessionList {
 function sessionRow(session) {
   const standing = !session.question ? "calls" : session.running ? "running" : standingOf(session);
   return h("li", "", h("a", { href: sessionHref(session.key) },
-    h("span", "status", badge(standing), session.parent && h("span", "child", icon("child"), "child"), h("span", "key", session.key), moment(session.updated, true)),
-    h("span", { class: "asked", dir: "auto" }, oneLine(session.question) || "Calls from a client")));
+    h("span", "status", badge(standing), h("span", "key", session.key), moment(session.updated, true)),
+    h("span", { class: "asked", dir: "auto" }, session.parent && icon("child"), oneLine(session.question) || "Calls from a client")));
 }

@@ -29,7 +29,7 @@ export function sessionLink(source, key, label = key) {
  */
 export function callStep(call, result, running) {
   const step = {
-    icon: "tool", title: call.name, summary: oneLine(pairs(call.args)), mono: true, ms: result?.ms,
+    icon: "tool", title: call.name, summary: oneLine(pairs(call.args)), mono: true, ms: result?.executed ? result.ms : undefined,
     body: () => [
       call.native && callout("warn", "Another runtime ran this with a tool of its own, outside Spoor’s policy."),
       field(`Arguments of ${call.toolCallId}`, indented(call.args)),
@@ -39,7 +39,10 @@ export function callStep(call, result, running) {
     ],
   };
   if (!result) return running ? { ...step, icon: "spinner", tone: "live" } : { ...step, icon: "warning", tone: "warn", tag: "interrupted" };
-  if (!result.success) return { ...step, icon: result.error === "denied" ? "ban" : "cross", tone: "bad", tag: spaced(result.error ?? "failed") };
+  if (!result.success) {
+    const mark = result.error === "denied" ? "ban" : "cross";
+    return { ...step, icon: mark, tone: "bad", tag: spaced(result.error ?? "failed"), why: oneLine(result.observation), note: result.executed ? "" : "not run" };
+  }
   const lines = result.source?.files?.reduce((sum, file) => sum + (file.lines?.length ?? 0), 0);
   return { ...step, tone: "call", note: lines ? counted(lines, "line") : undefined, tag: call.native ? "native" : undefined };
 }
@@ -59,7 +62,7 @@ const STEPS = {
   "model.reply": (data) => ({
     icon: "model", title: "Model", ms: data.ms, tone: data.fault && "warn", tag: data.fault ? spaced(data.fault) : data.model && "fallback",
     summary: oneLine(data.text) || (data.calls ? `Asks for ${counted(data.calls.length, "call")}` : ""),
-    note: `${grouped(data.usage.inputTokens)} → ${grouped(data.usage.outputTokens)} tokens`,
+    note: data.usage.inputTokens + data.usage.outputTokens > 0 ? `${grouped(data.usage.inputTokens)} → ${grouped(data.usage.outputTokens)} tokens` : "",
     body: () => [
       field("Answered by", data.model), field("Thinking", data.thinking), field("Text", data.text),
       field("Calls", data.calls?.map((/** @type {any} */ call) => `${call.name} ${pairs(call.args)}`).join("\n")),

@@ -5,6 +5,7 @@ import { callStep, stepOf } from "./steps.js";
 /** What happened in a turn, in order. A call and its result share a row. */
 export class Timeline {
   element = h("ol", "timeline");
+  #waiting = h("li", "step live", h("div", "still", h("span", "node", icon("spinner")), h("span", "what", h("span", "summary", "Waiting for the model"))));
   /** @type {Map<string, {call: any, row: HTMLElement, ts: string, answered: boolean}>} */
   #calls = new Map();
   #running = false;
@@ -20,7 +21,8 @@ export class Timeline {
   /** @param {Entry} entry */
   add(entry) {
     const { type, data, ts } = entry;
-    if (type === "session.started" || type === "turn.ended" || (type === "turn.started" && !data.follows)) return;
+    if (type === "turn.ended") return this.setRunning(false);
+    if (type === "session.started" || (type === "turn.started" && !data.follows)) return;
     this.element.style.setProperty("--total", String(Math.max(1, Date.parse(ts) - this.#began)));
     const known = type === "tool.result" && this.#calls.get(data.toolCallId);
     if (known) {
@@ -32,6 +34,12 @@ export class Timeline {
     } else {
       this.element.append(this.#row(type === "tool.result" ? callStep(data, data, false) : stepOf(entry, this.#source), ts));
     }
+    this.#showWaiting();
+  }
+
+  #showWaiting() {
+    this.#waiting.remove();
+    if (this.#running && [...this.#calls.values()].every((known) => known.answered)) this.element.append(this.#waiting);
   }
 
   /** A call with no result is either still running, or was interrupted. @param {boolean} running */
@@ -40,6 +48,7 @@ export class Timeline {
     for (const known of this.#calls.values()) {
       if (!known.answered) this.#redraw(known, callStep(known.call, undefined, running), known.ts);
     }
+    this.#showWaiting();
   }
 
   /** @param {string} id */
@@ -65,7 +74,9 @@ export class Timeline {
     bar.style.setProperty("--for", String(step.ms ?? 0));
     const line = [
       h("span", "node", icon(step.icon)),
-      h("span", "what", h("span", "title", step.title), step.tag && h("span", "tag", step.tag), h("span", step.mono ? "summary mono" : "summary", step.summary)),
+      h("span", "what",
+        h("span", "line-up", h("span", "title", step.title), step.tag && h("span", "tag", step.tag), h("span", step.mono ? "summary mono" : "summary", step.summary)),
+        step.why && h("span", "summary", step.why)),
       h("span", "note", step.note), bar, h("span", "took", step.ms !== undefined && duration(step.ms)),
     ];
     return h("li", `step ${step.tone ?? ""}`, step.body ? disclosure("", line, step.body, open) : h("div", "still", line));

@@ -40,7 +40,7 @@ function serverCard({ name, state, reason }, tools) {
 /** @param {Tool} tool */
 function toolRow(tool) {
   const [tone, mark, label, why] = !tool.offered ? ["plain", "ban", "Not offered", tool.objection]
-    : tool.needsApproval ? ["warn", "person", "Needs approval", "tools.ask matches it, so each call waits for a yes"]
+    : tool.needsApproval ? ["warn", "person", "Needs approval", "tools.ask matches it: a person must say yes"]
     : ["good", "check", "Offered", "no filter or policy keeps it out"];
   const summary = [
     h("span", "about", h("span", "name", tool.name), h("span", "description", oneLine(tool.description))),

@@ -57,14 +57,15 @@ export class TurnView {
   setRunning(running) {
     if (running === this.#running) return;
     this.#running = running;
-    this.#timeline?.setRunning(running);
-    if (this.#all("turn.ended").length === 0) this.#drawOutcome();
+    if (this.#all("turn.ended").length > 0) return;
+    this.#timeline?.setRunning(running && Boolean(this.#asked));
+    this.#drawOutcome();
   }
 
   #buildTimeline() {
     if (!this.#timeline) {
       this.#timeline = new Timeline(this.#source, this.#entries[0].ts);
-      this.#timeline.setRunning(this.#running);
+      this.#timeline.setRunning(this.#running && Boolean(this.#asked));
       for (const entry of this.#entries) this.#timeline.add(entry);
     }
     return this.#timeline;
@@ -82,7 +83,7 @@ export class TurnView {
       failed > 0 && h("span", "bad", `${failed} failed`),
       rejected > 0 && h("span", "warn", counted(rejected, "rejected draft")),
       children > 0 && h("span", "", children === 1 ? "1 child" : `${children} children`),
-      usage.length > 0 && h("span", "", `${grouped(sum("inputTokens"))} tokens in, ${grouped(sum("outputTokens"))} out`),
+      sum("inputTokens") + sum("outputTokens") > 0 && h("span", "", `${grouped(sum("inputTokens"))} tokens in, ${grouped(sum("outputTokens"))} out`),
       this.#asked ? h("span", "", duration(Date.parse(last.ts) - Date.parse(this.#entries[0].ts))) : moment(last.ts));
   }
 
@@ -91,7 +92,7 @@ export class TurnView {
     const ended = this.#all("turn.ended")[0];
     const standing = ended ? standingOf(ended) : !this.#asked ? "calls" : this.#running ? "running" : "unfinished";
     this.#verdict.className = `verdict ${STANDINGS[standing]?.tone ?? "plain"}`;
-    fill(this.#verdict, badge(standing), h("p", "", STANDINGS[standing]?.meaning));
+    fill(this.#verdict, badge(standing), h("p", "", STANDINGS[standing]?.meaning, ended && this.#remark(ended)));
     if (!ended) return;
 
     const { answer, citations, problems, warnings, error, stop } = ended;
@@ -106,9 +107,16 @@ export class TurnView {
       error && callout("bad", withCode(error.message)),
       STOPS[stop] && callout("warn", STOPS[stop]),
       answer && answerView(answer, citations, (citation) => panels[citations.indexOf(citation)].select()),
-      general.map(({ message }) => callout(standing === "observed" ? "warn" : "bad", withCode(message.replace(/^the .*/, (text) => `T${text.slice(1)}.`)))),
       panels.map((panel) => panel.element),
-      warnings.map((warning) => callout("warn", withCode(warning))));
+      messages(standing === "observed" ? "warn" : "bad", general.map((problem) => problem.message)),
+      messages("warn", warnings));
+  }
+
+  /** Says what the verdict alone would leave unclear. @param {Outcome} ended */
+  #remark({ ok, verdict, stop }) {
+    if (ok || stop !== "answered") return "";
+    if (this.#all("child.spawned").length > 0) return " This turn started a child, whose report begins another turn.";
+    return verdict === "unverified" ? "" : " The turn required more.";
   }
 
   /** Says which call showed a citation's lines. @param {string} call @param {Result | undefined} result */
@@ -122,6 +130,11 @@ export class TurnView {
     };
     return h("button", { class: "link", onclick: reveal }, `Show call ${call}`);
   }
+}
+
+/** @param {string} tone @param {string[]} texts */
+function messages(tone, texts) {
+  return texts.length > 0 && callout(tone, texts.map((text) => h("p", "", withCode(text.replace(/^the .*/, (rest) => `T${rest.slice(1)}.`)))));
 }
 
 /** @param {{agent: string, model: string, require: string, tools: string[] | null, follows?: string}} asked */

@@ -44,6 +44,8 @@ type Content = Node | string | number | false | null | undefined | Content[];
 /** One line of a timeline. */
 interface Step {
   icon: string; title: string; summary?: string; tone?: string; tag?: string; note?: string;
+  /** why says what went wrong. */
+  why?: string;
   /** mono is set when the summary is code. */
   mono?: boolean;
   /** ms is how long it took, up to the time of its event. */

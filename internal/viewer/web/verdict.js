@@ -4,7 +4,7 @@ import { h, icon } from "./dom.js";
 export const STANDINGS = {
   verified: {
     label: "Verified", icon: "check", tone: "good",
-    meaning: "The cited lines were shown to the model and hold what it quotes. That does not mean the answer is right: prose is not checked.",
+    meaning: "The cited lines were shown to the model and hold what it quotes. The prose is not checked, and may be wrong.",
   },
   observed: { label: "Observed", icon: "eye", tone: "warn", meaning: "A tool ran, but the answer has no quoted line to check." },
   not_found: { label: "Not found", icon: "search", tone: "plain", meaning: "The model looked, and claims nothing." },

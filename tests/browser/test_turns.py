@@ -1,0 +1,124 @@
+"""What a session looks like, served or exported."""
+
+import json
+
+import pytest
+
+from lab import ANSWER, MARKUP
+from scripted import call, read, say
+
+WRONG = "Retries are at src/config.py:5: `RETRIES = 5`.\n\nThey are used at src/client.py:18: `retry(RETRIES)`."
+
+
+@pytest.fixture(scope="module", autouse=True)
+def sessions(lab):
+    lab.ask("proof", "问候语在哪里？", read("src/config.py"), say("见src/config.py:6：`问候='你好，世界'`。\n\n" + ANSWER))
+    steps = call("devbench__read_file"), call("devbench__list_files"), read("src/config.py"), say(WRONG)
+    lab.ask("wrong", "How many retries?", *steps, flags=["--agent", "reader"])
+    answer = f"{MARKUP} [link](javascript:alert(1)) ![image](x.png)\n\npage.html:2: `{MARKUP}`\n\npage.html:3: `<p>admin`"
+    lab.ask("</title><b>键/?#%", MARKUP, call(MARKUP, **{MARKUP: MARKUP}), read("page.html"), say(answer))
+
+    started, *turn = lab.events("proof")
+    asked = turn[0][0], turn[0][1], json.dumps(json.loads(turn[0][2]) | {"question": "Question NUMBER"})
+    turns = [[(*asked[:2], asked[2].replace("NUMBER", str(n))), *turn[1:]] for n in range(1, 1501)]
+    lab.store("long", [started, *[event for one in turns for event in one]])
+    calls = [event for event in turn if event[1].startswith("tool.")]
+    lab.store("calls", [started, *[(ts, kind, data.replace('"c1"', f'"c{n}"')) for n in range(70) for ts, kind, data in calls]])
+    big = calls[0][0], "tool.call", '{"toolCallId":"c1","name":"mail__send","args":{"id":12345678901234567890}}'
+    lab.store("killed", [started, turn[0], (big[0], "runtime.session", "{}"), big])
+
+
+def test_a_citation_leads_to_its_lines_with_the_quote_highlighted(show, page, expect):
+    show("proof")
+    expect(page.locator(".verdict")).to_contain_text("VerifiedThe cited lines were shown to the model and hold what it quotes")
+    expect(page.locator(".line mark")).to_have_text(['问候 = "你好，世界"', "TIMEOUT = 30"])
+    page.locator(".answer").get_by_role("button", name="src/config.py:4").click()
+    selected = page.locator(".proof.selected")
+    expect(selected.locator(".line.cited")).to_have_text("4TIMEOUT = 30  # seconds")
+    expect(selected.locator(".line.around").first).to_have_text("1# Настройки 设置")
+    selected.get_by_role("button", name="Show call c1").click()
+    expect(page.locator(".step details[open]")).to_contain_text("5: RETRIES = 2")
+
+
+def test_a_failed_turn_shows_why_and_all_that_was_tried(show, page, expect):
+    show("wrong")
+    expect(page.locator(".verdict .badge")).to_have_text("Unverified")
+    page.locator(".cite.bad").first.click()
+    expect(page.locator(".proof.selected")).to_contain_text("RETRIES = 5 is not on src/config.py:5")
+    expect(page.locator(".proof.selected .line.cited")).to_have_text("5RETRIES = 2")
+    expect(page.locator(".proof").last).to_contain_text("Not observed")
+    assert page.locator("mark, .cite.good, .proof.good").count() == 0
+    expect(page.locator(".step .tag")).to_have_text(["invalid arguments", "denied", "refused", "unverified", "unverified"])
+    page.get_by_text("Draft rejected").first.click()
+    expect(page.locator(".step details[open] .answer")).to_contain_text("RETRIES = 5")
+
+
+def test_markup_in_keys_questions_calls_files_and_answers_stays_text(show, page, expect):
+    show("</title><b>键/?#%")
+    expect(page.locator(".question")).to_have_text(MARKUP)
+    expect(page).to_have_title("</title><b>键/?#% · Spoor")
+    expect(page.locator(".answer")).to_contain_text(f"{MARKUP} [link](javascript:alert(1)) ![image](x.png)")
+    expect(page.locator(".line.cited code")).to_have_text([MARKUP, "<p>admin⟨U+202E⟩ user</p>"])
+    page.locator(".step details").evaluate_all("all => all.forEach(details => details.open = true)")
+    expect(page.locator(".step.call .body")).to_contain_text(f"2: {MARKUP}")
+    assert page.locator("main :is(img, script, style, b, a), nav :is(img, script, style, b)").count() == 0
+    assert page.evaluate("window.hacked") is None
+
+    page.tolerated = ["TrustedHTML"]
+    refusal = page.evaluate("() => { try { document.body.innerHTML = '<b>' } catch (error) { return error.name } }")
+    assert refusal == "TypeError"
+
+
+def test_a_long_session_opens_at_its_newest_turn_and_reads_back_on_demand(show, page, expect):
+    show("long")
+    expect(page.locator(".heading")).to_contain_text("10,501 events")
+    expect(page.locator(".question").first).to_have_text("Question 1500")
+    assert page.locator(".turn").count() <= 20
+    while page.locator(".turn").count() < 40:
+        page.locator(".page > .end").scroll_into_view_if_needed()
+    assert page.locator(".question").all_text_contents()[:40] == [f"Question {n}" for n in range(1500, 1460, -1)]
+
+
+def test_a_session_of_calls_alone_shows_each_once(lab, page, expect):
+    page.goto(lab.address("calls"))
+    expect(page.locator(".verdict .badge").first).to_have_text("Calls only")
+    page.locator(".page > .end").scroll_into_view_if_needed()
+    expect(page.locator(".page > .end")).to_be_empty()
+    assert page.locator(".step").count() == page.locator(".step.call").count() == 70
+
+
+def test_a_killed_turn_claims_nothing_and_hides_nothing(lab, page, expect):
+    page.goto(lab.address("killed"))
+    expect(page.locator(".verdict .badge")).to_have_text("Unfinished")
+    expect(page.locator(".step")).to_contain_text(["runtime.session", "mail__sendinterruptedid=12345678901234567890"])
+
+
+def test_a_citation_from_a_child_leads_to_the_child(lab, page, expect):
+    def reply(request):
+        asked = [message for message in request["messages"] if message["role"] == "user"][-1]["content"]
+        if request["messages"][-1]["role"] == "tool" or asked not in ("Delegate", "Find it"):
+            return say("Waiting." if asked == "Delegate" else ANSWER)
+        return call("sessions_spawn", task="Find it") if asked == "Delegate" else read("src/config.py")
+
+    lab.ask("parent", "Delegate", reply, flags=["--agent", "lead"])
+    page.goto(lab.address("parent"))
+    page.get_by_role("link", name="Read by a child").click()
+    expect(page.locator(".question")).to_have_text("Find it")
+    expect(page.locator(".heading")).to_contain_text("child of parent")
+
+
+def test_a_narrow_screen_never_scrolls_sideways(lab, page):
+    page.set_viewport_size({"width": 340, "height": 700})
+    for address, ready in [(lab.address("wrong"), ".proof"), (lab.url + "/#/tools", ".tool"), (lab.url + "/#/", ".rows a")]:
+        page.goto(address)
+        page.locator(ready).first.wait_for()
+        assert page.locator("html, main, .top, .rows, .turn").evaluate_all(
+            "all => all.every(e => e.scrollWidth <= e.clientWidth)"
+        )
+
+
+def test_an_export_that_was_cut_short_says_so(lab, page, expect):
+    file = lab.export("wrong")
+    file.write_bytes(file.read_bytes()[:-2000])
+    page.goto(file.as_uri())
+    expect(page.locator("main")).to_contain_text("This file is incomplete")
