@@ -35,12 +35,12 @@ func newQuote(w io.Writer, paint Paint, columns int, first, rest string) *quote 
 
 func (q *quote) write(text string) {
 	for _, r := range Safe(text) {
-		switch width := runeWidth(r); {
-		case r == '\n':
+		switch r {
+		case '\n':
 			q.putWord()
 			q.put("", 0)
 			q.endRow()
-		case r == ' ' || r == '\t':
+		case ' ', '\t':
 			q.putWord()
 			spaces := 1
 			if r == '\t' {
@@ -51,6 +51,7 @@ func (q *quote) write(text string) {
 			}
 			q.put(strings.Repeat(" ", spaces), spaces)
 		default:
+			width := runeWidth(r)
 			if width == 2 || q.wordWidth+width > q.room { // Chinese breaks anywhere
 				q.putWord()
 			}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -175,7 +176,7 @@ func writeFile(t testing.TB, text string, path ...string) {
 // edited replaces text in the body of the last event of a type.
 func edited(t testing.TB, stored []Stored, of event.Type, old, replacement string) []Stored {
 	t.Helper()
-	for i := len(stored) - 1; i >= 0; i-- {
+	for i := range slices.Backward(stored) {
 		if stored[i].Type == of && bytes.Contains(stored[i].Body, []byte(old)) {
 			stored[i].Body = bytes.ReplaceAll(stored[i].Body, []byte(old), []byte(replacement))
 			return stored

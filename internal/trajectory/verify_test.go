@@ -3,6 +3,7 @@ package trajectory
 import (
 	"crypto/ed25519"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -183,7 +184,30 @@ func TestCitedLinesAreComparedWithTheProject(t *testing.T) {
 	}
 }
 
-// FuzzVerify signs what it makes, since a bundle that fails its signature never reaches the verdicts.
+func TestEventsInAnyOrderGetAnAnswerAndNoUnearnedVerdict(t *testing.T) {
+	all := repaired().ask("Again?").trim().answer(rightAnswer).stored()
+	rapid.Check(t, func(t *rapid.T) {
+		stored, read := slices.Clone(all), true
+		for range rapid.IntRange(1, 4).Draw(t, "edits") {
+			at := rapid.IntRange(1, len(stored)-1).Draw(t, "at")
+			stored[at] = rapid.SampledFrom(all).Draw(t, "event")
+			stored[at].Seq = int64(at + 1)
+			read = slices.ContainsFunc(stored, func(e Stored) bool { return e.Type == event.TypeToolResult })
+		}
+		var events strings.Builder
+		c := &chain{Manifest: Manifest{Rules: currentRules, SessionKey: "k", LastHash: noHash()}}
+		if err := c.writeAll(&events, sessionOf(stored).Events); err != nil {
+			t.Fatal(err)
+		}
+		r := newReplay(c.Manifest, Options{}, currentRules)
+		err := walkChain(t.Context(), strings.NewReader(events.String()), c.Manifest, r.add)
+		if _, named := errors.AsType[*Fault](err); err != nil && !named || !read && slices.Contains(strings.Fields(verdicts(r.report)), "verified") {
+			t.Fatalf("%v, %s", err, verdicts(r.report))
+		}
+	})
+}
+
+// FuzzVerify chains what it makes, since a bundle that fails its chain never reaches the verdicts.
 func FuzzVerify(f *testing.F) {
 	var seed []string
 	for _, e := range repaired().ask("Again?").trim().answer(rightAnswer).stored() {
@@ -208,7 +232,8 @@ func FuzzVerify(f *testing.F) {
 			return
 		}
 		r := newReplay(c.Manifest, Options{Root: root}, currentRules)
-		if fault, ok := walkChain(t.Context(), strings.NewReader(events.String()), c.Manifest, r.add).(*Fault); ok && fault.Code == FaultChain { //nolint:errorlint // it is never wrapped
+		err := walkChain(t.Context(), strings.NewReader(events.String()), c.Manifest, r.add)
+		if fault, ok := errors.AsType[*Fault](err); ok && fault.Code == FaultChain {
 			t.Fatalf("an export broke its own chain: %v", fault)
 		}
 		if walkChain(t.Context(), strings.NewReader(text), c.Manifest, r.add) == nil {
