@@ -95,7 +95,19 @@ func removeIfIdle(ctx context.Context, host *turn.Host, log event.Log, head even
 	}
 	attempt, giveUp := context.WithCancel(ctx)
 	defer giveUp()
-	switch err = host.Delete(attempt, head.Key, giveUp); {
+	children, err := session.Children(ctx, log, head.Key)
+	if err != nil {
+		return false, err
+	}
+	for _, child := range children { // or else its finished siblings would go before it was met
+		if unlock, err := log.Lock(attempt, child, giveUp); err == nil {
+			unlock()
+		}
+	}
+	if err = attempt.Err(); err == nil {
+		err = host.Delete(attempt, head.Key, giveUp)
+	}
+	switch {
 	case err == nil || errors.Is(err, event.ErrNoSession):
 		return true, nil
 	case attempt.Err() != nil:

@@ -33,6 +33,15 @@ func TestForeignHostsAndOriginsAreRefusedEvenWithTheToken(t *testing.T) {
 	}
 }
 
+func TestAGatewayThatIsOpenToOthersTakesAnyAddressButNoStrangeName(t *testing.T) {
+	open := &Gateway{host: newRig(t, "").host, local: false}
+	for name, own := range map[string]bool{"192.0.2.1": true, "2001:db8::1": true, "localhost": true, "other.test": false, "": false} {
+		if open.isOwnName(name) != own {
+			t.Errorf("%q: want %v", name, own)
+		}
+	}
+}
+
 func TestTokensFollowTheConfig(t *testing.T) {
 	r := newRig(t, "")
 	r.send(bo, "GET /v1/agents", "").is(200)

@@ -34,12 +34,13 @@ func bodyOf(request turn.Request) turnBody {
 // Run is turn.Host.RunAndSettle through the gateway. The watcher's Waiting and Event must be set.
 // When ctx ends, the client's turn is cancelled there.
 func (c *Client) Run(ctx context.Context, request turn.Request) session.Turn {
+	named := request.Session
 	if !request.Side {
 		request.Session = cmp.Or(request.Session, session.NewKey())
 	}
 	t, err := c.run(ctx, request)
 	if err != nil {
-		return turn.Failed(t.Session, err)
+		return turn.Failed(cmp.Or(t.Session, named), err)
 	}
 	return t
 }

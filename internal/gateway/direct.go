@@ -1,15 +1,11 @@
 package gateway
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
-	"io"
 	"net/http"
 	"sync"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"spoor/internal/door"
 	"spoor/internal/event"
@@ -124,31 +120,4 @@ func statusOfCall(failure event.CallError) int {
 		return http.StatusGatewayTimeout
 	}
 	return http.StatusOK
-}
-
-// serveMCP keeps no MCP session, so each request is judged by its own token and nothing piles up.
-func (g *Gateway) serveMCP(w http.ResponseWriter, r *http.Request, who caller) error {
-	scope, err := g.scope(who, r.URL.Query().Get("agent"))
-	if err != nil {
-		return err
-	}
-	body, err := readBody(w, r)
-	if err != nil {
-		return err
-	}
-	r.Body = io.NopCloser(bytes.NewReader(body))
-	call := func(_ context.Context, request door.Request, _ map[string]any) (*event.ToolResult, error) {
-		// The SDK's context outlives a client of the older protocols.
-		result, _, err := g.callDirectly(r.Context(), who, scope, request)
-		if err != nil {
-			_, failure := g.explain(who, err)
-			return nil, (*turn.Error)(failure)
-		}
-		return result, nil
-	}
-	server := func(*http.Request) *mcp.Server { return mcpserve.New(g.host.Door, scope, call, g.host.Version) }
-	// The Host header was checked already, against the names that the config allows.
-	options := &mcp.StreamableHTTPOptions{Stateless: true, DisableLocalhostProtection: true, MaxRequestBodyBytes: maxBodyBytes}
-	mcp.NewStreamableHTTPHandler(server, options).ServeHTTP(w, r)
-	return nil
 }
