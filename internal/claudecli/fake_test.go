@@ -52,13 +52,14 @@ func fakeMain() {
 		f.Lines = f.Later
 	}
 	for input := bufio.NewScanner(os.Stdin); input.Scan(); {
-		if strings.Contains(input.Text(), "shouldQuery") {
+		switch {
+		case strings.Contains(input.Text(), "shouldQuery"):
 			fmt.Println(f.Lines[0] + "\n" + ended)
-		} else if !strings.Contains(input.Text(), "control_request") {
+		case !strings.Contains(input.Text(), "control_request"):
 			v.Prompt = input.Text()
 			_ = os.WriteFile(f.Folder+"/visit", []byte(encode(v)), 0o600)
 			f.play(v)
-		} else if string(f.Status) != "null" {
+		case string(f.Status) != "null":
 			status := strings.ReplaceAll(string(f.Status), "TOKEN", v.Token)
 			fmt.Printf(`{"type":"control_response","response":{"subtype":"success","response":{"mcpServers":%s}}}`+"\n", status)
 		}
