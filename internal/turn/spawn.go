@@ -14,9 +14,7 @@ import (
 	"spoor/internal/config"
 	"spoor/internal/door"
 	"spoor/internal/event"
-	"spoor/internal/policy"
 	"spoor/internal/session"
-	"spoor/internal/workspace/memory"
 )
 
 const (
@@ -37,41 +35,6 @@ type child struct {
 	unlock func()
 	// timedOut is for a limit that passed between the child's turns, where its record would not show it.
 	timedOut bool
-}
-
-// lineage is what a child takes from the turn that spawned it.
-type lineage struct {
-	parent            door.Scope
-	depth, concurrent int
-	// maxDepth is the lowest limit of any ancestor, and memory the workspace whose notes the spawning turn could reach.
-	maxDepth int
-	memory   string
-}
-
-// narrow binds a scope to its ancestors' rules, as the config has them at each call. A nil lineage has none.
-func (l *lineage) narrow(scope *door.Scope) {
-	if l == nil {
-		return
-	}
-	agent := scope.Agent
-	scope.SharedServersOnly = true
-	scope.Inherited = func(c *config.Config) door.Inheritance {
-		withheld := policy.Layer{Origin: "the parent's turn"}
-		for _, name := range []string{spawnName, memory.WriteName} {
-			if !c.OptsIn(l.parent.Agent, name) {
-				withheld.Deny = append(withheld.Deny, name)
-			}
-		}
-		if l.depth >= min(l.maxDepth, c.ChildLimits(agent, "").Depth) {
-			withheld.Deny = append(withheld.Deny, spawnName)
-		}
-		if c.Workspace(agent).Folder != l.memory {
-			withheld.Deny = append(withheld.Deny, "group:memory")
-		}
-		rules := l.parent.Rules(c)
-		rules.Policy = slices.Concat(rules.Policy, c.ChildPolicy(l.parent.Agent), policy.Policy{withheld})
-		return rules
-	}
 }
 
 func (r *run) spawnTool(c *config.Config, t *agent.Turn) door.Builtin {
@@ -144,11 +107,7 @@ func (r *run) spawn(ctx context.Context, t *agent.Turn, task, agentID string) (s
 	if err != nil {
 		return "", errors.New("the child could not be recorded, so it was not started")
 	}
-	line := &lineage{parent: t.Scope, depth: 1, concurrent: limits.Concurrent, maxDepth: limits.Depth, memory: c.Workspace(t.Scope.Agent).Folder}
-	if f.lineage != nil {
-		line.depth, line.maxDepth = f.lineage.depth+1, min(line.maxDepth, f.lineage.maxDepth)
-	}
-	request := r.childRequest(c, t, limits, kid.spawned)
+	line, request := f.lineage.below(c, t, limits), r.childRequest(c, t, limits, kid.spawned)
 	kid.ctx, kid.cancel = context.WithCancelCause(f.ctx)
 	r.spawned, f.running = append(r.spawned, kid), f.running+1
 	r.host.families.join(f, r.session.Key)
