@@ -107,7 +107,11 @@ async function route() {
 function shortcut(event) {
   const field = event.target instanceof Element && event.target.closest("input, textarea, select");
   if (!frame || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  if (field instanceof HTMLElement) return void (event.key === "Escape" && field.blur());
+  if (field instanceof HTMLElement) {
+    if (event.key !== "Escape") return;
+    field.blur();
+    return event.preventDefault(); // or a search would be cleared
+  }
   // On a Cyrillic layout, a key goes by its place.
   const key = /^[ -~]$/.test(event.key) ? event.key : event.code.replace("Key", "").toLowerCase();
   if (key === "j" || key === "k") frame.list.move(key === "j" ? 1 : -1);

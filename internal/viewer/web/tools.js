@@ -10,17 +10,19 @@ export async function toolsPage(wanted, signal) {
   const { agents } = await request("v1/agents", { signal });
   const id = wanted || (agents.find((agent) => agent.default) ?? agents[0])?.id || "";
   /** @type {{agent: string, servers: Server[], tools: Tool[]}} */
-  const { agent, servers, tools } = await request(`v1/tools?agent=${encodeURIComponent(id)}`, { signal });
+  const { agent, servers, tools: served } = await request(`v1/tools?agent=${encodeURIComponent(id)}`, { signal });
+  /** @type {{tools: Tool[]}} */
+  const { tools: own } = await request(`viewer/tools?agent=${encodeURIComponent(id)}`, { signal });
+  const tools = [...served.filter((tool) => tool.server), ...own];
   const picker = agentPicker(agents, agent);
   picker.addEventListener("change", () => (location.hash = `#/tools/${encodeURIComponent(picker.value)}`));
-  const own = tools.filter((tool) => !servers.some((server) => server.name === tool.server));
   document.title = "Tools · Spoor";
   return h("div", "page",
     h("header", "heading split", h("h1", "", "Servers and tools"), h("label", "picker", "Agent", picker)),
     h("p", "lead", `${tools.filter((tool) => tool.offered).length} of ${counted(tools.length, "tool")} offered to ${agent}. Policy is checked again at every call.`),
     servers.map((server) => serverCard(server, tools.filter((tool) => tool.server === server.name))),
-    own.length > 0 && serverCard({ name: "Spoor’s own", state: "" }, own),
-    servers.length + own.length === 0 && placeholder("No servers", h("p", "", "Add one with ", h("code", "", "spoor mcp add"), ".")));
+    servers.length === 0 && placeholder("No servers", h("p", "", "Add one with ", h("code", "", "spoor mcp add"), ".")),
+    own.length > 0 && serverCard({ name: "Spoor’s own", state: "" }, own));
 }
 
 /** @type {Record<string, [label: string, tone: string, icon: string]>} */

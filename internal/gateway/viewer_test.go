@@ -1,0 +1,97 @@
+package gateway
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func (r *rig) signIn(secret string) string {
+	r.t.Helper()
+	return r.send(secret, routeSignIn, "").is(http.StatusOK).at("pass")
+}
+
+func TestOnlyTheViewersShellLoadsWithoutAToken(t *testing.T) {
+	r := newRig(t, "")
+	shell := r.send("", "GET /", "").is(http.StatusOK)
+	if policy := shell.header.Get("Content-Security-Policy"); !strings.Contains(policy, "default-src 'none'") || strings.Contains(policy, "unsafe") {
+		t.Errorf("the policy is %q", policy)
+	}
+	r.send("", "GET /viewer/static/app.js", "").is(http.StatusOK)
+	r.send("", "GET /viewer/static/..%2Fviewer.go", "").is(http.StatusNotFound)
+	for _, operation := range []string{"POST /viewer/code", routeSignIn, routeSignOut, routeOwnTools, "GET /viewer/sessions/k"} {
+		r.send("", operation, "").is(http.StatusUnauthorized)
+	}
+}
+
+func TestACodeSignsInOnceAndDoesNothingElse(t *testing.T) {
+	r := newRig(t, "")
+	code := r.send(owner, "POST /viewer/code", "").is(http.StatusOK).at("code")
+	r.send(code, "GET /v1/sessions", "").is(http.StatusUnauthorized)
+	r.send(code, "POST /viewer/code", "").is(http.StatusUnauthorized)
+	r.send(r.signIn(code), "GET /v1/sessions", "").is(http.StatusOK)
+	r.send(code, routeSignIn, "").is(http.StatusUnauthorized)
+}
+
+func TestAPassOpensOnlyWhatTheViewerNeedsUntilItSignsOut(t *testing.T) {
+	r := newRig(t, "")
+	pass := r.signIn(owner)
+	r.ask(pass, question).is(http.StatusOK, "verdict", "verified")
+	for _, operation := range []string{"POST /viewer/code", routeSignIn, "POST /tools/invoke", "POST /mcp", "POST /v1/chat/completions", "GET /metrics"} {
+		r.send(pass, operation, "{}").is(http.StatusUnauthorized)
+	}
+	r.send(pass, routeSignOut, "").is(http.StatusOK)
+	r.send(pass, "GET /v1/sessions", "").is(http.StatusUnauthorized)
+}
+
+func TestAPassHasItsTokensRightsAndEndsWithIt(t *testing.T) {
+	r := newRig(t, "")
+	r.ask(owner, `{"message": "Where?", "session": "mine"}`).is(http.StatusOK)
+	for _, key := range []string{"k", "k2", "k2"} {
+		r.ask(ann, `{"message": "Where?", "session": "`+key+`"}`).is(http.StatusOK)
+	}
+	pass := r.signIn(ann)
+	r.send(pass, "GET /viewer/sessions/mine", "").is(http.StatusNotFound)
+	events := r.send(pass, "GET /v1/sessions/k/events", "").at("events.#")
+	r.send(pass, "GET /viewer/sessions/k", "").is(http.StatusOK, "key", "k", "seq", events, "hasTurns", "true", "running", "false", "started.root", "")
+	r.send(owner, routeOwnTools, "").is(http.StatusOK).says("sessions_spawn")
+	r.send(pass, routeOwnTools, "").is(http.StatusOK, "tools.#", "0")
+
+	r.configure(strings.Replace(usualAuth, ann, "a-new-token-for-ann-0123", 1))
+	r.send(pass, "GET /v1/sessions", "").is(http.StatusUnauthorized)
+}
+
+func (gs *grants) admits(secret, pattern string) bool {
+	request := httptest.NewRequest(http.MethodGet, "/", nil)
+	request.Pattern = pattern
+	request.Header.Set("Authorization", "Bearer "+secret)
+	_, ok := gs.authenticate(request)
+	return ok
+}
+
+func TestCodesAndPassesExpire(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var gs grants
+		code, pass := gs.issue(caller{}, true, codeLifetime), gs.issue(caller{}, false, passLifetime)
+		if time.Sleep(codeLifetime + time.Second); gs.admits(code, routeSignIn) || !gs.admits(pass, routeHead) {
+			t.Error("the code should have expired, and the pass not")
+		}
+		if time.Sleep(passLifetime); gs.admits(pass, routeHead) {
+			t.Error("the pass outlived its time")
+		}
+	})
+}
+
+func TestACallersManySignInsDropOnlyTheirOwnOldest(t *testing.T) {
+	var gs grants
+	owners, first := gs.issue(caller{}, false, time.Hour), gs.issue(caller{sender: "ann"}, false, time.Hour)
+	for range maxGrants {
+		gs.issue(caller{sender: "ann"}, false, time.Hour)
+	}
+	if !gs.admits(owners, routeHead) || gs.admits(first, routeHead) || len(gs.live) != maxGrants+1 {
+		t.Errorf("%d passes are kept, or the wrong ones", len(gs.live))
+	}
+}
