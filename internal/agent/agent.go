@@ -2,7 +2,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -61,6 +60,8 @@ func (t *Turn) Limit() event.Stop {
 type Loop struct {
 	Model model.Model
 	Info  model.Info
+	// StandIn marks a fallback, whose name goes on its replies.
+	StandIn bool
 }
 
 // Run implements Runtime.
@@ -105,8 +106,10 @@ func (l Loop) ask(ctx context.Context, t *Turn, closing bool) (*event.Reply, err
 		}
 		reply := record(t, answer, err)
 		reply.Closing, reply.Millis = closing, time.Since(started).Milliseconds()
+		if l.StandIn {
+			reply.Model = l.Info.Ref
+		}
 		t.Session.Stage(reply)
-		t.Scope.Model = cmp.Or(reply.Model, t.Scope.Model) // a fallback's calls answer to its own provider's rules
 		if err == nil {
 			return reply, nil
 		}
@@ -123,7 +126,7 @@ func (l Loop) ask(ctx context.Context, t *Turn, closing bool) (*event.Reply, err
 func record(t *Turn, answer model.Reply, fault error) *event.Reply {
 	secrets := t.Door.Secrets()
 	reply := &event.Reply{
-		Text: secrets.Text(answer.Text), Thinking: secrets.Text(answer.Thinking), Raw: secrets.Text(answer.Raw), Model: answer.Model,
+		Text: secrets.Text(answer.Text), Thinking: secrets.Text(answer.Thinking), Raw: secrets.Text(answer.Raw),
 		Usage: event.Usage{Requests: 1 + answer.Retries, InputTokens: answer.InputTokens, OutputTokens: answer.OutputTokens},
 	}
 	if fault != nil {

@@ -107,7 +107,7 @@ func ignoredKeys(scope string) string {
 	case "models":
 		return "mode catalogRefresh pricing bedrockDiscovery"
 	case "provider":
-		return "auth authHeader injectNumCtxForOpenAICompat request agentRuntime"
+		return "auth authHeader injectNumCtxForOpenAICompat request"
 	case "provider.models.*":
 		return "reasoning input cost compat api headers"
 	case "agent":
@@ -117,7 +117,7 @@ func ignoredKeys(scope string) string {
 			timeFormat maxConcurrent humanDelay groupChat typingMode typingIntervalSeconds blockStreamingDefault mediaMaxMb
 			repoRoot cliBackends`
 	case "agent.models.*":
-		return "agentRuntime streaming"
+		return "streaming"
 	case "tools":
 		return "loopDetection exec elevated fs web media links message sessions agentToAgent subagents"
 	case "mcp":

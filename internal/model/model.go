@@ -107,8 +107,6 @@ type Reply struct {
 	// Raw is the text as the model wrote it, when Text and Calls were read out of it.
 	Raw   string
 	Calls []Call
-	// Model is the ref of the model that replied. Only WithFallbacks sets it.
-	Model string
 	// Retries is how many requests failed before this one.
 	Retries      int
 	InputTokens  int

@@ -2,7 +2,6 @@ package model_test
 
 import (
 	"context"
-	"errors"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -13,8 +12,8 @@ import (
 
 // flaky fails with each of its errors in turn, and then answers.
 type flaky struct {
-	errs            []error
-	requests, opens int
+	errs     []error
+	requests int
 }
 
 func (f *flaky) Complete(context.Context, model.Prompt, func(model.Delta)) (model.Reply, error) {
@@ -22,10 +21,6 @@ func (f *flaky) Complete(context.Context, model.Prompt, func(model.Delta)) (mode
 		return model.Reply{}, f.errs[f.requests-1]
 	}
 	return model.Reply{Text: "ok"}, nil
-}
-
-func (f *flaky) as(ref string) model.Candidate {
-	return model.Candidate{Ref: ref, Open: func(context.Context) (model.Model, error) { f.opens++; return f, nil }}
 }
 
 func busy(pause time.Duration) error {
@@ -75,48 +70,6 @@ func TestASlowReplyHasNoTotalLimit(t *testing.T) {
 			t.Errorf("after a long gap: %v", context.Cause(ctx))
 		}
 	})
-}
-
-func TestAFallbackTakesOverOnlyFromAModelThatIsDown(t *testing.T) {
-	for kind, down := range map[model.FaultKind]bool{
-		model.Unreachable: true, model.Missing: true, model.Refused: true, model.TimedOut: true, model.Passing: true,
-		model.Overflow: false, model.NoTools: false, model.Malformed: false, model.CutOff: false,
-	} {
-		first, second := &flaky{errs: []error{model.Faultf(kind, "oops")}}, &flaky{}
-		got := ask(t.Context(), model.WithFallbacks(first.as("p/a"), second.as("p/b")), question)
-		if down && (got.err != nil || got.Model != "p/b" || got.Retries != 1 || !strings.Contains(got.streamed.Retry, "p/b")) ||
-			!down && (model.KindOf(got.err) != kind || got.Model != "p/a" || second.opens != 0) {
-			t.Errorf("%s: got %+v", kind, got)
-		}
-	}
-}
-
-func TestTheModelThatWorkedIsKeptUntilItFails(t *testing.T) {
-	down := model.Faultf(model.Unreachable, "down")
-	first, second := &flaky{errs: []error{down}}, &flaky{errs: []error{nil, nil, down}}
-	m := model.WithFallbacks(first.as("a"), second.as("b"))
-	var used []string
-	for range 4 {
-		used = append(used, ask(t.Context(), m, question).Model)
-	}
-	if strings.Join(used, "") != "bbaa" || first.opens != 1 || second.opens != 1 {
-		t.Errorf("used %s, with %d and %d opens", used, first.opens, second.opens)
-	}
-}
-
-func TestWhenEveryModelFailsEachReasonIsGiven(t *testing.T) {
-	unopenable := model.Candidate{Ref: "p/b", Open: func(context.Context) (model.Model, error) { return nil, errors.New("no such provider") }}
-	first := &flaky{errs: []error{model.Faultf(model.Missing, "gone")}}
-	ask(t.Context(), model.WithFallbacks(first.as("p/a"), unopenable), question).wantFault(t, model.Missing, "p/a: gone\np/b: no such provider")
-}
-
-func TestACancelledRequestGoesToNoFallback(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
-	first, second := &flaky{errs: []error{model.Faultf(model.TimedOut, "late")}}, &flaky{}
-	if got := ask(ctx, model.WithFallbacks(first.as("a"), second.as("b")), question); got.err == nil || second.opens != 0 {
-		t.Errorf("got %+v", got)
-	}
 }
 
 func TestThinkingIsSplitOffUnlessItsTagIsQuoted(t *testing.T) {

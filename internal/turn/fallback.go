@@ -1,0 +1,71 @@
+package turn
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"spoor/internal/agent"
+	"spoor/internal/event"
+	"spoor/internal/model"
+	"spoor/internal/provider"
+)
+
+// chain is one turn's model and its fallbacks. Each is a whole runtime that goes on from the record,
+// so the prompt is made for the window and the rules of the model that is really asked.
+type chain struct {
+	open    func(ctx context.Context, ref string, standIn bool) (agent.Runtime, string, error)
+	waiting []string
+
+	current  agent.Runtime
+	ref      string
+	failures []failedModel
+	told     int
+}
+
+type failedModel struct {
+	ref string
+	err error
+}
+
+// Run implements agent.Runtime.
+func (c *chain) Run(ctx context.Context, t *agent.Turn) (event.Stop, error) {
+	for {
+		for _, failure := range c.failures[c.told:] {
+			t.Warn(t.Door.Secrets().Text(fmt.Sprintf("turned to %s, since %s failed: %v", c.ref, failure.ref, failure.err)))
+		}
+		c.told, t.Scope.Model = len(c.failures), c.ref
+		stop, err := c.current.Run(ctx, t)
+		if ctx.Err() != nil || !isDown(err) {
+			return stop, err
+		}
+		c.failures = append(c.failures, failedModel{c.ref, err})
+		if err := c.advance(ctx); err != nil {
+			return stop, err
+		}
+		t.Delta(model.Delta{Retry: t.Scope.Model + " failed; turning to " + c.ref})
+	}
+}
+
+// advance takes the next model that can be opened. With none left, the first failure decides the error's type.
+func (c *chain) advance(ctx context.Context) (err error) {
+	for len(c.waiting) > 0 {
+		ref := c.waiting[0]
+		c.waiting = c.waiting[1:]
+		if c.current, c.ref, err = c.open(ctx, ref, len(c.failures) > 0); err == nil || ctx.Err() != nil {
+			return err
+		}
+		c.failures = append(c.failures, failedModel{cmp.Or(ref, provider.Default), err})
+	}
+	err = c.failures[0].err
+	for _, failure := range c.failures[1:] {
+		err = fmt.Errorf("%w. The fallback %s failed too: %s", err, failure.ref, failure.err.Error())
+	}
+	return err
+}
+
+// isDown reports a failure that says nothing about the question or the reply.
+func isDown(err error) bool {
+	return slices.Contains([]model.FaultKind{model.Unreachable, model.Missing, model.Refused, model.TimedOut, model.Passing}, model.KindOf(err))
+}
