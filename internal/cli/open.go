@@ -124,7 +124,7 @@ func (a *app) serveViewer(ctx context.Context, host *turn.Host, key, root string
 		stop()
 		return errors.Join(err, <-served)
 	}
-	fmt.Fprintln(a.err, "No gateway is running, so the viewer is served from here. Ctrl-C stops it.")
+	fmt.Fprintln(a.err, "This home has no gateway at its configured address, so the viewer is served from here. Ctrl-C stops it.")
 	show(link)
 	return <-served
 }

@@ -74,8 +74,9 @@ def test_a_long_session_opens_at_its_newest_turn_and_reads_back_on_demand(show, 
     expect(page.locator(".heading")).to_contain_text("10,501 events")
     expect(page.locator(".question").first).to_have_text("Question 1500")
     assert page.locator(".turn").count() <= 20
-    while page.locator(".turn").count() < 40:
+    for shown in 10, 20, 30:
         page.locator(".page > .end").scroll_into_view_if_needed()
+        expect(page.locator(".turn").nth(shown)).to_be_attached()
     assert page.locator(".question").all_text_contents()[:40] == [f"Question {n}" for n in range(1500, 1460, -1)]
 
 
@@ -103,8 +104,18 @@ def test_a_citation_from_a_child_leads_to_the_child(lab, page, expect):
     lab.ask("parent", "Delegate", reply, flags=["--agent", "lead"])
     page.goto(lab.address("parent"))
     page.get_by_role("link", name="Read by a child").click()
-    expect(page.locator(".question")).to_have_text("Find it")
+    expect(page.locator(".question")).to_have_text(["Find it"])
     expect(page.locator(".heading")).to_contain_text("child of parent")
+
+
+def test_lines_that_have_changed_since_they_were_read_are_out_of_date(lab, page, expect):
+    answer = say("It is at old.py:1: `LIMIT = 1`.")
+    (lab.project / "old.py").write_text("LIMIT = 1\n")
+    lab.ask("stale", "What limit?", read("old.py"), answer)
+    (lab.project / "old.py").write_text("LIMIT = 22\n")
+    lab.ask("stale", "And now?", answer)
+    page.goto(lab.address("stale"))
+    expect(page.locator(".proof .state")).to_have_text(["Out of date", "Quote found"])
 
 
 def test_a_narrow_screen_never_scrolls_sideways(lab, page):

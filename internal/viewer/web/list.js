@@ -15,6 +15,7 @@ export class SessionList {
   #rows = h("div", "rows", busy("Loading"));
   #limit = PAGE;
   #current = "";
+  #revealed = "";
   #drawn = "";
   #typing = 0;
   #loading = new AbortController();
@@ -95,6 +96,10 @@ export class SessionList {
   select(key) {
     this.#current = key;
     for (const link of this.#links) link.ariaCurrent = link.getAttribute("href") === sessionHref(key) ? "page" : null;
+    const current = this.#rows.querySelector("[aria-current]");
+    if (!current || this.#revealed === key) return;
+    current.scrollIntoView({ block: "nearest" });
+    this.#revealed = key; // only once, since the reader may scroll away
   }
 
   /** Opens the next session, or the one before. @param {1 | -1} by */
