@@ -2,7 +2,8 @@
 
 SPOOR names the binary. Needs GNU time, and `npm install --prefix DIR openclaw@2026.9.6 opencode-ai@1.19.5`.
 Each program keeps its default tools and prompt, and has one untimed run to set up its home. Memory is the peak of
-its largest process, in one more run. Exits 1 if a program gives no figure.
+its largest process, in one more run. OpenClaw's prompt holds the starter files that it writes into a new workspace,
+and the model calls the tool without first searching for it. Exits 1 if a program gives no figure.
 """
 
 import argparse
