@@ -3,9 +3,12 @@ package redact
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"spoor/internal/excerpt"
 )
@@ -27,13 +30,28 @@ func New(secrets ...string) Secrets {
 			if part = strings.TrimSpace(part); len(part) >= minPartBytes {
 				quoted, _ := json.Marshal(part) // a string always marshals
 				plainlyQuoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(part)
-				s.spellings = append(s.spellings, part, string(quoted[1:len(quoted)-1]), plainlyQuoted, url.QueryEscape(part))
+				s.spellings = append(s.spellings, part, string(quoted[1:len(quoted)-1]), plainlyQuoted, url.QueryEscape(part), url.PathEscape(part))
+				// Python writes JSON in ASCII, and PHP escapes slashes besides.
+				ascii := inASCII(plainlyQuoted)
+				s.spellings = append(s.spellings, ascii, strings.ReplaceAll(ascii, "/", `\/`))
 			}
 		}
 	}
 	slices.Sort(s.spellings)
 	s.spellings = slices.Compact(s.spellings)
 	return s
+}
+
+func inASCII(text string) string {
+	var out []byte
+	for _, unit := range utf16.Encode([]rune(text)) {
+		if unit < utf8.RuneSelf {
+			out = append(out, byte(unit))
+		} else {
+			out = fmt.Appendf(out, `\u%04x`, unit)
+		}
+	}
+	return string(out)
 }
 
 // Text returns text without the secrets.

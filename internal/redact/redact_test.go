@@ -8,9 +8,10 @@ import (
 )
 
 func TestASecretIsBlankedInEachSpelling(t *testing.T) {
-	secrets := New(`p"ss <w/rd>`, "abcdefgh", "efghijkl", "short", "first line\nsecond line\n")
+	secrets := New(`p"ss <w/rd>`, "abcdefgh", "efghijkl", "short", "ключ🔑", "first line\nsecond line\n")
 	for text, want := range map[string]string{
 		`a p"ss <w/rd> b`: "a # b", `p\"ss <w/rd>`: "#", `p\"ss \u003cw/rd\u003e`: "#", "p%22ss+%3Cw%2Frd%3E": "#",
+		`p\"ss <w\/rd>`: "#", "p%22ss%20%3Cw%2Frd%3E": "#", `\u043a\u043b\u044e\u0447\ud83d\udd11`: "#",
 		"abcdefghijkl abcdefgh": "# #", "short": "short", "1: first line\r\n2: second line": "1: #\r\n2: #",
 	} {
 		if got := secrets.Text(text); got != strings.ReplaceAll(want, "#", Mark) {
