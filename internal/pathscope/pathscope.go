@@ -70,6 +70,9 @@ func (s Scope) namesPath(argument string) bool {
 
 // looksLikePath catches a path under a name that does not give it away.
 func (s Scope) looksLikePath(text string) bool {
+	if address := strings.ReplaceAll(asAddress(text), `\`, "/"); hasFileScheme(address) && address[len("file:")] == '/' {
+		return true
+	}
 	if text = strings.Trim(text, trimmed); !strings.HasPrefix(text, `\`) { // that is far more often a regular expression
 		text = strings.ReplaceAll(text, `\`, "/")
 	}
@@ -91,7 +94,7 @@ func (s Scope) looksLikePath(text string) bool {
 func (s Scope) permitsPath(text string) bool {
 	if hasFileScheme(text) {
 		address, err := url.Parse(text)
-		if err != nil || address.Path == "" || address.Host != "" && address.Host != "localhost" {
+		if err != nil || address.Path == "" || strings.ContainsAny(text, "?#") || address.Host != "" && address.Host != "localhost" {
 			return false
 		}
 		text = address.Path
@@ -102,7 +105,7 @@ func (s Scope) permitsPath(text string) bool {
 	// Servers differ in what they trim, decode and take for a separator, so every reading has to be inside.
 	decoded, _ := url.PathUnescape(text)
 	bare := strings.Trim(text, trimmed)
-	for _, reading := range slices.Compact([]string{text, bare, strings.ReplaceAll(bare, `\`, "/"), cmp.Or(decoded, text), expandVariables(text)}) {
+	for _, reading := range slices.Compact([]string{text, bare, strings.ReplaceAll(bare, `\`, "/"), cmp.Or(decoded, text), expandVariables(text), asAddress(text)}) {
 		if strings.HasPrefix(reading, "~") || reading != text && hasFileScheme(reading) {
 			return false
 		}
@@ -118,6 +121,11 @@ func (s Scope) permitsPath(text string) bool {
 // expandVariables leaves a name such as $id.tsx alone.
 func expandVariables(text string) string {
 	return os.Expand(text, func(name string) string { return cmp.Or(os.Getenv(name), "$"+name) })
+}
+
+// asAddress drops what a browser's kind of URL parser drops.
+func asAddress(text string) string {
+	return strings.TrimLeftFunc(strings.NewReplacer("\t", "", "\r", "", "\n", "").Replace(text), func(r rune) bool { return r <= ' ' })
 }
 
 func hasFileScheme(text string) bool { return len(text) > 5 && strings.EqualFold(text[:5], "file:") }

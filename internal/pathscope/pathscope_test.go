@@ -27,7 +27,7 @@ func TestEveryReadingOfAPathHasToBeInside(t *testing.T) {
 		true: {
 			`"path":"."`, `"path":"src/new.txt"`, `"path":"TOP/root/src"`, `"path":"in/a"`, `"path":"src/../a"`, `"path":"file://TOP/root/a"`,
 			`"path":"100%.txt"`, `"path":"$id/a.tsx"`, `"paths":["a","文件.txt"]`, `"query":"/no-such-folder/users"`, `"query":"\\.\\w+"`, `"url":"https://h/a"`,
-			`"content":"see\n../x"`,
+			`"content":"see\n../x"`, `"content":"file: a\nmode: b"`,
 		},
 		false: {
 			`"path":".."`, `"path":"TOP/outside"`, `"path":"TOP/root2/a"`, `"path":"src/../../x"`, `"path":"..\\x"`, `"path":"%2e%2e/x"`, `"path":" ../x"`,
@@ -35,6 +35,7 @@ func TestEveryReadingOfAPathHasToBeInside(t *testing.T) {
 			`"path":"out/a"`, `"path":"out/../x"`, `"path":"dangling"`, `"path":"loop"`, `"path":"alias/a"`, `"path":".spoor/spoor.db"`, `"path":"home/spoor.db"`,
 			`"path":"private"`, `"path":"PRIVATE/a"`, `"path":"src/key.pem"`, `"path":"cafe\u0301/a"`,
 			`"paths":["a","../x"]`, `"edits":[{"filePath":"key.pem"}]`, `"files":{"../x":"text"}`, `"where":"key.pem"`, `"uri":"file://TOP/outside"`,
+			`"uri":"file://TOP/out\nside"`, `"uri":"fi\tle:TOP/outside"`, `"uri":"file://TOP/root/a#/../../outside"`, `"uri":"file://TOP/` + strings.Repeat("./", 3000) + `outside"`,
 			`"x":"private"`, `"x":"../x\n"`, `"x":"..\\x"`, `"output":"TOP/outside/new.txt"`, `"output":"private/new.txt"`,
 		},
 	} {
