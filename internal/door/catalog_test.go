@@ -72,6 +72,43 @@ func TestARuleSavedWhileAServerStartsHolds(t *testing.T) {
 	}
 }
 
+func TestAToolThatAppearsMeetsThePolicy(t *testing.T) {
+	for tools, why := range map[string]event.CallError{``: "", `deny: ["*late"]`: event.Denied} {
+		l := newLab(t, mcptest.Options{}, served("", tools))
+		l.call("s__grow", `{}`)
+		if result := l.call("s__late", `{}`); result.Error != why || strings.Contains(l.offered(), "s__late") != (why == "") || result.Executed != (why == "") {
+			t.Errorf("%s: got %+v", tools, result)
+		}
+	}
+}
+
+func TestAServerThatNeverAnswersIsNamedAndTheOthersWork(t *testing.T) {
+	mute := mcptest.New(t, mcptest.Options{Mute: true})
+	l := newLab(t, mcptest.Options{}, `{mcp: {servers: {s: {SERVER}, t: {SERVER},
+		mute: {connectionTimeoutMs: 100, command: `+encode(mute.Command)+`, args: `+encode(mute.Args)+`}}}}`)
+	if warnings := l.catalog().Warnings; len(warnings) != 1 || !strings.Contains(warnings[0], "mute is unavailable") || !strings.Contains(warnings[0], "no answer within") {
+		t.Errorf("warnings: %q", warnings)
+	}
+	if !l.call("s__list_files", `{}`).Success || !l.call("t__list_files", `{}`).Success {
+		t.Error("a working server was not used")
+	}
+}
+
+func TestNamesDoNotDependOnTheOrderOfAListing(t *testing.T) {
+	long := strings.Repeat("x", 80)
+	routes := func(extra ...string) (all []string) {
+		for _, tool := range newLab(t, mcptest.Options{Extra: extra}, served("", "")).catalog().Offered() {
+			if all = append(all, tool.Name+"="+tool.Raw); len(tool.Name) > 64 {
+				t.Errorf("%s is too long", tool.Name)
+			}
+		}
+		return all
+	}
+	if one, other := routes("a.b", "a/b", long+"1", long+"2"), routes(long+"2", long+"1", "a/b", "a.b"); encode(one) != encode(other) {
+		t.Errorf("%v and %v differ", one, other)
+	}
+}
+
 func TestAProbeNamesWhatTheConfigGetsWrong(t *testing.T) {
 	l := newLab(t, mcptest.Options{Schemas: map[string]json.RawMessage{"odd": json.RawMessage(`{"type":"string"}`)}},
 		served(`toolFilter: {include: ["reed_file", "odd", "write_file"], exclude: ["Crash"]}`, `deny: ["write_file"]`))

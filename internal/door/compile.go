@@ -67,7 +67,9 @@ func candidatesOf(r *route, listing *upstream.Listing) []candidate {
 	utility := func(method upstream.Method, name, description, input string) {
 		add(method, upstream.Tool{Name: name, Description: description, ReadOnly: true, Schema: json.RawMessage(`{"type":"object","properties":` + input + `}`)})
 	}
+	tokens := r.connection.tokens()
 	for _, tool := range listing.Tools {
+		tool.Description, tool.Schema = tokens.Text(tool.Description), tokens.JSON(tool.Schema)
 		add(upstream.CallTool, tool)
 	}
 	if listing.Resources {

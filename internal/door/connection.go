@@ -142,6 +142,9 @@ func (c *connection) do(ctx context.Context, request upstream.Request) (upstream
 	return c.server.Do(ctx, request)
 }
 
+// tokens are the secrets of the server's login, which no config knows.
+func (c *connection) tokens() redact.Secrets { return redact.New(c.server.Secrets()...) }
+
 func (c *connection) close() {
 	c.server.Close()
 	if c.bench != nil {

@@ -56,7 +56,7 @@ func (d *Door) Do(ctx context.Context, s *session.Session, scope Scope, r Reques
 			return nil, err
 		}
 		started := time.Now()
-		result = a.run(ctx, scope)
+		a, result = d.carryOut(ctx, s, scope, r, a)
 		result.Millis = time.Since(started).Milliseconds()
 	}
 	result.ID, result.Name = r.ID, recorded.Name
@@ -67,33 +67,63 @@ func (d *Door) Do(ctx context.Context, s *session.Session, scope Scope, r Reques
 func (d *Door) seekApproval(ctx context.Context, s *session.Session, scope Scope, r Request, a attempt) (attempt, *event.Approval) {
 	approval := &event.Approval{ID: r.ID, Asked: scope.Approve != nil}
 	if approval.Approved = approval.Asked && scope.Approve(ctx, a.call.Name, a.call.Args); !approval.Approved {
-		return a.refuse(event.Denied, "This call needs a person's approval, and did not get it."), approval
+		return a.refuse(event.Denied, unapprovedText), approval
 	}
-	// The rules may have changed while the person was thinking, and the yes was for this very call.
-	again := d.examine(ctx, s, scope, r)
-	if again.refusal == nil && (again.call.Name != a.call.Name || string(again.call.Args) != string(a.call.Args)) {
-		return a.refuse(event.Denied, "The tool changed while the call waited for approval."), approval
-	}
-	return again, approval
+	return d.examineAgain(ctx, s, scope, r, a), approval
 }
 
-func (a attempt) run(ctx context.Context, scope Scope) *event.ToolResult {
+// examineAgain is for a call that has waited. A yes, or an entry in the record, is for that very call and no other.
+func (d *Door) examineAgain(ctx context.Context, s *session.Session, scope Scope, r Request, a attempt) attempt {
+	again := d.examine(ctx, s, scope, r)
+	if again.refusal == nil && (again.call.Name != a.call.Name || again.tool.Raw != a.tool.Raw || string(again.call.Args) != string(a.call.Args)) {
+		return a.refuse(event.Denied, "The tool changed while the call waited.")
+	}
+	return again
+}
+
+// carryOut runs a recorded call. It may wait long for its server, and what is saved meanwhile holds for it.
+func (d *Door) carryOut(ctx context.Context, s *session.Session, scope Scope, r Request, a attempt) (attempt, *event.ToolResult) {
+	approved := a.tool.NeedsApproval
+	stands := func() bool { return d.current() == a.config && (a.paths == nil || a.paths.Permits(a.call.Args)) }
+	for a.refusal == nil {
+		if result := a.run(ctx, scope, stands); result != nil {
+			return a, result
+		}
+		if a = d.examineAgain(ctx, s, scope, r, a); a.refusal == nil && a.tool.NeedsApproval && !approved {
+			a = a.refuse(event.Denied, unapprovedText)
+		}
+	}
+	return a, a.refusal
+}
+
+// run returns nil, having sent nothing, when the checks of the attempt no longer stand.
+func (a attempt) run(ctx context.Context, scope Scope, stands func() bool) *event.ToolResult {
 	if a.tool.builtin != nil {
+		if !stands() {
+			return nil
+		}
 		text, err := a.tool.builtin.Run(ctx, a.call.Args)
 		if err != nil {
 			return &event.ToolResult{Executed: true, Error: event.ToolError, Observation: err.Error()}
 		}
 		return &event.ToolResult{Executed: true, Success: true, Observation: text}
 	}
-	answer, err := a.tool.route.connection.do(ctx, upstream.Request{Method: a.tool.method, Name: a.tool.Raw, Args: a.call.Args})
+	left := false
+	answer, err := a.tool.route.connection.do(ctx, upstream.Request{
+		Method: a.tool.method, Name: a.tool.Raw, Args: a.call.Args, Proceed: func() bool { left = stands(); return left },
+	})
 	result := &event.ToolResult{Executed: true, Server: a.tool.Server}
 	switch {
 	case err == nil && answer.IsError:
 		result.Error, result.Observation = event.ToolError, answer.Text
 	case err == nil:
 		result.Success, result.Observation, result.Source = true, answer.Text, a.sourceOf(answer, scope.Root)
+	case errors.Is(err, upstream.ErrWithdrawn), errors.Is(err, upstream.ErrUnavailable) && !stands():
+		return nil
 	case errors.Is(err, upstream.ErrUnavailable):
 		result.Executed, result.Error, result.Observation = false, event.Unavailable, "The tool's server is unavailable, so the call was not made: "+err.Error()
+	case !left:
+		result.Executed, result.Error, result.Observation = false, event.Unavailable, stoppedText
 	case errors.Is(err, upstream.ErrTimeout):
 		result.Error, result.Observation = event.Timeout, "The call timed out, and its outcome is unknown."
 	case errors.Is(err, upstream.ErrLost):

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"spoor/internal/config"
 	"spoor/internal/event"
 	"spoor/internal/pathscope"
 	"spoor/internal/policy"
@@ -21,12 +22,16 @@ const (
 	maxArgumentBytes = 1 << 20
 	maxNameBytes     = 200
 	maxNamesListed   = 20
+
+	stoppedText    = "The turn was stopped before this call, so it was not made."
+	unapprovedText = "This call needs a person's approval, and did not get it."
 )
 
 // attempt is a request as the door understands it. It is a search, or is refused, or may run.
 type attempt struct {
 	call    event.ToolCall
 	tool    *Tool
+	config  *config.Config
 	paths   *pathscope.Scope
 	secrets redact.Secrets
 	search  *event.ToolSearch
@@ -47,9 +52,9 @@ func (d *Door) examine(ctx context.Context, s *session.Session, scope Scope, r R
 	catalog, err := d.Catalog(ctx, scope)
 	if err != nil {
 		a.secrets = d.Secrets()
-		return a.refuse(event.Unavailable, "The turn was stopped before this call, so it was not made.")
+		return a.refuse(event.Unavailable, stoppedText)
 	}
-	a.secrets = catalog.secrets
+	a.config, a.secrets = catalog.config, catalog.secrets
 	switch {
 	case len(r.Args) > maxArgumentBytes:
 		return a.refuse(event.InvalidArguments, "The arguments are over the limit of 1 MiB.")

@@ -8,7 +8,6 @@ import (
 	"spoor/internal/event"
 	"spoor/internal/excerpt"
 	"spoor/internal/model"
-	"spoor/internal/redact"
 )
 
 // clipNoteTokens is kept free for the note at the end of a clipped result.
@@ -23,7 +22,7 @@ func (a attempt) finish(result *event.ToolResult, budget int) {
 	}
 	text, files = a.secrets.Excerpt(text, files)
 	if result.Server != "" {
-		text, files = redact.New(a.tool.route.connection.server.Secrets()...).Excerpt(text, files)
+		text, files = a.tool.route.connection.tokens().Excerpt(text, files)
 	}
 	if model.FittingBytes(text, budget) < len(text) {
 		kept := clip(text, max(budget-clipNoteTokens, 1))

@@ -85,12 +85,13 @@ type listed struct {
 func listAll(ctx context.Context, routes []route) []listed {
 	results := make([]listed, len(routes))
 	list := func(i int) {
-		err := routes[i].fault
-		if routes[i].connection != nil {
-			results[i].listing, err = routes[i].connection.server.Listing(ctx)
-		}
-		if err != nil {
-			results[i] = listed{fault: err.Error()}
+		if r := routes[i]; r.fault != nil {
+			results[i].fault = r.fault.Error()
+		} else if r.connection != nil {
+			var err error
+			if results[i].listing, err = r.connection.server.Listing(ctx); err != nil {
+				results[i].fault = r.connection.tokens().Text(err.Error())
+			}
 		}
 	}
 	var others sync.WaitGroup

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"spoor/internal/config"
 	"spoor/internal/door/internal/upstream"
@@ -78,18 +79,29 @@ func readFile(reader config.Reader, args json.RawMessage, text string) (excerpt.
 	}
 	whole := true
 	for name, value := range given {
-		whole = whole && (name == pathArgument || name == "encoding" && value != "base64" && value != "hex" || value == nil)
+		whole = whole && (name == pathArgument || name == "encoding" && isTextEncoding(value) || value == nil)
 	}
 	first, hasFirst := given[reader.FirstLine].(float64)
 	switch {
 	case reader.Numbered:
 		file.Lines = selfNumbered(head)
-	case hasFirst && reader.FirstLine != "" && first >= 1 && first < 1<<31 && !looksNumbered(head):
+	case looksNumbered(head) || looksWrapped(path, head):
+	case hasFirst && reader.FirstLine != "" && first >= 1 && first < 1<<31:
 		file.Lines = numberFrom(int(first), head)
-	case whole && !looksNumbered(head):
+	case whole:
 		file.Lines, file.Version = numberFrom(1, head), fmt.Sprintf("%.8x", sha256.Sum256([]byte(text)))
 	}
-	return file, path != "" && len(file.Lines) > 0
+	return file, namesOneFile(path) && len(file.Lines) > 0
+}
+
+func isTextEncoding(value any) bool {
+	name := strings.ToLower(fmt.Sprint(value))
+	return !strings.HasPrefix(name, "base") && name != "hex"
+}
+
+// namesOneFile declines link/../a, which is not a, and a path that would add lines to a reply that repeats it.
+func namesOneFile(path string) bool {
+	return path != "" && !strings.ContainsFunc(path, unicode.IsControl) && !strings.Contains(strings.TrimLeft(filepath.ToSlash(path), "./"), "/../")
 }
 
 func numberFrom(number int, text string) []excerpt.Line {

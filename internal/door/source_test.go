@@ -2,6 +2,7 @@ package door_test
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -62,5 +63,40 @@ func TestOnlyAReaderOrTheServersOwnSpansGiveLines(t *testing.T) {
 		if got := shownLines(l.call(c.tool, c.args)); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.tool, got, c.want)
 		}
+	}
+}
+
+func TestAReplyThatIsNotTheFileAsItStandsHasNoLines(t *testing.T) {
+	l := newLab(t, mcptest.Options{}, served("", ""))
+	for citable, replies := range map[bool][]string{
+		false: {
+			"Contents of src/a.py:\n\nx = 1\n", "File: a.py (6 bytes)\nx = 1\n", "==> src/a.py <==\nx = 1\n", "src/a.py:\nx = 1\n", "文件src/a.py的内容\nx = 1\n",
+			"```python\nx = 1\n```\n", `{"content": "y = 2\nx = 1"}`, "{\n  \"error\": \"gone\"\n}",
+			"Error: it is too large", "[Errno 2] No such file or directory", "The file does not exist.", "Ошибка: нет доступа",
+		},
+		true: {
+			"# src/a.py\nx = 1\n", "// File: a.py\nx = 1\n", `"""a.py holds x."""`, `include("b/a.py")`, `path = "a.py"`, "error = 1\n", "error_code: 1\n",
+			"Error: one\nError: two\nError: three\nError: four\n", `{"name": "x"}`,
+		},
+	} {
+		for _, reply := range replies {
+			l.write("src/a.py", reply)
+			if got := shownLines(l.call("s__read_file", `{"path":"src/a.py"}`)); (got != "") != citable {
+				t.Errorf("%q gave the lines %q", reply, got)
+			}
+		}
+	}
+}
+
+func TestAPathThatMayMeanAnotherFileHasNoLines(t *testing.T) {
+	l := newLab(t, mcptest.Options{}, served("", ""))
+	l.write("old/a.txt", "another file\n")
+	l.write("old/deep/b.txt", "")
+	if err := os.Symlink("old/deep", filepath.Join(l.scope.Root, "link")); err != nil {
+		t.Skip(err)
+	}
+	result := l.call("s__read_file", encode(map[string]string{"path": l.scope.Root + "/link/../a.txt"}))
+	if got := shownLines(result); !result.Success || got != "" {
+		t.Errorf("%q gave the lines %q", result.Observation, got)
 	}
 }

@@ -89,6 +89,9 @@ func (c *connection) do(ctx context.Context, r Request) (Result, error) {
 	if c.suspect.Swap(false) {
 		c.endIfStuck(ctx)
 	}
+	if r.Proceed != nil && !r.Proceed() {
+		return Result{}, ErrWithdrawn
+	}
 	timed, cancel := context.WithTimeout(ctx, c.spec.RequestTimeout)
 	defer cancel()
 	result, err := c.perform(timed, r)

@@ -46,7 +46,7 @@ func New(spec Spec) *Server {
 }
 
 func (s Spec) withDefaults() Spec {
-	s.ConnectTimeout = cmp.Or(s.ConnectTimeout, 30*time.Second)
+	s.ConnectTimeout = cmp.Or(s.ConnectTimeout, time.Minute)
 	s.RequestTimeout = cmp.Or(s.RequestTimeout, time.Minute)
 	return s
 }

@@ -32,7 +32,7 @@ type Spec struct {
 	ClientCert, ClientKey string
 	OAuth                 *OAuth
 
-	// Zero means 30 and 60 seconds.
+	// Zero means a minute.
 	ConnectTimeout, RequestTimeout time.Duration
 	// Parallel lets requests overlap.
 	Parallel bool
@@ -76,6 +76,8 @@ type Request struct {
 	Name string
 	// Args is the tool's arguments, {uri} for ReadResource or {name, arguments?} for GetPrompt.
 	Args json.RawMessage
+	// Proceed, if set, is asked after each wait for the server, just before sending. A no gives ErrWithdrawn.
+	Proceed func() bool
 }
 
 // Result is a server's answer, as text.
@@ -91,6 +93,7 @@ type Result struct {
 // The ways in which a request fails, for errors.Is.
 var (
 	ErrUnavailable = errors.New("the request was not sent")
+	ErrWithdrawn   = errors.New("the request was withdrawn before it was sent")
 	ErrLost        = errors.New("the request was sent and its outcome is unknown")
 	ErrTimeout     = errors.New("the request was sent and not answered in time")
 )
@@ -105,7 +108,7 @@ var (
 	errClosed   = errors.New("its connection was closed")
 )
 
-// failure is one of the three kinds of error, in words of its own.
+// failure is one of those kinds of error, in words of its own.
 type failure struct {
 	kind    error
 	message string
