@@ -5,11 +5,11 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"html"
 	"io"
 	"iter"
-	"strings"
 	"time"
 
 	"spoor/internal/event"
@@ -53,16 +53,15 @@ type entry struct {
 
 // WritePage writes a session as one page that needs no other file, an event at a time.
 func WritePage(to io.Writer, key string, events iter.Seq2[event.Event, error]) error {
-	var script strings.Builder
-	if err := link(&script, "exported.js", map[string]bool{}); err != nil {
+	script, noScript := load("exported.js")
+	base, noBase := load("base.css")
+	turn, noTurn := load("turn.css")
+	if err := errors.Join(noScript, noBase, noTurn); err != nil {
 		return err
 	}
-	style, err := styles("base.css", "turn.css")
-	if err != nil {
-		return err
-	}
+	style := base + turn
 	w := bufio.NewWriterSize(to, 64<<10) // it keeps its first error, which Encode or Flush returns
-	fmt.Fprintf(w, pageHead, hashSource(script.String()), hashSource(style), html.EscapeString(key), style, script.String())
+	fmt.Fprintf(w, pageHead, hashSource(script), hashSource(style), html.EscapeString(key), style, script)
 
 	// The encoder escapes <, so no text can close its element.
 	encoder, head := json.NewEncoder(w), Head{Key: key}
@@ -94,45 +93,6 @@ func WritePage(to io.Writer, key string, events iter.Seq2[event.Event, error]) e
 	}
 	fmt.Fprint(w, "</script>\n")
 	return w.Flush()
-}
-
-// link writes a module after those that it imports, as one script. That takes imports of one line each,
-// without renaming, and top-level names that no two modules share.
-func link(script *strings.Builder, name string, linked map[string]bool) error {
-	if linked[name] {
-		return nil
-	}
-	linked[name] = true
-	source, err := readText(name)
-	if err != nil {
-		return err
-	}
-	for line := range strings.Lines(source) {
-		_, from, found := strings.Cut(line, ` from "./`)
-		if !found || !strings.HasPrefix(line, "import ") {
-			script.WriteString(strings.TrimPrefix(line, "export "))
-		} else if err := link(script, strings.TrimSuffix(from, "\";\n"), linked); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func styles(names ...string) (all string, err error) {
-	for _, name := range names {
-		text, err := readText(name)
-		if err != nil {
-			return "", err
-		}
-		all += text
-	}
-	return all, nil
-}
-
-// readText drops the carriage returns of a Windows checkout, as a browser does before it hashes an element.
-func readText(name string) (string, error) {
-	content, err := web.ReadFile("web/" + name)
-	return strings.ReplaceAll(string(content), "\r", ""), err
 }
 
 func hashSource(text string) string {

@@ -80,15 +80,21 @@ func TestAPageAllowsOnlyItsOwnScriptAndStyle(t *testing.T) {
 	if !strings.Contains(page[:200], Mark) {
 		t.Error("the mark is not at the start")
 	}
-	if left := regexp.MustCompile(`(?m)^(import|export) .*`).FindString(script); left != "" {
-		t.Errorf("this line was not linked: %s", left)
-	}
-	declared := map[string]bool{}
-	for _, match := range regexp.MustCompile(`(?m)^(?:async )?(?:function\*?|const|let|class) (\w+)`).FindAllStringSubmatch(script, -1) {
-		if declared[match[1]] {
-			t.Errorf("two modules declare %s", match[1])
+}
+
+func TestTheModulesOfEachPageFitInOneScript(t *testing.T) {
+	for _, name := range []string{"app.js", "exported.js"} {
+		script, err := load(name)
+		if left := regexp.MustCompile(`(?m)^(import|export) .*`).FindString(script); err != nil || left != "" {
+			t.Errorf("%s: %v; not linked: %s", name, err, left)
 		}
-		declared[match[1]] = true
+		declared := map[string]bool{}
+		for _, match := range regexp.MustCompile(`(?m)^(?:async )?(?:function\*?|const|let|class) (\w+)`).FindAllStringSubmatch(script, -1) {
+			if declared[match[1]] {
+				t.Errorf("%s: two modules declare %s", name, match[1])
+			}
+			declared[match[1]] = true
+		}
 	}
 }
 
