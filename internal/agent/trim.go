@@ -73,11 +73,22 @@ func possibleCuts(events session.Events) []int64 {
 	turnStart := events.Turn()[0].Seq
 	for _, e := range events {
 		reply, isReply := e.Data.(*event.Reply)
-		if e.Seq >= keptFrom && (e.Data.Type() == event.TypeTurnStarted || isReply && reply.Fault == "" && e.Seq > turnStart) {
+		if _, asks := questionIn(e.Data); e.Seq >= keptFrom && (asks || isReply && reply.Fault == "" && e.Seq > turnStart) {
 			cuts = append(cuts, e.Seq)
 		}
 	}
 	return append(cuts, events.LastSeq()+1)
+}
+
+// questionIn returns the user's words, if an event begins an exchange.
+func questionIn(data event.Data) (text string, asks bool) {
+	switch data := data.(type) {
+	case *event.TurnStarted:
+		return data.Question, true
+	case *event.Imported:
+		return data.Text, data.Role == model.User
+	}
+	return "", false
 }
 
 func trimFor(events session.Events, keepFrom int64, digestRoom int) *event.Trimmed {
@@ -90,21 +101,28 @@ func trimFor(events session.Events, keepFrom int64, digestRoom int) *event.Trimm
 		if e.Seq < digestedTo || e.Seq >= trim.ReadFrom {
 			continue
 		}
-		switch data := e.Data.(type) {
-		case *event.TurnStarted:
-			trim.Digest = append(trim.Digest, "- Asked: "+brief(data.Question))
-		case *event.TurnEnded:
-			if last := len(trim.Digest) - 1; last >= 0 && data.Answer != "" {
-				trim.Digest[last] += " Answered (" + string(data.Verdict) + "): " + brief(data.Answer)
-			}
+		if question, asks := questionIn(e.Data); asks {
+			trim.Digest = append(trim.Digest, "- Asked: "+brief(question))
+		} else if ended, ok := e.Data.(*event.TurnEnded); ok && len(trim.Digest) > 0 && ended.Answer != "" {
+			trim.Digest[len(trim.Digest)-1] += " Answered (" + string(ended.Verdict) + "): " + brief(ended.Answer)
 		}
 	}
-	// The first turn often sets the subject, so it is the last to go.
-	for model.EstimateTokens(strings.Join(trim.Digest, "\n")) > digestRoom {
-		oldest := min(1, len(trim.Digest)-1)
-		trim.Digest = slices.Delete(trim.Digest, oldest, oldest+1)
-	}
+	trim.Digest = firstAndNewest(trim.Digest, digestRoom)
 	return trim
+}
+
+// firstAndNewest returns the lines that fit. The first turn often sets the subject, so it is the last to go.
+func firstAndNewest(lines []string, tokens int) []string {
+	if len(lines) == 0 || model.EstimateTokens(lines[0]) > tokens {
+		return nil
+	}
+	tokens -= model.EstimateTokens(lines[0])
+	for i := len(lines) - 1; i > 0; i-- {
+		if tokens -= model.EstimateTokens("\n" + lines[i]); tokens < 0 {
+			return slices.Delete(lines, 1, i+1)
+		}
+	}
+	return lines
 }
 
 func brief(text string) string {

@@ -105,8 +105,8 @@ type Context struct {
 	Window int          `json:"window"`
 }
 
-// Trimmed drops what came before KeepFrom from the prompt, except the question of the
-// turn that begins at ReadFrom. Nothing before ReadFrom is needed to go on with the session.
+// Trimmed drops what came before KeepFrom from the prompt, except the question at ReadFrom,
+// which is a turn's or an imported one. Nothing before ReadFrom is needed to go on with the session.
 type Trimmed struct {
 	ReadFrom int64 `json:"readFrom"`
 	KeepFrom int64 `json:"keepFrom"`

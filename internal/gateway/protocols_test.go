@@ -19,6 +19,7 @@ import (
 	"spoor/internal/child"
 	"spoor/internal/mcptest"
 	"spoor/internal/model/modeltest"
+	"spoor/internal/turn"
 )
 
 const (
@@ -77,9 +78,11 @@ func TestAHistoryLongerThanTheWindowIsCutToFit(t *testing.T) {
 	for i := range 1001 {
 		messages = append(messages, object{"role": []string{"user", "assistant"}[i%2], "content": fmt.Sprintf("Message %d. %s", i, strings.Repeat("word ", 400))})
 	}
-	r.send(owner, complete, string(must(json.Marshal(object{"messages": messages})))).is(200, "spoor.verdict", "verified")
-	if prompt := r.lastPrompt(); len(prompt) > 4*32768 || !strings.Contains(prompt, "Message 1000.") {
-		t.Errorf("the prompt has %d bytes, or lacks the question", len(prompt))
+	r.send(owner, complete, string(must(json.Marshal(object{"messages": messages}))), sessionHeader, "s").is(200, "spoor.verdict", "verified")
+	r.ask(owner, onSession).is(200, "verdict", "verified")
+	prompt := answer{t: t, body: r.lastPrompt()}
+	if prompt.says("Message 1000.").says("Message 999.").says("Message 998.").omits("Message 901."); len(prompt.body) > 4*32768 {
+		t.Errorf("the prompt has %d bytes", len(prompt.body))
 	}
 }
 
@@ -123,6 +126,18 @@ func TestDirectCallsArePolicedAndRecorded(t *testing.T) {
 	invoke(`{"tool": "nothing"}`).is(404, "error.type", "unknown_tool")
 	r.send(ann, "GET "+sessionPath(key)+"/calls", "").is(200, "#", "6", "3.executed", "false")
 	r.ask(ann, `{"message": "Where?", "session": "`+key+`"}`).is(400)
+}
+
+func TestNoTurnRunsOnASessionOfDirectCalls(t *testing.T) {
+	r := newRig(t, "")
+	r.model.Script(modeltest.Say(goodAnswer))
+	key := r.send(owner, "POST /tools/invoke", readConfig).is(200).at("session")
+	for _, side := range []bool{false, true} {
+		got, err := r.host.RunAndSettle(t.Context(), turn.Request{Question: "Where?", Session: key, Side: side})
+		if err == nil || got.Error.Type != turn.FailUsage || len(r.model.Requests()) > 0 {
+			t.Errorf("got %+v, %v", got, err)
+		}
+	}
 }
 
 func TestASlowDirectCallHoldsNoOtherUp(t *testing.T) {

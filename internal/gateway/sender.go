@@ -41,7 +41,6 @@ func (c caller) writable(key string) (string, error) {
 	if c.isOwner() && strings.HasPrefix(key, senderMark) {
 		return "", refuse(http.StatusBadRequest, "keys that begin with %q belong to senders; choose another", senderMark)
 	}
-	// No model was shown those results, and in a turn they would pass for evidence.
 	if strings.HasPrefix(c.shown(key), directMark) {
 		return "", refuse(http.StatusBadRequest, "keys that begin with %q hold direct calls, and take no questions; choose another", directMark)
 	}

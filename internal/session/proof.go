@@ -36,25 +36,29 @@ type sighting struct {
 }
 
 // shown returns what reached the model and still counts: all of this turn's, and what of earlier turns is still in the prompt.
+// A result between turns is a direct call's, which no model asked for or saw.
 func (events Events) shown() []sighting {
 	var results []sighting
 	var question int64
+	var inTurn, replied bool
 	sent, turnStart := 0, events.Turn()[0].Seq
 	for _, e := range events {
 		switch data := e.Data.(type) {
 		case *event.TurnStarted:
-			question = e.Seq
+			question, inTurn, replied = e.Seq, true, false
+		case *event.TurnEnded:
+			inTurn = false
 		case *event.ChildReported:
 			for _, lines := range data.Lines {
 				results = append(results, sighting{asResult(data.Session, lines), question, question < turnStart || !lines.JustRead})
 			}
 		case *event.ToolResult:
-			if data.Success && data.Server != "" {
+			if inTurn && data.Success && data.Server != "" {
 				results = append(results, sighting{data, e.Seq, e.Seq < turnStart})
 			}
 		case *event.Reply:
 			if data.Fault == "" {
-				sent = len(results)
+				sent, replied = len(results), true
 			}
 		case *event.Trimmed:
 			kept, keptSent := results[:0], 0
@@ -68,6 +72,9 @@ func (events Events) shown() []sighting {
 			}
 			results, sent = kept, keptSent
 		}
+	}
+	if replied { // a turn can be stopped between a result and the request that would have shown it
+		return results[:sent]
 	}
 	return results
 }

@@ -3,10 +3,11 @@ package turn
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/google/uuid"
 
 	"spoor/internal/agent"
 	"spoor/internal/door"
@@ -55,6 +56,8 @@ func (r *run) open(ctx context.Context) (unlock func(), err error) {
 		return unlock, usagef("session %s belongs to the sender %s; choose another key", key, started.Sender)
 	case started != nil && started.Sender != r.Sender, started == nil && r.Side:
 		return unlock, Errorf(FailNotFound, "there is no session %s; `spoor sessions list` shows them", key)
+	case started != nil && started.Parent == "" && r.session.Events().Turn() == nil:
+		return unlock, usagef("session %s holds calls that were made without a model, and takes no questions; choose another key", key)
 	case r.Side:
 		r.session.Detach()
 	case started != nil && started.Parent != "": // it would run without the limits that it inherited
@@ -184,9 +187,4 @@ func (r *run) checkTools(ctx context.Context, t *agent.Turn) error {
 }
 
 // NewID returns a random UUID.
-func NewID() string {
-	var b [16]byte
-	_, _ = rand.Read(b[:]) // it never fails
-	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
-}
+func NewID() string { return uuid.NewString() }
