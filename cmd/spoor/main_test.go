@@ -38,7 +38,7 @@ func runScripts(t *testing.T, folder string) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "model": scriptModel, "requests": printRequests, "json": checkJSON,
-			"config": writeConfig, "server": newServer, "received": printReceived,
+			"config": writeConfig, "server": newServer, "received": printReceived, "copy": copyTree,
 		},
 	})
 }
@@ -138,6 +138,11 @@ func writeConfig(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	ts.Check(os.MkdirAll(ts.Getenv("SPOOR_HOME"), 0o700))
 	ts.Check(os.WriteFile(filepath.Join(ts.Getenv("SPOOR_HOME"), "spoor.json"), []byte(strings.Join(parts, "")), 0o600))
+}
+
+// copy FOLDER TARGET copies the contents of a folder of this package.
+func copyTree(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(os.CopyFS(ts.MkAbs(args[1]), os.DirFS(args[0])))
 }
 
 // server NAME [OPTIONS] sets $NAME to the command and args keys of a scripted MCP server on the project.
