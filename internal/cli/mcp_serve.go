@@ -63,5 +63,5 @@ func (a *app) serveMCP(ctx context.Context, agent, root string) error {
 		defer context.AfterFunc(ctx, end)()
 		return record(request, r, meta)
 	}
-	return mcpserve.New(host.Door, scope, call, host.Version).Run(ctx, &mcp.StdioTransport{})
+	return mcpserve.Serve(ctx, host.Door, scope, call, host.Version, &mcp.StdioTransport{})
 }

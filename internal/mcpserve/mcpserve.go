@@ -4,6 +4,7 @@ package mcpserve
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -20,19 +21,25 @@ type bridge struct {
 	door  *door.Door
 	scope door.Scope
 	call  Caller
+	// told is the listing that the host last got or was told of. It is nil unless the bridge announces changes.
+	told *atomic.Pointer[[]*mcp.Tool]
 }
 
 // New returns a server that lists the scope's tools as they are at each request.
 // A call to any name goes to call, so that refused attempts are recorded too.
 func New(d *door.Door, scope door.Scope, call Caller, version string) *mcp.Server {
+	return bridge{door: d, scope: scope, call: call}.server(version)
+}
+
+func (b bridge) server(version string) *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "spoor", Version: version}, &mcp.ServerOptions{
-		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: b.told != nil}},
 		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { *c = uncached() },
 		CompletionHandler: func(context.Context, *mcp.CompleteRequest) (*mcp.CompleteResult, error) {
 			return &mcp.CompleteResult{Completion: mcp.CompletionResultDetails{Values: []string{}}}, nil
 		},
 	})
-	server.AddReceivingMiddleware(bridge{d, scope, call}.intercept)
+	server.AddReceivingMiddleware(b.intercept)
 	return server
 }
 
@@ -88,18 +95,29 @@ func (b bridge) advertise(ctx context.Context, offers *mcp.ServerCapabilities) e
 }
 
 func (b bridge) listTools(ctx context.Context) (mcp.Result, error) {
+	tools, err := b.tools(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if b.told != nil {
+		b.told.Store(&tools)
+	}
+	return &mcp.ListToolsResult{Tools: tools, Cacheable: uncached()}, nil
+}
+
+func (b bridge) tools(ctx context.Context) ([]*mcp.Tool, error) {
 	catalog, err := b.door.Catalog(ctx, b.scope)
 	if err != nil {
 		return nil, err
 	}
-	result := &mcp.ListToolsResult{Tools: []*mcp.Tool{}, Cacheable: uncached()}
+	tools := []*mcp.Tool{}
 	for _, tool := range catalog.Offered() {
-		result.Tools = append(result.Tools, &mcp.Tool{
+		tools = append(tools, &mcp.Tool{
 			Name: tool.Name, Description: tool.Description, InputSchema: tool.Definition().Parameters,
 			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: tool.ReadOnly},
 		})
 	}
-	return result, nil
+	return tools, nil
 }
 
 // callTool answers with text alone: given structured content too, some hosts show the model only that.
