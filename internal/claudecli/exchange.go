@@ -141,7 +141,7 @@ func (x *exchange) note(l line) error {
 	case l.Type == "assistant" && l.Error != "":
 		x.cause = l.Error
 	case l.Type == "assistant":
-		x.noteBlocks(l.Message)
+		return x.noteBlocks(l.Message)
 	case l.Type == "stream_event":
 		x.notePiece(l)
 	case l.Type == "user" && l.Parent == "":

@@ -153,6 +153,7 @@ func TestACLIThatBreaksTheContractFailsTheTurn(t *testing.T) {
 		"without Spoor":                   {began, called, resulted("2: TIMEOUT = 30", false), answered, ended},
 		"without giving the model":        {began, called, "call u1", answered, ended},
 		"the results of its calls":        {began, called, answered, ended},
+		"gave two calls one id":           {began, called, strings.Replace(called, "config.py", "other.py", 1), "call u1", resulted("", true), answered, ended},
 		"an agent of its own":             {began, strings.Replace(called, `{`, `{"parent_tool_use_id":"u0",`, 1), answered, ended},
 		"without a result: out of memory": {began, answered, "exit out of memory"},
 		"failed: over budget":             {began, answered, `{"type":"result","subtype":"error_max_budget_usd","is_error":true,"errors":["over budget"]}`},
@@ -162,6 +163,24 @@ func TestACLIThatBreaksTheContractFailsTheTurn(t *testing.T) {
 			result, err := l.try(turn.Request{})
 			l.contains(fmt.Sprint(err), words)
 			l.equal("outcome", fmt.Sprint(result.OK, " ", result.Verdict, " ", result.Answer), "false unverified ")
+		})
+	}
+}
+
+func TestNoPartOfAKeySurvivesTheCutOfAMessage(t *testing.T) {
+	const key = "first-half-of-it-and-the-other-half"
+	padding := strings.Repeat("x ", 190)
+	for name, last := range map[string]string{
+		"the end of a log":       "exit " + key + " " + padding,
+		"the start of a failure": encode(object{"type": "result", "is_error": true, "result": padding + key}),
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := fakeLab(t, connected, []string{began, last}, nil)
+			l.env["ANTHROPIC_API_KEY"] = key
+			l.configure()
+			result, _ := l.try(turn.Request{})
+			l.contains(result.Error.Message, "x x x")
+			l.lacks(result.Error.Message, "-half")
 		})
 	}
 }

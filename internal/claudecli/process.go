@@ -2,6 +2,7 @@ package claudecli
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 	"time"
+	"unicode"
 
 	"spoor/internal/child"
 )
@@ -108,10 +110,19 @@ func (p *process) stop(finished bool, each func(line)) {
 // lastWords says how a CLI that has stopped ended.
 func (p *process) lastWords() string {
 	text, _ := os.ReadFile(p.errorFile) // it may have said nothing
-	words := strings.Join(strings.Fields(string(text[max(len(text)-maxBriefBytes, 0):])), " ")
-	return cmp.Or(strings.ToValidUTF8(words, ""), p.cmd.ProcessState.String())
+	if from := len(text) - maxBriefBytes; from > 0 {
+		text = bytes.TrimLeftFunc(text[from:], isInWord)
+	}
+	return cmp.Or(brief(string(text)), p.cmd.ProcessState.String())
 }
 
+// brief cuts between words, since half a secret would escape redaction.
 func brief(text string) string {
-	return strings.Join(strings.Fields(strings.ToValidUTF8(text[:min(len(text), maxBriefBytes)], "")), " ")
+	if len(text) > maxBriefBytes {
+		text = strings.TrimRightFunc(text[:maxBriefBytes], isInWord)
+	}
+	return strings.Join(strings.Fields(strings.ToValidUTF8(text, "")), " ")
 }
+
+// isInWord lets Chinese, which has no spaces, be cut anywhere.
+func isInWord(r rune) bool { return !unicode.IsSpace(r) && !unicode.Is(unicode.Han, r) }

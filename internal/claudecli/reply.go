@@ -66,7 +66,7 @@ func (x *exchange) notePiece(l line) {
 	}
 }
 
-func (x *exchange) noteBlocks(m message) {
+func (x *exchange) noteBlocks(m message) (err error) {
 	x.draft.begin(m)
 	for _, b := range m.Content {
 		x.draft.text, x.draft.thinking = x.draft.text+b.Text, x.draft.thinking+b.Thinking
@@ -78,8 +78,12 @@ func (x *exchange) noteBlocks(m message) {
 			cliID: b.ID, prefixed: bridged, native: slices.Contains(x.native, b.Name), bridged: bridged && slices.Contains(x.bridged, name),
 			Call: model.Call{Name: strings.ToValidUTF8(name[:min(len(name), maxNameBytes)], ""), Args: b.Input},
 		}
+		if x.uses[b.ID] != nil { // one of the two results would count as evidence without having been shown
+			err = refusef("gave two calls one id. Ask again, or check the server behind ANTHROPIC_BASE_URL")
+		}
 		x.uses[b.ID], x.draft.uses = u, append(x.draft.uses, u)
 	}
+	return err
 }
 
 // replyIsWhole reports whether the draft has all its calls. A message that was not streamed shows no end,

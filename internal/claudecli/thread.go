@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"spoor/internal/agent"
 	"spoor/internal/config"
 	"spoor/internal/event"
@@ -47,7 +49,7 @@ func (r *Runtime) nextThread(events session.Events, tools string, lost bool) thr
 }
 
 func (r *Runtime) newThread(events session.Events, tools, reason string) thread {
-	fresh := event.RuntimeSession{Runtime: config.ClaudeCLI, ID: newUUID(), Folder: r.stateFolder(), Tools: tools, Reset: reason}
+	fresh := event.RuntimeSession{Runtime: config.ClaudeCLI, ID: uuid.NewString(), Folder: r.stateFolder(), Tools: tools, Reset: reason}
 	return thread{RuntimeSession: fresh, prompt: render(agent.Messages(events), mark())}
 }
 
@@ -106,13 +108,6 @@ func digest(tools []model.Tool, native []string) string {
 	}
 	fmt.Fprintf(hash, "%q", native)
 	return fmt.Sprintf("%x", hash.Sum(nil)[:16])
-}
-
-func newUUID() string {
-	var b [16]byte
-	_, _ = rand.Read(b[:]) // it never fails
-	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }
 
 // traces returns where the CLI may keep something of one of its sessions.
