@@ -1,12 +1,15 @@
 package main
 
 import (
+	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -65,6 +68,60 @@ func TestWhatAnotherHostCallsIsRecorded(t *testing.T) {
 	key, _, _ = strings.Cut(key, "`")
 	if out, err := spoor("sessions", "calls", key, "--json").CombinedOutput(); err != nil || !strings.Contains(string(out), "TIMEOUT_SECONDS") {
 		t.Errorf("%v: %s", err, out)
+	}
+}
+
+func TestAnotherHostHearsWhenTheToolsChange(t *testing.T) {
+	for _, protocol := range []string{"2025-06-18", "2026-07-28"} {
+		t.Run(protocol, func(t *testing.T) {
+			t.Parallel()
+			env, heard := map[string]string{}, make(chan struct{}, 8)
+			serve := spoorIn(t, env)("mcp", "serve")
+			client := mcp.NewClient(&mcp.Implementation{Name: "host"}, &mcp.ClientOptions{
+				ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { heard <- struct{}{} },
+			})
+			host, err := client.Connect(t.Context(), &mcp.CommandTransport{Command: serve}, &mcp.ClientSessionOptions{ProtocolVersion: protocol})
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer host.Close()
+			wantTools := func(count int) {
+				if listed, err := host.ListTools(t.Context(), nil); err != nil || len(listed.Tools) != count {
+					t.Fatalf("want %d tools, got %+v, %v", count, listed, err)
+				}
+			}
+			wantTools(3)
+			saveConfig(t, env, `{tools: {deny: ["*__read_file"]}}`)
+			select {
+			case <-heard:
+				wantTools(2)
+			case <-time.After(time.Minute):
+				t.Error("no notice came")
+			}
+		})
+	}
+}
+
+func saveConfig(t *testing.T, env map[string]string, text string) {
+	if err := os.WriteFile(filepath.Join(env["SPOOR_HOME"], "spoor.json"), []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestToolsThatCannotFitAreRefusedBeforeAnyRequest(t *testing.T) {
+	t.Parallel()
+	var names []string
+	for i := range 500 {
+		names = append(names, fmt.Sprint("thing_", i))
+	}
+	model, server := modeltest.New(t), mcptest.New(t, mcptest.Options{Extra: names})
+	env := map[string]string{"OLLAMA_HOST": model.URL}
+	spoor := spoorIn(t, env)
+	entry, _ := json.Marshal(map[string]any{"command": server.Command, "args": server.Args})
+	saveConfig(t, env, `{tools: {toolSearch: false}, mcp: {servers: {many: `+string(entry)+`}}}`)
+	ask := spoor("ask", "Hello?")
+	if out, _ := ask.CombinedOutput(); ask.ProcessState.ExitCode() != 2 || !strings.Contains(string(out), "Offer fewer with toolFilter") || len(model.Requests()) > 0 {
+		t.Errorf("%v after %d requests: %s", ask.ProcessState, len(model.Requests()), out)
 	}
 }
 
