@@ -14,16 +14,16 @@ export function duration(ms) {
   return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
 }
 
-/** Shows a time briefly: the hour for today, and the date for other days. @param {string} ts */
+const AS_CLOCK = new Intl.DateTimeFormat("en", { hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
+const AS_DAY = new Intl.DateTimeFormat("en", { month: "short", day: "numeric" });
+
+/** Shows a time. In brief, that is the hour for today, and the date for other days. @param {string} ts */
 export function moment(ts, brief = false) {
   const date = new Date(ts);
   const now = new Date();
-  /** @type {Intl.DateTimeFormatOptions} */
-  const day = { month: "short", day: "numeric", year: brief && date.getFullYear() === now.getFullYear() ? undefined : "numeric" };
-  /** @type {Intl.DateTimeFormatOptions} */
-  const clock = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
-  const parts = !brief ? { ...day, ...clock } : date.toDateString() === now.toDateString() ? clock : day;
-  return h("time", { datetime: ts, title: date.toISOString() }, date.toLocaleString("en", parts));
+  const day = AS_DAY.format(date) + (brief && date.getFullYear() === now.getFullYear() ? "" : `, ${date.getFullYear()}`);
+  const clock = AS_CLOCK.format(date);
+  return h("time", { datetime: ts, title: date.toISOString() }, !brief ? `${day}, ${clock}` : date.toDateString() === now.toDateString() ? clock : day);
 }
 
 /** Returns the start of a text, on one line. @param {string} text */
