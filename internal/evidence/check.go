@@ -3,6 +3,8 @@ package evidence
 import (
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"spoor/internal/evidence/internal/answer"
 	"spoor/internal/evidence/internal/seen"
@@ -19,6 +21,8 @@ const (
 // checker holds one check's state.
 type checker struct {
 	record *seen.Record
+	// echoes holds the model's own words, where a file tool repeated them to say that it found none.
+	echoes *seen.Record
 	blocks []*answer.Block
 	claims map[*answer.Citation]*claim
 	// misquoted holds the quotes that have a problem already, so that each is reported once for each rule.
@@ -32,13 +36,13 @@ type checker struct {
 // Check gives the verdict on an answer. The same input always gives the same report.
 func Check(in Input) Report {
 	c := &checker{
-		record:     index(in),
 		claims:     map[*answer.Citation]*claim{},
 		misquoted:  map[*answer.Quote]bool{},
 		found:      map[*answer.Quote]bool{},
 		placements: map[fenceInFile]placement{},
 		report:     Report{Problems: []Problem{}, Warnings: []string{}, Citations: []Citation{}},
 	}
+	c.record, c.echoes = index(in)
 	looked := slices.ContainsFunc(in.Observations, Observation.counts)
 	if !looked {
 		c.problem(CodeNoToolCall, "No tool call succeeded, so nothing supports the answer.")
@@ -57,7 +61,7 @@ func Check(in Input) Report {
 	}
 	c.checkQuotes()
 	c.checkValues(claims)
-	c.checkSeen()
+	c.checkSeen(parsed.NotFound)
 	c.warnOfNumbers()
 	c.listCitations(claims)
 	c.report.NothingToCite = looked && len(claims) == 0 && !slices.ContainsFunc(in.Observations, Observation.isAboutFiles)
@@ -83,14 +87,32 @@ func (c *checker) parse(in Input) (parsed answer.Answer, fits bool) {
 	return parsed, citations <= MaxCitations && quotes <= MaxQuotes
 }
 
-func index(in Input) *seen.Record {
-	record := seen.NewRecord()
+func index(in Input) (record, echoes *seen.Record) {
+	record, echoes = seen.NewRecord(), seen.NewRecord()
 	record.AddText(in.Question)
 	for _, o := range in.Observations {
-		record.AddText(o.Text)
+		text, echo := o.cutEcho()
+		if len(o.Lines) > 0 {
+			record.AddNumberedText(text)
+		} else {
+			record.AddText(text)
+		}
 		record.AddLines(o.Call, o.Lines)
+		echoes.AddText(echo)
 	}
-	return record
+	return record, echoes
+}
+
+// cutEcho takes out what a file tool's opening note has in quotation marks, as in `"x" does not occur`.
+// If the first line is a row of a file instead, its text is among the Lines anyway.
+func (o Observation) cutEcho() (text, echo string) {
+	note, _, _ := strings.Cut(o.Text, "\n")
+	at := strings.IndexByte(note, '"')
+	if !o.AboutFiles || at < 0 {
+		return o.Text, ""
+	}
+	echo, _ = strconv.QuotedPrefix(note[at:]) // empty if it is not closed
+	return o.Text[:at] + " " + o.Text[at+len(echo):], echo
 }
 
 // counts is false for an earlier result of which nothing is still known to hold.

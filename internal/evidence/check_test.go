@@ -34,6 +34,9 @@ func TestVerdictFollowsWhatWasShown(t *testing.T) {
 	raised := limits("c2", func(l *evidence.Line) { l.Text = strings.ReplaceAll(l.Text, "25", "50") })
 	windows := limits("c1", func(l *evidence.Line) { l.Root = `C:\My Code\shop` })
 	long := read("c1", "long.py", "FIRST = 1\n"+strings.Repeat("pass\n", 50)+"LAST = 2")
+	miss := evidence.Observation{Text: `"redis_pool" does not occur in this project.`, AboutFiles: true}
+	head := "ALL = [" + strings.Repeat("item, ", 40)
+	wide, hit := read("c1", "a.py", head+"last]"), read("c2", "a.py", head)
 	for name, c := range map[string]struct {
 		answer string
 		shown  shown
@@ -61,6 +64,14 @@ func TestVerdictFollowsWhatWasShown(t *testing.T) {
 		"full-width text in a file":  {"´MAX=3´: a.md:1", shown{read("c1", "a.md", "ＭＡＸ＝３")}, "verified"},
 		"citation that a file holds": {"a.md:1 says ´b.py:3´.", shown{read("c1", "a.md", "see b.py:3")}, "verified"},
 		"file that was only listed":  {cart + " So is line 6 of ´b.xyz´.", shown{fresh, {Text: "b.xyz"}}, "unverified not_observed"},
+		"name that a search missed":  {cart + " It is read by ´redis_pool´.", shown{fresh, miss}, "unverified unseen_quote"},
+		"a miss told as a miss":      {cart + " There isn't a ´redis_pool´.", shown{fresh, miss}, "verified"},
+		"a miss told in Chinese":     {cart + "專案沒有 ´redis_pool´。", shown{fresh, miss}, "verified"},
+		"not found, with a citation": {"NOT FOUND: ´redis_pool´. " + cart, shown{fresh, miss}, "not_found"},
+		"string from another tool":   {cart + " It is ´sunny´ out.", shown{fresh, {Text: `"sunny"`}}, "verified"},
+		"whole line, then clipped":   {"´last´: a.py:1", shown{wide, hit}, "verified"},
+		"only the clipped line":      {"´last´: a.py:1", shown{hit}, "unverified quote_mismatch unseen_quote"},
+		"line that was shortened":    {"´n = 30´: a.py:1", shown{read("c1", "a.py", "n = 30"), read("c2", "a.py", "n = 3")}, "unverified quote_mismatch"},
 		"too many bytes":             {cart + strings.Repeat(" ", evidence.MaxAnswerBytes), shown{fresh}, "unverified too_long"},
 		"too many citations":         {strings.Repeat(cart+" ", evidence.MaxCitations+1), shown{fresh}, "unverified too_long"},
 		"too many quotes":            {cart + strings.Repeat(" ´Cart´", evidence.MaxQuotes), shown{fresh}, "unverified too_long"},

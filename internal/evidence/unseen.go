@@ -9,17 +9,31 @@ import (
 )
 
 // checkSeen applies rule 6: near a citation, nothing is quoted that the model was not shown.
-func (c *checker) checkSeen() {
-	for _, passage := range passages(c.blocks) {
+func (c *checker) checkSeen(saysNotFound bool) {
+	all := passages(c.blocks)
+	for i, passage := range all {
 		cites := citationsOf(passage...) != nil
-		for _, q := range quotesOf(passage...) {
-			switch text, unseen := c.unseenPart(q); {
-			case !unseen:
-			case cites:
-				c.problem(CodeUnseenQuote, "%s is not in anything that a tool showed.", code(text))
-			default:
-				c.warn("%s is not in anything that a tool showed.", code(text))
+		// An opening statement belongs with the "Source:" paragraph after it.
+		if i == 0 && len(all) > 1 && all[1][0].GivesSource() {
+			cites = cites || citationsOf(all[1]...) != nil
+		}
+		for _, b := range passage {
+			for _, s := range b.Sentences {
+				c.checkSeenIn(s, cites, saysNotFound)
 			}
+		}
+	}
+}
+
+func (c *checker) checkSeenIn(s *answer.Sentence, cites, saysNotFound bool) {
+	for _, q := range s.Quotes {
+		switch text, unseen := c.unseenPart(q); {
+		case !unseen:
+		case c.echoes.Shows(text) && (saysNotFound || s.Denies()): // a miss does show that the thing is absent
+		case cites:
+			c.problem(CodeUnseenQuote, "%s is not in anything that a tool showed.", code(text))
+		default:
+			c.warn("%s is not in anything that a tool showed.", code(text))
 		}
 	}
 }

@@ -45,10 +45,13 @@ func (c *checker) checkValues(all []*claim) {
 
 func (c *checker) checkCitedValues(s *answer.Sentence, claims []*claim) {
 	for _, v := range s.Values {
-		if v.Key != "" {
+		switch q := (&answer.Quote{Text: v.Text}); {
+		case v.Key != "":
 			c.checkValueOfKey(v, claims)
-		} else if !v.Verbatim && slices.ContainsFunc(claims, setsLiteral) {
-			c.requireOnLines(&answer.Quote{Text: v.Text}, claims, nil)
+		case v.Row:
+			c.checkRow(q, s, claims)
+		case !v.Verbatim && slices.ContainsFunc(claims, setsLiteral):
+			c.requireOnLines(q, claims, nil)
 		}
 	}
 	for _, q := range s.Quotes {
@@ -61,13 +64,23 @@ func (c *checker) checkCitedValues(s *answer.Sentence, claims []*claim) {
 	}
 }
 
+// checkRow keeps a true name in the prose from vouching for a wrong line of text. A row may name the block around its line.
+func (c *checker) checkRow(q *answer.Quote, s *answer.Sentence, claims []*claim) {
+	if at := slices.IndexFunc(s.Quotes, func(own *answer.Quote) bool { return own.Text == q.Text }); at >= 0 {
+		q = s.Quotes[at] // so that it is reported once
+	}
+	if !c.onlyEnclose([]*answer.Quote{q}, claims[len(claims)-1]) {
+		c.requireOnLines(q, claims, nil)
+	}
+}
+
 // isKey reports whether the sentence gives q a value, in so many words or by quoting only the two.
 func isKey(q *answer.Quote, s *answer.Sentence) bool {
 	if len(s.Quotes) == 2 && q == s.Quotes[0] && strings.IndexAny(s.Quotes[1].Text, `"'0123456789`) == 0 {
 		return true
 	}
 	return slices.ContainsFunc(s.Values, func(v answer.Value) bool {
-		return v.Key == q.Text || v.Key == "" && q == s.Quotes[0] && v.Text != q.Text
+		return v.Key == q.Text || v.Key == "" && !v.Row && q == s.Quotes[0] && v.Text != q.Text
 	})
 }
 
@@ -119,8 +132,8 @@ func (c *checker) checkValueOfKey(v answer.Value, claims []*claim) {
 		runs := cl.file.FindWithin(key, cl.Start, cl.End)
 		for _, run := range runs[:min(len(runs), longRange)] {
 			assigned := cl.file.Value(run)
-			onlyOperand := len(value.Tokens) == 1 && token.IsArithmetic(assigned)
-			if !onlyOperand && len(cl.file.FindWithin(value, run.First, run.Last)) > 0 {
+			onlyPart := len(value.Tokens) == 1 && (token.IsArithmetic(assigned) || goesOn(assigned, value.Tokens[0].Text))
+			if !onlyPart && len(cl.file.FindWithin(value, run.First, run.Last)) > 0 {
 				return
 			}
 			// A value that is itself a name may lead on to the claimed one.
@@ -133,6 +146,13 @@ func (c *checker) checkValueOfKey(v answer.Value, claims []*claim) {
 		differs.failed = true
 		c.problem(CodeQuoteMismatch, "%s does not set %s to %s.", differs, code(v.Key), code(v.Text))
 	}
+}
+
+// goesOn reports whether a word is only the start of a value, as zh is in zh-TW and redis in redis:7.
+func goesOn(value []token.Token, word string) bool {
+	at := slices.IndexFunc(value, func(t token.Token) bool { return t.Text == word })
+	return at >= 0 && at+2 < len(value) && (value[at+1].Text == "-" || value[at+1].Text == ":") &&
+		value[at+1].Glued && value[at+2].Glued && value[at+2].IsWord()
 }
 
 func setsLiteral(cl *claim) bool {

@@ -96,6 +96,8 @@ type Value struct {
 	Key, Text string
 	// Verbatim is set for "That line reads `b`".
 	Verbatim bool
+	// Row is set for "a.py:3: `b`" on a line of its own, which is how tools and constrained answers give a line.
+	Row bool
 }
 
 // Parse reads text. The record settles what the text cannot, such as whether a word is a file.

@@ -137,6 +137,16 @@ func (s *splitter) continuesPassage(b *Block) bool {
 	return strings.HasSuffix(lead, ":") || strings.HasSuffix(lead, "：") || onlyCode && last.Kind == Paragraph
 }
 
+// GivesSource reports whether the block opens with a label such as "Source:".
+func (b *Block) GivesSource() bool {
+	if b.Kind == Fence || len(b.lines) == 0 {
+		return false
+	}
+	label, _, _ := strings.Cut(strings.ReplaceAll(b.lines[0], "：", ":"), ":")
+	return among(strings.ToLower(strings.Trim(label, "*_( ")),
+		"source sources evidence reference references citation 來源 来源 出處 出处 依據 依据 источник источники")
+}
+
 // cutFenceOpening finds a fence that opens at the start of a line, or after its prose.
 func cutFenceOpening(text string) (before, marker, info string) {
 	at := strings.Index(text, "```")

@@ -53,6 +53,8 @@ func (s *Sentence) readValue(i int) {
 		lead = s.between(i-1, i)
 	}
 	switch key := s.keyBefore(i); {
+	case i > 0 && s.isRow(s.mentions[i-1], lead, value):
+		s.Values = append(s.Values, Value{Text: value.literal, Row: true})
 	case key != nil && s.assigns(key, lead, value):
 		s.Values = append(s.Values, Value{Key: key.quote.Text, Text: value.literal})
 	case i > 0 && s.mentions[i-1].quote != nil && onlyWords(lead, valueFillers) && slices.Equal(words(lead), []string{"is", "the", "value", "of"}):
@@ -63,6 +65,14 @@ func (s *Sentence) readValue(i int) {
 	case i == 0 && value.quote != nil && presentsLines(lead):
 		s.Values = append(s.Values, Value{Text: value.literal, Verbatim: true})
 	}
+}
+
+// isRow reports whether a citation, a colon and m make up a line of the answer.
+func (s *Sentence) isRow(cited *mention, gap []rune, m *mention) bool {
+	before := cursor{s.text, cited.start}.backOverSpace()
+	after := cursor{s.text, m.end}.skip(" .")
+	return cited.ranges != nil && strings.TrimSpace(string(gap)) == ":" &&
+		(before.at == 0 || before.peek(-1) == '\n') && (after.at == len(s.text) || after.peek(0) == '\n')
 }
 
 // keyBefore returns the quote before mention i in its clause. A citation may come between: "`a` at a.py:3 is `b`".
@@ -84,14 +94,22 @@ func (s *Sentence) assigns(key *mention, gap []rune, value *mention) bool {
 	}
 	verbs := s.text[max(s.start, key.start-maxGap):key.start]
 	switch {
-	case hasWord(gap, "value") && hasWord(gap, "of") && hasWord(gap, "is"), hasWord(gap, "a") && !hasWord(gap, "value"):
-		return false // "is the value of", "is a"
+	case hasWord(gap, "of") && hasWord(gap, "is are") && hasWord(gap, "value default") && !hasWord(gap, "to"), hasWord(gap, "a") && !hasWord(gap, "value"):
+		return false // "is the default of", "is a"
+	case onlyWords(gap, "is 是") && s.owns(value):
+		return false // "is `b`'s default"
 	case hasWord(gap, valueWords+" is 是 為 为 成 等"), hasWord(gap, "to as") && hasWord(verbs, "sets set setting defines"):
 		return true
 	}
 	marks := strings.TrimSpace(string(gap))
 	return len(words(gap)) == 0 &&
 		(strings.ContainsAny(marks, "=:|—→") || marks == "(" && cursor{s.text, value.end}.skipSpace().on(")"))
+}
+
+// owns reports whether m is in the possessive.
+func (s *Sentence) owns(m *mention) bool {
+	after := cursor{s.text, m.end}.skipSpace()
+	return after.on("'’") && after.peek(1) == 's' || after.peek(0) == '的' && token.IsCJK(after.peek(1))
 }
 
 // closes reports whether no word follows m in its sentence.
@@ -111,6 +129,12 @@ func (s *Sentence) Supposes() bool {
 	text := s.text[s.start:s.end]
 	return hasWord(text, "if when unless you change setting try 若 果 當 当 可 請 请 改 если когда чтобы можно") ||
 		cursor{s.text, s.start}.skip(" \n").sees("to set")
+}
+
+// Denies reports whether the sentence may speak of something that is absent, or was only looked for.
+func (s *Sentence) Denies() bool {
+	return hasWord(s.text[s.start:s.end], "no not t cannot never none nothing nowhere neither nor without absent missing lacks "+
+		"rather instead search searched searching 沒 没 無 无 不 未 非 搜 нет не ни без вместо отсутствует поиск искал")
 }
 
 // readJointSubject links the quotes of "`a` and `b` are at ...", which claims the lines for both.

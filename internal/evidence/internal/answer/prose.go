@@ -80,6 +80,7 @@ func (r *prose) readLineCells(lineColumn []bool) {
 	c := cursor{r.text, 0}
 	for _, isLines := range lineColumn {
 		if start := c.skipSpace(); isLines {
+			r.releaseNumbers(start.at)
 			if end, ranges, ok := start.ranges(plural); ok && !inPath(end.peek(0)) && !end.sees(":") {
 				r.add(&mention{ranges: ranges}, start.at, end.at)
 			}
@@ -90,6 +91,21 @@ func (r *prose) readLineCells(lineColumn []bool) {
 		}
 		c.at += next + 1
 	}
+}
+
+// releaseNumbers gives back a code span that starts at a position, if it holds only line numbers.
+func (r *prose) releaseNumbers(at int) {
+	r.mentions = slices.DeleteFunc(r.mentions, func(m *mention) bool {
+		if m.start != at || m.quote == nil {
+			return false
+		}
+		text := fold(string(r.original[m.start:m.end]))
+		end, _, ok := cursor{text, 0}.ranges(plural)
+		if ok = ok && end.at == len(text); ok {
+			copy(r.text[m.start:], text)
+		}
+		return ok
+	})
 }
 
 // readStrings notes each single word in quotation marks, in case it is given as a value.

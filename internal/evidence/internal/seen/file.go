@@ -65,9 +65,22 @@ func (f *File) lines() []Line {
 			f.merged = append(f.merged, s.lines...)
 		}
 		slices.SortStableFunc(f.merged, func(a, b Line) int { return cmp.Compare(a.Number, b.Number) })
+		for i := len(f.merged) - 1; i > 0; i-- {
+			if older, newer := f.merged[i], &f.merged[i-1]; older.Number == newer.Number && isClipOf(newer.Text, older.Text) {
+				*newer = older
+			}
+		}
 		f.merged = slices.CompactFunc(f.merged, func(a, b Line) bool { return a.Number == b.Number })
 	}
 	return f.merged
+}
+
+// minClipBytes is less than any tool clips a line to. A shorter text that differs is an edit.
+const minClipBytes = 150
+
+// isClipOf keeps a search hit from hiding the rest of a long line that was read before.
+func isClipOf(part, whole string) bool {
+	return len(part) >= minClipBytes && strings.Contains(whole, part)
 }
 
 // Lines returns the fresh lines from first to last.
@@ -85,7 +98,7 @@ func (f *File) IsStale(number int) bool {
 // Call returns the latest call that showed a fresh line.
 func (f *File) Call(number int) string {
 	for _, s := range slices.Backward(f.fresh) {
-		if s.holds(number) {
+		if s.holds(number) && s.lines[number-s.lines[0].Number].Text == f.Lines(number, number)[0].Text {
 			return s.call
 		}
 	}

@@ -21,8 +21,9 @@ type Record struct {
 }
 
 type text struct {
-	raw    string
-	tokens tokens
+	raw      string
+	numbered bool
+	tokens   tokens
 }
 
 type fileKey struct{ server, root, path string }
@@ -38,6 +39,11 @@ func NewRecord() *Record {
 
 // AddText adds text that may be quoted but has no lines to cite.
 func (r *Record) AddText(raw string) { r.texts = append(r.texts, text{raw: raw}) }
+
+// AddNumberedText adds text that has line numbers in it, so that no number alone may be quoted from it.
+func (r *Record) AddNumberedText(raw string) {
+	r.texts = append(r.texts, text{raw: raw, numbered: true})
+}
 
 // AddLines adds the lines that a call showed. They are neither copied nor read until a search needs them.
 func (r *Record) AddLines(call string, lines []Line) {
@@ -159,8 +165,9 @@ func (r *Record) namesFile(word string) bool {
 
 func (r *Record) inText(p *token.Pattern) bool {
 	found, known := r.inTexts[p]
+	isNumber := len(p.Tokens) == 1 && p.Tokens[0].IsNumber()
 	for i := 0; i < len(r.texts) && !known && !found; i++ {
-		if t := &r.texts[i]; p.MayBeIn(t.raw) {
+		if t := &r.texts[i]; (!isNumber || !t.numbered) && p.MayBeIn(t.raw) {
 			if t.tokens == nil {
 				t.tokens = token.Split(t.raw)
 			}
