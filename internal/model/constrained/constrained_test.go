@@ -59,6 +59,8 @@ func TestAnAnswerKeepsTheModelsOwnWords(t *testing.T) {
 		`{"file":"a.go","line":3,"quote":"x := 1","answer":"It is 1."}`:         "It is 1.\na.go:3: `x := 1`",
 		"{\"file\":\"a.go\",\"line\":3,\"quote\":\"s := `a`\",\"answer\":\"\"}": "a.go:3: `` s := `a` ``",
 		`{"file":"a.go","line":3,"quote":"a\nb","answer":""}`:                   "a.go:3:\n```\na\nb\n```",
+		"{\"file\":\"a.go\",\"line\":3,\"quote\":\"`x`\",\"answer\":\"\"}":      "a.go:3: `x`",
+		`{"file":"old a.go","line":3,"quote":"x","answer":""}`:                  "`old a.go`:3: `x`",
 		`{"answer":"NOT FOUND"}`:            "NOT FOUND",
 		"A server that ignores the schema.": "A server that ignores the schema.",
 	} {

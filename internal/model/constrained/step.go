@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"spoor/internal/model"
 )
@@ -83,16 +84,23 @@ func (s step) text() string {
 	if s.File == "" {
 		return prose
 	}
-	quote, ticks := strings.TrimSpace(s.Quote), "`"
+	file, quote, ticks := strings.TrimSpace(s.File), strings.TrimSpace(s.Quote), "`"
+	// In prose, "old a.py" would be read as a word and the file a.py.
+	if strings.ContainsFunc(file, func(r rune) bool { return r == ' ' || r > unicode.MaxASCII }) && !strings.Contains(file, "`") {
+		file = "`" + file + "`"
+	}
+	if inner := strings.Trim(quote, "`"); quote == "`"+inner+"`" && !strings.Contains(inner, "`") {
+		quote = inner // the model wrote the code span itself
+	}
 	for strings.Contains(quote, ticks) {
 		ticks += "`"
 	}
 	if len(ticks) > 1 {
 		quote = " " + quote + " "
 	}
-	citation := fmt.Sprintf("%s:%s: %s%s%[3]s", s.File, s.Line, ticks, quote)
+	citation := fmt.Sprintf("%s:%s: %s%s%[3]s", file, s.Line, ticks, quote)
 	if strings.Contains(quote, "\n") {
-		citation = fmt.Sprintf("%s:%s:\n``%s\n%s\n``%[3]s", s.File, s.Line, ticks, quote)
+		citation = fmt.Sprintf("%s:%s:\n``%s\n%s\n``%[3]s", file, s.Line, ticks, quote)
 	}
 	if prose == "" {
 		return citation
