@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"iter"
 	"time"
 
@@ -143,7 +144,18 @@ func (l *Log) Delete(ctx context.Context, session string) error {
 	} else if err != nil {
 		return l.explain(err)
 	}
-	// The write-ahead log still holds the text until it is emptied.
-	_, err = l.db.ExecContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`)
-	return l.explain(err)
+	return l.emptyJournal(ctx)
+}
+
+// emptyJournal clears the write-ahead log, which holds deleted text until then. A blocked checkpoint is
+// a row and no error, and it does not wait for another process's checkpoint.
+func (l *Log) emptyJournal(ctx context.Context) error {
+	for deadline := time.Now().Add(checkpointPatience); time.Now().Before(deadline); time.Sleep(lockPoll) {
+		var blocked, frames, moved int
+		err := l.db.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&blocked, &frames, &moved)
+		if err != nil || blocked == 0 {
+			return l.explain(err)
+		}
+	}
+	return fmt.Errorf("the session is deleted, but its text stays on disk while another program reads %s; close that program", l.path)
 }

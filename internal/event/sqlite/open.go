@@ -17,7 +17,8 @@ import (
 )
 
 const (
-	busyTimeout = 30 * time.Second
+	busyTimeout        = 30 * time.Second
+	checkpointPatience = 2 * time.Second
 	// applicationID is "Spor" in ASCII. It tells our file from another program's.
 	applicationID = 0x53706f72
 )

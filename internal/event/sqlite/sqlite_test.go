@@ -22,8 +22,8 @@ func open(t testing.TB, path string) *Log {
 	return log
 }
 
-func say(t testing.TB, log *Log, key string, after int64, text string) error {
-	_, err := log.Append(t.Context(), key, after, event.Event{Data: &event.Notice{Text: text}})
+func say(t testing.TB, log *Log, after int64, text string) error {
+	_, err := log.Append(t.Context(), "s", after, event.Event{Data: &event.Notice{Text: text}})
 	return err
 }
 
@@ -36,7 +36,7 @@ func TestKeepsTheContract(t *testing.T) {
 
 func TestEventsCannotBeRewrittenOrRemovedAlone(t *testing.T) {
 	log := open(t, filepath.Join(t.TempDir(), "spoor.db"))
-	if err := say(t, log, "s", 0, "x"); err != nil {
+	if err := say(t, log, 0, "x"); err != nil {
 		t.Fatal(err)
 	}
 	for _, statement := range []string{`UPDATE events SET data = '{}'`, `DELETE FROM events`} {
@@ -49,7 +49,7 @@ func TestEventsCannotBeRewrittenOrRemovedAlone(t *testing.T) {
 func TestADeletedSessionLeavesNoTextOnDisk(t *testing.T) {
 	folder := t.TempDir()
 	log := open(t, filepath.Join(folder, "spoor.db"))
-	if err := say(t, log, "s", 0, strings.Repeat("marmalade ", 2000)); err != nil {
+	if err := say(t, log, 0, strings.Repeat("marmalade ", 2000)); err != nil {
 		t.Fatal(err)
 	}
 	if err := log.Delete(t.Context(), "s"); err != nil {
@@ -60,6 +60,29 @@ func TestADeletedSessionLeavesNoTextOnDisk(t *testing.T) {
 		if content, _ := os.ReadFile(file); bytes.Contains(content, []byte("marmalade")) {
 			t.Errorf("%s still holds it", file)
 		}
+	}
+}
+
+func TestADeletionSaysWhenAReaderKeepsTheTextOnDisk(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "spoor.db")
+	log := open(t, path)
+	if err := say(t, log, 0, "marmalade"); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := log.db.Exec("PRAGMA busy_timeout = 0"); err != nil {
+		t.Fatal(err)
+	}
+	rows, err := open(t, path).db.Query("SELECT data FROM events")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer rows.Close()
+	if !rows.Next() {
+		t.Fatal(rows.Err())
+	}
+	if err := log.Delete(t.Context(), "s"); err == nil || !strings.Contains(err.Error(), "stays on disk") {
+		t.Errorf("got %v", err)
 	}
 }
 
@@ -91,7 +114,7 @@ func TestAFileThatIsNotOursIsRefusedAndLeftAlone(t *testing.T) {
 
 func TestAFullDiskIsExplainedAndLosesNothing(t *testing.T) {
 	log := open(t, filepath.Join(t.TempDir(), "spoor.db"))
-	if err := say(t, log, "s", 0, "first"); err != nil {
+	if err := say(t, log, 0, "first"); err != nil {
 		t.Fatal(err)
 	}
 	limit := func(pages string) {
@@ -100,11 +123,11 @@ func TestAFullDiskIsExplainedAndLosesNothing(t *testing.T) {
 		}
 	}
 	limit("1")
-	if err := say(t, log, "s", 1, strings.Repeat("x", 100_000)); err == nil || !strings.Contains(err.Error(), "free some space") {
+	if err := say(t, log, 1, strings.Repeat("x", 100_000)); err == nil || !strings.Contains(err.Error(), "free some space") {
 		t.Fatalf("got %v", err)
 	}
 	limit("100000")
-	if err := say(t, log, "s", 1, "second"); err != nil {
+	if err := say(t, log, 1, "second"); err != nil {
 		t.Fatalf("the session does not go on: %v", err)
 	}
 }
@@ -112,7 +135,7 @@ func TestAFullDiskIsExplainedAndLosesNothing(t *testing.T) {
 func BenchmarkAppend(b *testing.B) {
 	log, text := open(b, filepath.Join(b.TempDir(), "spoor.db")), strings.Repeat("x", 1000)
 	for after := int64(0); b.Loop(); after++ {
-		if err := say(b, log, "s", after, text); err != nil {
+		if err := say(b, log, after, text); err != nil {
 			b.Fatal(err)
 		}
 	}
