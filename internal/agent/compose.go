@@ -58,13 +58,13 @@ func (t *Turn) System(catalog *door.Catalog) string {
 	for _, warning := range catalog.Warnings {
 		t.Warn(warning)
 	}
-	system := t.Instructions
+	lines := []string{t.Instructions}
 	for _, server := range catalog.Servers {
 		if server.Fault != "" {
-			system += "\nThe tools of " + server.Name + " are unavailable: " + strings.Join(strings.Fields(server.Fault), " ")
+			lines = append(lines, "The tools of "+server.Name+" are unavailable: "+strings.Join(strings.Fields(server.Fault), " "))
 		}
 	}
-	return system
+	return strings.Join(lines, "\n")
 }
 
 // SetContext stages the head of the prompt, unless it is the one in force.

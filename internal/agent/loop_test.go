@@ -140,3 +140,48 @@ func TestTurnsOnOneSessionQueueAndALongOneStaysInTheWindow(t *testing.T) {
 		}
 	}
 }
+
+func TestASessionGoesOnAfterAPromptThatNoTrimCouldSave(t *testing.T) {
+	host, model, request := newLab(t)
+	tooLong := request
+	tooLong.Question = strings.Repeat("word ", 20_000)
+	if _, err := host.Run(t.Context(), tooLong); err == nil {
+		t.Fatal("a question larger than the window was taken")
+	}
+	model.Script(read, modeltest.Fail(400, "request (9000 tokens) exceeds the available context size (8192 tokens)"))
+	if _, err := host.Run(t.Context(), request); err == nil || len(model.Requests()) > 7 {
+		t.Fatalf("%v after %d requests", err, len(model.Requests()))
+	}
+	model.Script(read, modeltest.Say(answer))
+	if result, err := host.Run(t.Context(), request); !result.OK {
+		t.Fatal(result, err)
+	}
+}
+
+func TestLinesThatATrimDroppedNoLongerCountInLaterTurns(t *testing.T) {
+	host, model, request := newLab(t)
+	for start := 1; start < 2000; start += 200 {
+		model.Script(modeltest.Call("devbench__read_file", fmt.Sprintf(`{"path":"big.txt","start_line":%d}`, start)),
+			modeltest.Say(fmt.Sprintf("big.txt:%d: `row %[1]d of a long file`", start)))
+		if result, err := host.Run(t.Context(), request); !result.OK {
+			t.Fatal(result, err)
+		}
+	}
+	model.Script(modeltest.Say(answer))
+	if result, _ := host.Run(t.Context(), request); result.OK || result.Problems[0].Code != "not_observed" {
+		t.Errorf("%s: %+v", result.Verdict, result.Problems)
+	}
+}
+
+func TestTheSameQuestionMakesTheSameRequestInAnySession(t *testing.T) {
+	host, model, request := newLab(t)
+	for _, request.Session = range []string{"a", "b"} {
+		model.Script(read, modeltest.Say(answer))
+		if result, err := host.Run(t.Context(), request); !result.OK {
+			t.Fatal(result, err)
+		}
+	}
+	if sent := model.Requests(); string(sent[1].Body) != string(sent[3].Body) {
+		t.Errorf("they differ:\n%s\n%s", sent[1].Body, sent[3].Body)
+	}
+}

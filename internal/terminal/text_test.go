@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -151,4 +153,18 @@ func TestProgressWaitsWhileAPersonIsAsked(t *testing.T) {
 	if s.Delta(model.Delta{Text: "after\n"}); out.String() != "│ before \na note\n│ during after\n" {
 		t.Errorf("afterwards: %q", out.String())
 	}
+}
+
+func TestALongWaitGivesASignOfLife(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var out strings.Builder
+		p := NewProgress(&out)
+		p.Doing(reading)
+		time.Sleep(2*logInterval + time.Second)
+		p.Doing("")
+		time.Sleep(time.Hour)
+		if want := "the model is reading, 15 s\nthe model is reading, 30 s\n"; out.String() != want {
+			t.Errorf("got %q", out.String())
+		}
+	})
 }
