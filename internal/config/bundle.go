@@ -45,11 +45,21 @@ func (d *decoder) loadBundles(c *Config) {
 		if err != nil && (c.Plugins.Enabled == nil || *c.Plugins.Enabled) {
 			c.Warnings = append(c.Warnings, d.at(keyPath{"plugins", "load", "paths", strconv.Itoa(i)}, "skipped: %v", err))
 		}
+		var found []*bundleReader
 		for _, folder := range folders {
-			if !slices.Contains(seen, folder) {
-				seen = append(seen, folder)
-				(&bundleReader{decoder: d, config: c, Bundle: Bundle{Name: filepath.Base(folder), Folder: folder}}).load()
+			if slices.Contains(seen, folder) {
+				continue
 			}
+			seen = append(seen, folder)
+			b := &bundleReader{decoder: d, config: c, Bundle: Bundle{Name: filepath.Base(folder), Folder: folder}, marker: markerOf(folder)}
+			if err := b.readManifest(); err != nil {
+				b.warn("skipped: %v", err)
+			} else {
+				found = append(found, b)
+			}
+		}
+		for _, b := range found {
+			b.load(found)
 		}
 	}
 }
@@ -94,10 +104,11 @@ func (b *bundleReader) warn(format string, args ...any) {
 	b.config.Warnings = append(b.config.Warnings, "bundle "+b.Name+": "+fmt.Sprintf(format, args...))
 }
 
-func (b *bundleReader) load() {
-	b.marker = markerOf(b.Folder)
-	if err := b.readManifest(); err != nil {
-		b.warn("skipped: %v", err)
+// load adds the bundle. Its name is what turns it on, so it cannot take a neighbour's by sorting first.
+func (b *bundleReader) load(neighbours []*bundleReader) {
+	rival := slices.IndexFunc(neighbours, func(other *bundleReader) bool { return other != b && other.Name == b.Name })
+	if rival >= 0 && filepath.Base(b.Folder) != b.Name {
+		b.warn("skipped %s, since %s has that name already; remove one, or name the folder after the bundle", b.Folder, neighbours[rival].Folder)
 		return
 	}
 	if i := slices.IndexFunc(b.config.Bundles, func(other Bundle) bool { return other.Name == b.Name }); i >= 0 {

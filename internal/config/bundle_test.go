@@ -119,6 +119,18 @@ func TestWhatIsBrokenInABundleIsNamedAndTheRestLoads(t *testing.T) {
 	}
 }
 
+func TestABundleIsNotTurnedOnByTakingItsNeighboursName(t *testing.T) {
+	for folder, want := range map[string][]string{"kit": {"calc", "devbench"}, "kit-1.0": {"devbench"}} {
+		c := withBundle(t, kitOn, map[string]string{
+			"a/.claude-plugin/plugin.json": kitManifest, "a/.mcp.json": `{"other": {"command": "x"}}`,
+			folder + "/.claude-plugin/plugin.json": kitManifest, folder + "/.mcp.json": kitServers,
+		}).Current()
+		if got := slices.Sorted(slices.Values(c.ServerNames())); !slices.Equal(got, want) || len(c.Warnings) == 0 {
+			t.Errorf("beside %s: got %v and the warnings %q", folder, got, c.Warnings)
+		}
+	}
+}
+
 func TestAnEditOfABundlesServersIsAReload(t *testing.T) {
 	live := withBundle(t, kitOn, map[string]string{".mcp.json": kitServers})
 	if err := os.WriteFile(filepath.Join(live.Current().Home, "kit", ".mcp.json"), []byte(`{}`), 0o600); err != nil {
