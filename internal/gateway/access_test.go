@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"spoor/internal/config"
+	"spoor/internal/event"
 	"spoor/internal/mcptest"
 	"spoor/internal/model/modeltest"
 )
@@ -185,6 +186,62 @@ func TestRemovingASenderStopsTheirTurnBeforeItsNextCall(t *testing.T) {
 	}))
 	if r.ask(ann, question).is(200, "stop", "cancelled"); len(server.Calls()) > 0 {
 		t.Error("the call was made")
+	}
+}
+
+func TestASendersChildrenStopWhenTheSenderLosesAccess(t *testing.T) {
+	for name, senders := range map[string]string{
+		"removed":             ``,
+		"given a new token":   `ann: {token: "another-0123456789", agents: ["main", "docs"]}`,
+		"without their agent": `ann: {token: "` + ann + `", agents: ["docs"]}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			server := mcptest.New(t, mcptest.Options{})
+			settings := func(senders string) string {
+				return `mcp: {servers: {lab: {` + launchKeys(server) + `}}}, tools: {alsoAllow: ["sessions_spawn"]},
+					agents: {entries: {docs: {}, main: {subagents: {allowAgents: ["docs"]}}}},
+					gateway: {auth: {token: "` + owner + `", senders: {` + senders + `}}}`
+			}
+			r, edited := newRig(t, settings(`ann: {token: "`+ann+`", agents: ["main", "docs"]}`)), make(chan struct{})
+			r.model.Script(modeltest.Func(func(request modeltest.Request) modeltest.Reply {
+				if !strings.Contains(request.Text(), "Where?") {
+					<-edited
+					return modeltest.Call("lab__add", `{"a":1,"b":2}`)
+				} else if request.Last().Role == "tool" {
+					return modeltest.Say("Waiting.")
+				}
+				return modeltest.Call("sessions_spawn", `{"task":"Add","agentId":"docs"}`)
+			}))
+			r.ask(ann, onSession).is(200, "answer", "Waiting.")
+			r.waitForModel(3)
+			r.configure(settings(senders))
+			close(edited)
+			r.waitFor("the child's end", func() bool {
+				return strings.Contains(r.send(owner, "GET /v1/sessions/sender:ann:s/events", "").body, "child.reported")
+			})
+			r.send(owner, "GET /v1/sessions/sender:ann:s", "").is(200, "turns.#", "1")
+			if len(server.Calls()) > 0 || len(r.model.Requests()) != 3 {
+				t.Errorf("the calls were %q, after %d requests", server.Calls(), len(r.model.Requests()))
+			}
+		})
+	}
+}
+
+func TestSendersSeeNoCauseOfAFallbackOrOfAChildsFailure(t *testing.T) {
+	r := newRig(t, `tools: {alsoAllow: ["sessions_spawn"]}, agents: {defaults: {evidence: {require: "none"}, model: {primary: "ollama/absent", fallbacks: ["ollama/scripted"]}}}`)
+	r.model.Script(modeltest.Func(func(request modeltest.Request) modeltest.Reply {
+		if !strings.Contains(request.Text(), "Where?") {
+			return modeltest.Fail(400, "cannot load /opt/private-place/weights")
+		} else if strings.Contains(request.Text(), "accepted") {
+			return modeltest.Say("Waiting.")
+		}
+		return modeltest.Call("sessions_spawn", `{"task":"Look"}`)
+	}))
+	r.ask(ann, `{"message": "Where?", "session": "s", "waitForChildren": true}`).is(200)
+	r.send(ann, "GET /v1/sessions/s/events", "").says("ollama/absent failed").says("status error").omits("failed: ", "private-place")
+	r.send(owner, "GET /v1/sessions/sender:ann:s/events", "").says("ollama/absent failed: ")
+	if shown := (caller{sender: "ann"}).data(&event.RuntimeSession{Folder: r.home}); shown.(*event.RuntimeSession).Folder != "" {
+		t.Errorf("a sender is shown %+v", shown)
 	}
 }
 

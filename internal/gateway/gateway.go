@@ -110,7 +110,7 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
 		ReadHeaderTimeout: min(headerTimeout, g.readTimeout), ReadTimeout: g.readTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
 		ErrorLog: slog.NewLogLogger(g.logger.Handler(), slog.LevelWarn),
 	}
-	g.host.Resume(ctx)
+	g.host.Resume()
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	err := g.watchConfig(ctx, failed)

@@ -87,7 +87,7 @@ func (b completionBody) request() (turn.Request, error) {
 	case b.ToolChoice != nil && b.ToolChoice != "auto" && b.ToolChoice != "none":
 		return request, refuse(http.StatusBadRequest, "tool_choice must be auto or none: Spoor runs its own tools, and never calls the client's")
 	}
-	return request, nil
+	return request, request.Check()
 }
 
 func newest(history []event.Imported) []event.Imported {

@@ -53,50 +53,51 @@ type order struct {
 	waitForChildren bool
 }
 
-// start runs a turn until it or ctx ends.
-func (g *Gateway) start(ctx context.Context, who caller, request order) (*ongoing, error) {
+// admit readies a request that has been checked, and gives it a place among the work.
+func (g *Gateway) admit(ctx context.Context, who caller, request *order) (_ context.Context, done func(), _ error) {
 	request.Root, request.InsistOnRoot, request.Sender = g.root, true, who.sender
-	if err := request.Check(); err != nil {
-		return nil, err
+	if !who.isOwner() {
+		if _, err := turn.FindRoot(g.root); err != nil { // before the turn does, whose words name the folder
+			return nil, nil, turn.Errorf(turn.FailConfig, "%v", err)
+		}
+		request.Admits = func(agent string) bool { return g.mayGoOn(who, agent) }
 	}
-	if err := g.checkRoot(who); err != nil {
-		return nil, err
+	key := request.Session
+	request.Watcher = turn.Watcher{
+		Log:   func(line string) { g.logger.Info("note", "session", key, "text", line) },
+		Event: func(key string, _ event.Event) { g.work.announce(key) },
 	}
-	ctx, done, err := g.work.admit(ctx, who, request.Session, request.id)
+	return g.work.admit(ctx, who, key, request.id)
+}
+
+// start runs a turn in the background, until it or ctx ends.
+func (g *Gateway) start(ctx context.Context, who caller, request order) (*ongoing, error) {
+	ctx, done, err := g.admit(ctx, who, &request)
 	if err != nil {
 		return nil, err
 	}
-	ctx, revoke := context.WithCancel(ctx)
 	o := &ongoing{wake: make(chan struct{}, 1), ended: make(chan struct{})}
-	request.Watcher = turn.Watcher{
-		Waiting: func() { o.update(func() { o.waiting = true }) },
-		Log:     func(line string) { g.logger.Info("note", "session", request.Session, "text", line) },
-		Event: func(key string, e event.Event) {
-			if !g.mayGoOn(who, request.Agent) { // a call is recorded before it is sent, so this comes in time
-				revoke()
-			}
-			o.update(func() { o.events = append(o.events, e) })
-			g.work.announce(key)
-		},
+	request.Watcher.Waiting = func() { o.update(func() { o.waiting = true }) }
+	request.Watcher.Event = func(key string, e event.Event) {
+		o.update(func() { o.events = append(o.events, e) })
+		g.work.announce(key)
 	}
 	go func() {
 		defer close(o.ended)
 		defer done()
-		defer revoke()
 		o.turn, o.err = g.run(ctx, who, request)
 	}()
 	return o, nil
 }
 
-// checkRoot speaks before the turn would, whose words name the folder.
-func (g *Gateway) checkRoot(who caller) error {
-	if who.isOwner() {
-		return nil
+// await runs a turn for a caller that wants only its outcome.
+func (g *Gateway) await(ctx context.Context, who caller, request order) (session.Turn, error) {
+	ctx, done, err := g.admit(ctx, who, &request)
+	if err != nil {
+		return session.Turn{}, err
 	}
-	if _, err := turn.FindRoot(g.root); err != nil {
-		return turn.Errorf(turn.FailConfig, "%v", err)
-	}
-	return nil
+	defer done()
+	return g.run(ctx, who, request)
 }
 
 func (g *Gateway) run(ctx context.Context, who caller, request order) (_ session.Turn, err error) {
@@ -111,9 +112,6 @@ func (g *Gateway) run(ctx context.Context, who caller, request order) (_ session
 		run = g.host.RunAndSettle
 	}
 	t, err := run(ctx, request.Request)
-	if !g.mayGoOn(who, request.Agent) {
-		g.host.CancelChildren(t.Session)
-	}
 	if _, unstored := errors.AsType[*session.StoreError](err); unstored || err != nil && t.Question == "" {
 		return t, err
 	}

@@ -83,9 +83,10 @@ func (g *Gateway) agentFor(ctx context.Context, who caller, key, id string) (str
 	return who.agent(g.host.Config.Current(), id)
 }
 
-// mayGoOn reports whether the config still lets a caller use an agent.
+// mayGoOn reports whether the config still lets a sender use an agent.
 func (g *Gateway) mayGoOn(who caller, agent string) bool {
-	return who.isOwner() || g.stillAdmits(who) && slices.Contains(g.host.Config.Current().AgentsOf(who.sender), agent)
+	ring := g.keyring()
+	return slices.Contains(ring.callers, who) && slices.Contains(ring.config.AgentsOf(who.sender), agent)
 }
 
 // failure keeps from a sender the messages that may name the owner's files and addresses.
@@ -110,8 +111,8 @@ func (c caller) outcome(ended event.TurnEnded) event.TurnEnded {
 	}
 	ended.Error, ended.Warnings = c.failure(ended.Error), slices.Clone(ended.Warnings)
 	for i, warning := range ended.Warnings {
-		if subject, _, _ := strings.Cut(warning, ": "); strings.HasPrefix(subject, "MCP server ") {
-			ended.Warnings[i] = subject // the rest is its command line and its stderr
+		if subject, _, _ := strings.Cut(warning, ": "); strings.HasPrefix(subject, "MCP server ") || strings.HasPrefix(subject, "turned to ") {
+			ended.Warnings[i] = subject // the rest is a server's command line and stderr, or a model's address
 		}
 	}
 	return ended
@@ -149,6 +150,10 @@ func (c caller) data(original event.Data) event.Data {
 	case *event.Context:
 		shown := *data
 		shown.System = ""
+		return &shown
+	case *event.RuntimeSession:
+		shown := *data
+		shown.Folder = ""
 		return &shown
 	case *event.ToolResult:
 		if shown := *data; data.Source != nil {

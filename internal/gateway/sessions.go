@@ -77,7 +77,8 @@ func (g *Gateway) selectSessions(ctx context.Context, who caller, q sessionQuery
 	if q.verdict == "" && q.agent == "" && len(q.words) == 0 {
 		page.Offset, page.Limit, skip = q.offset, q.limit+1, 0
 	}
-	for more := true; more && len(rows) <= q.limit; page.Offset += page.Limit {
+	// Pages grow, because the record sorts its sessions for each.
+	for more := true; more && len(rows) <= q.limit; page.Offset, page.Limit = page.Offset+page.Limit, min(2*page.Limit, 8192) {
 		var summaries []session.Summary
 		var err error
 		if summaries, more, err = session.List(ctx, g.log, page); err != nil {
@@ -92,6 +93,8 @@ func (g *Gateway) selectSessions(ctx context.Context, who caller, q sessionQuery
 			case !who.isOwner() && row.Sender != who.sender, !q.matches(row.Summary):
 			case skip > 0:
 				skip--
+			case slices.Contains(q.words, row.ID): // no other has that id
+				return append(rows, row), nil
 			default:
 				rows = append(rows, row)
 			}

@@ -96,14 +96,11 @@ func (g *Gateway) postTurn(w http.ResponseWriter, r *http.Request, who caller) e
 	if wantsStream(r) {
 		return g.streamTurn(w, r, who, request)
 	}
-	o, err := g.start(r.Context(), who, request)
-	if err != nil {
-		return err
+	t, err := g.await(r.Context(), who, request)
+	if err == nil {
+		writeJSON(w, http.StatusOK, t)
 	}
-	if <-o.ended; o.err == nil {
-		writeJSON(w, http.StatusOK, o.turn)
-	}
-	return o.err
+	return err
 }
 
 // streamTurn sends a turn's events, and then the turn. If the client goes, the turn goes on, and its events can be asked for again.

@@ -16,9 +16,6 @@ const childMark = ":child:"
 // NewChildKey returns a key that begins with the parent's, so that whoever may see the parent may see the child.
 func NewChildKey(parent string) string { return parent + childMark + NewKey()[:6] }
 
-// ParentKey returns the key of the session that a key looks like a child of, or "". Only session.started proves it.
-func ParentKey(key string) string { return key[:max(strings.LastIndex(key, childMark), 0)] }
-
 // Children returns the keys of the sessions that one spawned itself.
 func Children(ctx context.Context, log event.Log, parent string) ([]string, error) {
 	heads, err := log.Sessions(ctx, event.Page{Prefix: parent + childMark})

@@ -23,13 +23,18 @@ func (events Events) Answer() string {
 
 // Outcome works out how the newest turn ends, given why it stopped. It depends on the events alone,
 // so anyone who has them can work it out again.
-func (events Events) Outcome(stop event.Stop) *event.TurnEnded {
+func (events Events) Outcome(stop event.Stop) *event.TurnEnded { return events.OutcomeGiven(stop, nil) }
+
+// OutcomeGiven is Outcome for a caller that may have just checked the answer against these same events.
+func (events Events) OutcomeGiven(stop event.Stop, report *evidence.Report) *event.TurnEnded {
 	turn := events.Turn()
 	outcome := Unfinished()
 	outcome.Stop, outcome.Answer, outcome.Warnings = stop, turn.Answer(), []string{}
 	finished := stop == event.StopAnswered || stop == event.StopStepLimit || stop == event.StopLoop
 	if outcome.Answer != "" {
-		report := events.Check(outcome.Answer)
+		if report == nil {
+			report = new(events.Check(outcome.Answer))
+		}
 		outcome.Verdict, outcome.Problems, outcome.Warnings, outcome.Citations = report.Verdict, report.Problems, report.Warnings, report.Citations
 		outcome.OK = finished && report.Meets(Last[*event.TurnStarted](turn).Require)
 	} else if stop != event.StopStep {

@@ -4,12 +4,10 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"slices"
 	"sync"
 
 	"golang.org/x/sync/semaphore"
 
-	"spoor/internal/event"
 	"spoor/internal/session"
 )
 
@@ -94,49 +92,6 @@ func (h *Host) CancelChildren(key string) {
 		if session == key {
 			f.cancel(errAbandoned)
 		}
-	}
-}
-
-// Resume delivers, in the background, the reports that a dead process left undelivered.
-// One that it cannot deliver now goes before the next turn on its session.
-func (h *Host) Resume(ctx context.Context) {
-	sweep := h.newFamily(h.families.context())
-	h.families.join(sweep, "")
-	go func() {
-		defer sweep.settle()
-		defer context.AfterFunc(ctx, func() { sweep.cancel(errStopping) })()
-		log, err := h.Log(sweep.ctx)
-		if err != nil {
-			return
-		}
-		for _, key := range parents(sweep.ctx, log) {
-			// A child's own children are left alone: the limits that it inherited died with the process.
-			if s, err := session.Load(sweep.ctx, log, key); err == nil && len(s.Events().Unreported()) > 0 && s.Started.Parent == "" {
-				f := h.newFamily(h.families.context())
-				h.families.join(f, key)
-				go f.resume(key)
-			}
-		}
-	}()
-}
-
-func parents(ctx context.Context, log event.Log) []string {
-	heads, _ := log.Sessions(ctx, event.Page{}) // a record that cannot be read fails the next turn, which says why
-	var keys []string
-	for _, head := range heads {
-		if key := session.ParentKey(head.Key); key != "" {
-			keys = append(keys, key)
-		}
-	}
-	slices.Sort(keys)
-	return slices.Compact(keys)
-}
-
-func (f *family) resume(key string) {
-	defer f.settle()
-	if s, unlock, err := f.host.lockAndLoad(f.ctx, key); err == nil {
-		defer unlock()
-		f.reportLost(f.ctx, s)
 	}
 }
 

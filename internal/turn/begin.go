@@ -105,6 +105,7 @@ func (r *run) begin(ctx context.Context) (agent.Runtime, *agent.Turn, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	r.Agent = terms.Agent
 	r.family.lineage.narrowNative(c, terms)
 	runtime, ref, err := r.host.runtime(ctx, c, terms)
 	if err != nil {

@@ -2,6 +2,7 @@ package turn_test
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -343,7 +344,7 @@ func TestChildrenAreCancelledWithTheParentAndWakeNobody(t *testing.T) {
 			if got, _ := host.RunAndSettle(ctx, n.request()); got.Stop != event.StopCancelled || got.OK {
 				t.Errorf("got %+v", got)
 			}
-			host.Resume(t.Context())
+			host.Resume()
 			host.Shutdown(t.Context())
 			if n.wantStatuses(host, event.ChildCancelled); slices.ContainsFunc(n.model.Requests(), isReport) {
 				t.Error("a model was asked about a cancelled child")
@@ -353,12 +354,13 @@ func TestChildrenAreCancelledWithTheParentAndWakeNobody(t *testing.T) {
 }
 
 // orphan leaves a record as a killed process would: a child was spawned under a cap, and never ended.
-func (n *nursery) orphan(host *turn.Host) {
+func (n *nursery) orphan(host *turn.Host, sender string) {
+	n.write(filepath.Join(n.home, "cache", "owed", fmt.Sprintf("%.16x", sha256.Sum256([]byte("s")))), "s")
 	log, _ := host.Log(n.Context())
 	start := &event.TurnStarted{Question: "QUESTION", Agent: "main", Require: evidence.RequireNone, Cap: []string{"sessions_spawn"}, MaxSteps: 5}
 	for key, events := range map[string][]event.Data{
 		"s:child:a": {&event.SessionStarted{Agent: "main", Root: n.root, Parent: "s"}, &event.TurnStarted{Question: "TASK"}, &event.Reply{Text: "status ok"}},
-		"s":         {&event.SessionStarted{Agent: "main", Root: n.root}, start, &event.ChildSpawned{Session: "s:child:a", Agent: "main", Task: "TASK", Origin: 2, Number: 1}},
+		"s":         {&event.SessionStarted{Agent: "main", Root: n.root, Sender: sender}, start, &event.ChildSpawned{Session: "s:child:a", Agent: "main", Task: "TASK", Origin: 2, Number: 1}},
 	} {
 		if err := session.New(log, key).Commit(n.Context(), events...); err != nil {
 			n.Fatal(err)
@@ -370,9 +372,9 @@ func TestALostChildIsConfirmedOnceUnderTheSameCap(t *testing.T) {
 	n := newNursery(t, maySpawn)
 	n.model.Script(readCall, modeltest.Say("done"))
 	hosts := []*turn.Host{n.host(), n.host()}
-	n.orphan(hosts[0])
+	n.orphan(hosts[0], "")
 	for _, host := range hosts {
-		host.Resume(t.Context())
+		host.Resume()
 	}
 	for _, host := range hosts {
 		host.Shutdown(t.Context())
@@ -383,11 +385,48 @@ func TestALostChildIsConfirmedOnceUnderTheSameCap(t *testing.T) {
 	}
 }
 
+func TestALostChildOfARemovedSenderStartsNoTurn(t *testing.T) {
+	n := newNursery(t, maySpawn)
+	host := n.host()
+	n.orphan(host, "ann")
+	host.Resume()
+	host.Shutdown(t.Context())
+	if n.wantStatuses(host, event.ChildCancelled); len(n.model.Requests()) > 0 {
+		t.Error("a model was asked")
+	}
+}
+
+func TestAStartLooksOnlyAtSessionsThatAreOwedAReport(t *testing.T) {
+	n := newNursery(t, maySpawn+`agents: {defaults: {evidence: {require: "none"}}}`)
+	host, step := n.host(), n.request()
+	n.play(spawnCall, says("found"), says("done"))
+	wantOwed := func(want int) {
+		t.Helper()
+		if entries, _ := os.ReadDir(filepath.Join(n.home, "cache", "owed")); len(entries) != want {
+			t.Errorf("%d sessions are noted, want %d", len(entries), want)
+		}
+	}
+	step.Session, step.OneStep = "stepped", true
+	for owed, request := range []turn.Request{n.request(), step} {
+		if _, err := host.RunAndSettle(t.Context(), request); err != nil {
+			t.Fatal(err)
+		}
+		wantOwed(owed)
+	}
+	if err := host.Delete(t.Context(), step.Session, nil); err != nil {
+		t.Fatal(err)
+	}
+	wantOwed(0)
+}
+
 func TestTheNextTurnConfirmsALostChildFirst(t *testing.T) {
 	n := newNursery(t, maySpawn)
 	n.model.Script(modeltest.Say("about the child"), modeltest.Say("about the question"))
 	host, request := n.host(), n.request()
-	n.orphan(host)
+	n.orphan(host, "")
+	if err := os.RemoveAll(filepath.Join(n.home, "cache")); err != nil {
+		t.Fatal(err)
+	}
 	request.Require = evidence.RequireNone
 	for range 2 {
 		if got, err := host.RunAndSettle(t.Context(), request); err != nil || got.Answer != "about the question" {
@@ -414,7 +453,7 @@ func TestAChildOfALiveProcessIsNotLostUntilThatStops(t *testing.T) {
 	end()
 	first.Shutdown(ended)
 	n.wantStatuses(second)
-	second.Resume(t.Context())
+	second.Resume()
 	second.Shutdown(t.Context())
 	if n.wantStatuses(second, event.ChildCancelled); !slices.ContainsFunc(n.model.Requests(), isReport) {
 		t.Error("the parent never heard of its child")
@@ -457,7 +496,7 @@ func TestAReportIsStillOwedAfterItsSpawningIsTrimmedAway(t *testing.T) {
 	if session.Count[*event.Trimmed](n.events(second, "s")) == 0 {
 		t.Fatal("nothing was trimmed")
 	}
-	second.Resume(t.Context())
+	second.Resume()
 	second.Shutdown(t.Context())
 	n.wantStatuses(second, event.ChildCancelled)
 }

@@ -3,6 +3,7 @@ package turn
 import (
 	"context"
 	"errors"
+	"os"
 
 	"spoor/internal/event"
 	"spoor/internal/session"
@@ -43,5 +44,6 @@ func (h *Host) deleteIfChildless(ctx context.Context, log event.Log, key string,
 	if err := h.forgetRuntimes(ctx, log, key); err != nil {
 		return nil, err
 	}
+	_ = os.Remove(h.owedPath(key)) // there seldom is one
 	return nil, log.Delete(ctx, key)
 }

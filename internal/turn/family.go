@@ -94,6 +94,9 @@ func (f *family) deliver(c *child) error {
 	if errors.Is(context.Cause(f.ctx), errStopping) {
 		return errStopping
 	}
+	if !c.request.admits(c.request.Agent) {
+		f.cancel(errAbandoned)
+	}
 	if c.request.OneStep && c.ctx.Err() == nil { // a step makes one request, so the report waits for the next turn
 		return nil
 	}
@@ -102,6 +105,7 @@ func (f *family) deliver(c *child) error {
 		return err
 	}
 	defer unlock()
+	defer f.host.clearOwed(s)
 	if !slices.Contains(s.Events().Unreported(), c.spawned) { // the session was deleted
 		return nil
 	}
@@ -113,7 +117,12 @@ func (f *family) deliver(c *child) error {
 	if errors.Is(context.Cause(c.ctx), errStopping) {
 		return errStopping
 	}
-	return errors.Join(context.Cause(f.ctx), s.Commit(f.ctx, &event.ChildReported{Session: c.spawned.Session, Status: event.ChildCancelled, Verdict: evidence.Unverified}))
+	return errors.Join(context.Cause(f.ctx), s.Commit(f.ctx, cancellation(c)))
+}
+
+// cancellation confirms a child whose report nobody wants.
+func cancellation(c *child) *event.ChildReported {
+	return &event.ChildReported{Session: c.spawned.Session, Status: event.ChildCancelled, Verdict: evidence.Unverified}
 }
 
 // lock takes the family's session, even after a cancellation, which has to be recorded too.

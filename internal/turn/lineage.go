@@ -37,9 +37,12 @@ func (l *lineage) below(c *config.Config, t *agent.Turn, limits config.ChildLimi
 
 // narrowNative takes from a child's models the native tools that its parent lacks, since those never pass the door.
 func (l *lineage) narrowNative(c *config.Config, terms config.Terms) {
+	if l == nil {
+		return
+	}
 	for _, name := range append([]string{terms.Model}, terms.Fallbacks...) {
 		ref := provider.Ref(terms, name)
-		if runtime := c.CLIRuntime(terms, ref); l != nil && runtime != nil {
+		if runtime := c.CLIRuntime(terms, ref); runtime != nil {
 			entry := terms.Entry(ref)
 			entry.AgentRuntime = new(*runtime)
 			entry.AgentRuntime.NativeTools = slices.DeleteFunc(slices.Clone(runtime.NativeTools), func(tool string) bool { return !slices.Contains(l.native, tool) })

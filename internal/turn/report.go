@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"spoor/internal/event"
@@ -30,7 +31,11 @@ type report struct {
 
 // reportLost delivers the reports of children that no process runs any more. The caller holds the session's lock.
 func (f *family) reportLost(ctx context.Context, s *session.Session) {
-	for _, spawned := range s.Events().Unreported() {
+	owed := s.Events().Unreported()
+	if len(owed) > 0 {
+		defer f.host.clearOwed(s)
+	}
+	for _, spawned := range owed {
 		log, err := f.host.Log(ctx)
 		if err != nil {
 			return
@@ -61,11 +66,13 @@ func (f *family) report(ctx context.Context, s *session.Session, c *child) error
 	}
 	r := &run{Request: c.request, host: f.host, family: f, session: s}
 	if c.ctx == nil {
-		r.Request = f.host.termsOf(s, asked)
+		if r.Request = f.host.termsOf(s, asked); !r.admits(r.Agent) {
+			return s.Commit(ctx, cancellation(c))
+		}
 	}
 	r.Watcher, r.Approve, r.InsistOnRoot = f.watcher, f.approve, false
 	r.report = &report{spawned: c.spawned, follows: asked.Question}
-	r.Question, r.report.event = f.host.word(c, own.Events(), reportTokens(s))
+	r.Question, r.report.event = f.host.word(c, own.Events(), reportTokens(s), r.Sender)
 	if _, err = r.play(ctx); r.origin == 0 {
 		return err
 	}
@@ -87,6 +94,9 @@ func (h *Host) termsOf(s *session.Session, asked *event.TurnStarted) Request {
 	if terms, _ := h.Config.Current().Terms(asked.Agent); provider.Ref(terms, terms.Model) != asked.Model {
 		request.Model = asked.Model
 	}
+	if sender := request.Sender; sender != "" {
+		request.Admits = func(agent string) bool { return slices.Contains(h.Config.Current().AgentsOf(sender), agent) }
+	}
 	return request
 }
 
@@ -98,7 +108,7 @@ func reportTokens(parent *session.Session) int {
 }
 
 // word writes a report from a child's record. The event holds exactly the lines that the text shows.
-func (h *Host) word(c *child, events session.Events, tokens int) (string, *event.ChildReported) {
+func (h *Host) word(c *child, events session.Events, tokens int, sender string) (string, *event.ChildReported) {
 	ended := cmp.Or(session.Last[*event.TurnEnded](events.Turn()), session.Unfinished())
 	reported := &event.ChildReported{Session: c.spawned.Session, Status: events.Status(), Verdict: evidence.Unverified}
 	if c.timedOut {
@@ -111,7 +121,7 @@ func (h *Host) word(c *child, events session.Events, tokens int) (string, *event
 		reported.Verdict, body = ended.Verdict, "Its answer, which is no evidence:\n> "+strings.ReplaceAll(cut(ended.Answer, tokens), "\n", "\n> ")
 		body += "\n" + h.wordLines(c, events.CitedLines(), tokens, reported)
 	case event.ChildError:
-		if body = "It gave no answer."; ended.Error != nil {
+		if body = "It gave no answer."; ended.Error != nil && sender == "" { // the cause may name the owner's files and addresses
 			body = "It failed: " + strings.Join(strings.Fields(cut(ended.Error.Message, tokens)), " ")
 		}
 	case event.ChildUnknown:

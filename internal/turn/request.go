@@ -35,6 +35,8 @@ type Request struct {
 	InsistOnRoot bool
 	// Sender is who asks, or "" for the owner. A session belongs to whoever began it.
 	Sender string
+	// Admits reports whether the caller may still use an agent. Once it says no, the turn and its children stop. Nil is always yes.
+	Admits func(agent string) bool
 
 	Agent, Model, ToolMode string
 	Require                evidence.Requirement
@@ -95,6 +97,8 @@ func (r Request) Check() error {
 	}
 	return nil
 }
+
+func (r Request) admits(agent string) bool { return r.Admits == nil || r.Admits(agent) }
 
 // terms lays the request's choices over an agent's.
 func (r Request) terms(c *config.Config, agent string) (config.Terms, error) {

@@ -28,6 +28,8 @@ type run struct {
 	// origin is the turn.started of the question that the turn works for.
 	origin  int64
 	spawned []*child
+	// accepted is the check of the draft that ended the turn, which need not be made again.
+	accepted *evidence.Report
 }
 
 func (r *run) warn(text string) {
@@ -86,8 +88,16 @@ func (f *family) ask(ctx context.Context, request Request) (session.Turn, error)
 
 // play runs the turn on a session whose lock is held.
 func (r *run) play(ctx context.Context) (session.Turn, error) {
-	if r.session.OnEvent = nil; r.Watcher.Event != nil {
-		r.session.OnEvent = func(e event.Event) { r.Watcher.Event(r.session.Key, e) }
+	ctx, revoke := context.WithCancel(ctx)
+	defer revoke()
+	r.session.OnEvent = func(e event.Event) {
+		// A request and a call are recorded before they are sent, so this comes in time.
+		if e.Seq == r.session.Events().LastSeq() && !r.admits(r.Agent) {
+			revoke()
+		}
+		if r.Watcher.Event != nil {
+			r.Watcher.Event(r.session.Key, e)
+		}
 	}
 	release, err := r.family.takeSlot(ctx)
 	if err != nil {
@@ -130,6 +140,7 @@ func (r *run) converse(ctx context.Context, runtime agent.Runtime, t *agent.Turn
 		report := r.session.Events().Check(draft)
 		smallTalk := r.Conversational && r.report == nil && len(turn.Calls()) == 0 && len(report.Citations) == 0
 		if smallTalk || !report.NeedsRepair(evidence.Requirement(t.Terms.Require)) {
+			r.accepted = &report
 			return stop, nil
 		}
 		r.session.Stage(&event.Rejected{Draft: draft, Verdict: report.Verdict, Problems: report.Problems, Feedback: report.Feedback()})
@@ -155,9 +166,11 @@ func (r *run) recheck(ctx context.Context, t *agent.Turn) error {
 
 // finish records the outcome, whatever it is.
 func (r *run) finish(ctx context.Context, stop event.Stop, failure error) (session.Turn, error) {
-	outcome := r.session.Events().Outcome(stop)
 	if failure != nil {
-		outcome = r.session.Events().Outcome(event.StopError)
+		stop = event.StopError
+	}
+	outcome := r.session.Events().OutcomeGiven(stop, r.accepted)
+	if failure != nil {
 		outcome.Error = FailureOf(failure)
 		outcome.Error.Message = r.host.Door.Secrets().Text(outcome.Error.Message)
 	}

@@ -102,7 +102,6 @@ func (r *run) spawn(ctx context.Context, t *agent.Turn, task, agentID string) (s
 	kid := &child{parent: r.session.Key, request: r.Request, spawned: event.ChildSpawned{
 		Session: session.NewChildKey(r.session.Key), Agent: agentID, Task: r.host.Door.Secrets().Text(task), Origin: r.origin, Number: r.childrenSoFar() + 1,
 	}}
-	kid.request.Agent = t.Scope.Agent
 	own, err := r.recordChild(ctx, kid)
 	if err != nil {
 		return "", errors.New("the child could not be recorded, so it was not started")
@@ -120,6 +119,11 @@ func (r *run) spawn(ctx context.Context, t *agent.Turn, task, agentID string) (s
 
 // recordChild makes the child's session first, so that every child.spawned has one to be confirmed from.
 func (r *run) recordChild(ctx context.Context, kid *child) (*session.Session, error) {
+	if r.family.lineage == nil { // a child's own children are not resumed: the limits that it inherited die with the process
+		if err := r.host.noteOwed(kid.parent); err != nil {
+			return nil, err
+		}
+	}
 	own, unlock, err := r.host.lockAndLoad(ctx, kid.spawned.Session)
 	if err != nil {
 		return nil, err
@@ -142,6 +146,9 @@ func (r *run) childRequest(c *config.Config, t *agent.Turn, limits config.ChildL
 	request := Request{
 		Question: spawned.Task, Session: spawned.Session, Sender: r.Sender, Agent: spawned.Agent, Model: limits.Model, ToolMode: r.ToolMode,
 		Require: r.Require, DefaultRequire: r.DefaultRequire, Cap: r.Cap, MaxSteps: r.MaxSteps, Timeout: r.Timeout,
+	}
+	if admits, parent := r.Admits, r.Agent; admits != nil {
+		request.Admits = func(agent string) bool { return admits(parent) && admits(agent) }
 	}
 	if terms, _ := c.Terms(spawned.Agent); request.Model == "" && (spawned.Agent == t.Scope.Agent || terms.Model == "") {
 		request.Model = r.Model
