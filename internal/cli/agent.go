@@ -116,20 +116,23 @@ type agentSessions interface {
 
 // sessionKey follows OpenClaw's naming. With no agent and no session named, it is "", for a new session.
 func (f agentFlags) sessionKey(ctx context.Context, sessions agentSessions) (key string, err error) {
-	name, agent := cmp.Or(f.key, "main"), f.request.Agent
-	if f.id != "" {
-		if key, err = sessions.SessionKey(ctx, f.id); key != "" || err != nil {
-			return key, err
-		}
-		name = "explicit:" + f.id
-	}
+	agent := f.request.Agent
 	switch {
 	case agentOfKey(f.key) != "" || f.key+f.id+agent == "":
 		return f.key, nil
 	case agent == "":
 		agent, err = sessions.DefaultAgent(ctx)
 	}
-	return "agent:" + agent + ":" + name, err
+	if f.id == "" {
+		return "agent:" + agent + ":" + cmp.Or(f.key, "main"), err
+	}
+	key = "agent:" + agent + ":explicit:" + f.id
+	if _, absent := sessions.SessionID(ctx, key); absent != nil { // only then is the whole record searched
+		if found, err := sessions.SessionKey(ctx, f.id); found != "" || err != nil {
+			return found, err
+		}
+	}
+	return key, err
 }
 
 func (a *app) runAgent(ctx context.Context, f agentFlags) (err error) {
