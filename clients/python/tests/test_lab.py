@@ -31,6 +31,10 @@ def test_options_mean_the_same_either_way(either: spoor.Lab) -> None:
         either.ask("Where?", tool=[])  # type: ignore[call-arg]
 
 
+def test_an_option_of_none_is_left_out(either: spoor.Lab) -> None:
+    assert either.ask("Where?", session=None)["session"] != "None"  # type: ignore[arg-type]
+
+
 def test_an_edit_applies_at_once_and_a_broken_one_is_raised(either: spoor.Lab) -> None:
     either.configure(tools={"deny": ["devbench__read_file"]})
     with pytest.raises(spoor.SpoorError, match="deny"):

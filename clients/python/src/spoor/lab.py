@@ -121,6 +121,7 @@ class Lab:
         flags = [
             f"--{name.replace('_', '-')}={','.join(value) if isinstance(value, list | tuple) else value}"
             for name, value in options.items()
+            if value is not None
         ]
         done = self.run("ask", "--json", *flags, "-", stdin=question)
         if not done.stdout:
