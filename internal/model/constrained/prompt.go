@@ -3,13 +3,10 @@ package constrained
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	"spoor/internal/model"
 )
-
-const searchTool = "__search_code"
 
 func describe(tools []model.Tool) string {
 	var out strings.Builder
@@ -26,30 +23,6 @@ func describe(tools []model.Tool) string {
 func signature(schema json.RawMessage) string {
 	return strings.NewReplacer(`{"type":"object","properties":`, "", `{"type":"string"}`, "string", `{"type":"integer"}`, "integer",
 		`{"type":"boolean"}`, "boolean", `,"required":`, " required: ").Replace(strings.TrimSuffix(string(schema), "}"))
-}
-
-// examples show the steps on a made-up project. A small model follows them far better than it follows a description.
-func examples(tools []model.Tool) []model.Message {
-	i := slices.IndexFunc(tools, func(tool model.Tool) bool { return strings.HasSuffix(tool.Name, searchTool) })
-	if i < 0 {
-		return nil
-	}
-	var messages []model.Message
-	add := func(question, result, answer string) {
-		messages = append(messages,
-			model.Message{Role: model.User, Text: question},
-			model.Message{Role: model.Assistant, Calls: []model.Call{{Name: tools[i].Name, Args: json.RawMessage(`{"query":` + quoted(question) + `}`)}}},
-			model.Message{Role: model.ToolResult, Text: result},
-			model.Message{Role: model.Assistant, Raw: answer})
-	}
-	add("Which currency are invoices in by default?",
-		"billing/money.rb:41: DEFAULT_CURRENCY = \"NOK\"\nbilling/tax.rb:7: def currency_of(invoice)",
-		`{"file":"billing/money.rb","line":41,"quote":"DEFAULT_CURRENCY = \"NOK\"","answer":"The default currency is NOK."}`)
-	add("Where is the fax number stored?", `"fax" does not occur in this project.`, `{"answer":"NOT FOUND"}`)
-	add("Which function rounds a price?",
-		"shop/cart.c:218: int round_price(int cents) {\nshop/cart.c:90: int cart_price(cart *c) {\nshop/sale.c:12: price = round(cut);",
-		`{"file":"shop/cart.c","line":218,"quote":"int round_price(int cents) {","answer":"The function round_price rounds a price."}`)
-	return messages
 }
 
 // flatten rewrites a conversation for a template that knows only a user and an assistant.

@@ -65,7 +65,7 @@ func arguments(tool model.Tool, expect model.Expectation) json.RawMessage {
 		Required   []string                   `json:"required,omitempty"`
 		Additional bool                       `json:"additionalProperties"`
 	}
-	isFileTool := slices.ContainsFunc([]string{searchTool, "__read_file", "__list_files"}, func(name string) bool { return strings.HasSuffix(tool.Name, name) })
+	isFileTool := slices.ContainsFunc([]string{searchTool, readTool, listTool}, func(name string) bool { return strings.HasSuffix(tool.Name, name) })
 	if expect != model.CallOnly || !isFileTool || json.Unmarshal(tool.Parameters, &schema) != nil {
 		return tool.Parameters
 	}
