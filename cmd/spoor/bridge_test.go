@@ -102,6 +102,15 @@ func TestAnotherHostHearsWhenTheToolsChange(t *testing.T) {
 	}
 }
 
+func TestTheBundledServersEndWithTheirInput(t *testing.T) {
+	t.Parallel()
+	for _, args := range [][]string{{"devbench"}, {"mcp", "serve"}} {
+		if out, err := spoorIn(t, map[string]string{})(args...).CombinedOutput(); err != nil {
+			t.Errorf("%v: %v: %s", args, err, out)
+		}
+	}
+}
+
 func saveConfig(t *testing.T, env map[string]string, text string) {
 	if err := os.WriteFile(filepath.Join(env["SPOOR_HOME"], "spoor.json"), []byte(text), 0o600); err != nil {
 		t.Fatal(err)

@@ -1,10 +1,13 @@
 package door_test
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"spoor/internal/config"
 	"spoor/internal/door"
@@ -91,6 +94,22 @@ func TestAServerThatNeverAnswersIsNamedAndTheOthersWork(t *testing.T) {
 	}
 	if !l.call("s__list_files", `{}`).Success || !l.call("t__list_files", `{}`).Success {
 		t.Error("a working server was not used")
+	}
+}
+
+func TestServersStartSideBySide(t *testing.T) {
+	l := newLab(t, mcptest.Options{Mute: true}, `{mcp: {servers: {
+		s: {SERVER, connectionTimeoutMs: 600000}, t: {SERVER, connectionTimeoutMs: 600000}}}}`)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	go func() {
+		for ctx.Err() == nil && len(l.server.Received("initialize")) < 2 {
+			time.Sleep(time.Millisecond)
+		}
+		cancel()
+	}()
+	if _, err := l.door.Catalog(ctx, l.scope); !errors.Is(err, context.Canceled) {
+		t.Errorf("the second server waited for the first: %v", err)
 	}
 }
 

@@ -88,6 +88,16 @@ func TestAReplyThatIsNotTheFileAsItStandsHasNoLines(t *testing.T) {
 	}
 }
 
+func TestAJSONFileIsToldFromAnEnvelopeAroundOne(t *testing.T) {
+	l := newLab(t, mcptest.Options{}, served("", ""))
+	for reply, citable := range map[string]bool{`{"content": "hello"}`: true, `{"content": "{}"}`: false, `{"path": "a.json", "text": "7"}`: false} {
+		l.write("a.json", reply)
+		if got := shownLines(l.call("s__read_file", `{"path":"a.json"}`)); (got != "") != citable {
+			t.Errorf("%q gave the lines %q", reply, got)
+		}
+	}
+}
+
 func TestAPathThatMayMeanAnotherFileHasNoLines(t *testing.T) {
 	l := newLab(t, mcptest.Options{}, served("", ""))
 	l.write("old/a.txt", "another file\n")

@@ -1,6 +1,7 @@
 package door
 
 import (
+	"bytes"
 	"encoding/json"
 	"path"
 	"slices"
@@ -54,5 +55,7 @@ func isEnvelope(text, name string) bool {
 	has := func(keys string) bool {
 		return slices.ContainsFunc(strings.Fields(keys), func(key string) bool { return members[key] != nil })
 	}
-	return has("content contents text data result lines error") && (!strings.HasPrefix(path.Ext(name), ".json") || has("path file filename success"))
+	holdsJSON := bytes.HasPrefix(members["content"], []byte(`"{`)) || bytes.HasPrefix(members["content"], []byte(`"[`))
+	return has("content contents text data result lines error") &&
+		(!strings.HasPrefix(path.Ext(name), ".json") || holdsJSON || has("path file filename success"))
 }
