@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/url"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -195,6 +196,18 @@ func TestStoppingCancelsATurnThatOutlastsTheGrace(t *testing.T) {
 	r.waitFor("the call", func() bool { return len(server.Calls()) == 1 })
 	r.stop()
 	(<-running).is(200, "stop", "cancelled", "calls.0.error", "interrupted")
+}
+
+func TestASessionGoesOnAfterAResultOrAPromptThatNothingCouldFit(t *testing.T) {
+	r := newRig(t, "")
+	r.save(filepath.Join(r.root, "big.txt"), strings.Repeat(strings.Repeat("字", 400)+"\n", 2000))
+	r.model.Script(modeltest.Call("devbench__read_file", `{"path":"big.txt"}`), modeltest.Fail(400, "the input length exceeds the context length"))
+	if r.ask(owner, onSession).is(200, "stop", "error", "calls.0.success", "true"); len(r.model.Requests()) > 10 {
+		t.Errorf("it tried %d times", len(r.model.Requests()))
+	}
+	r.model.Script(modeltest.Func(readThenAnswer))
+	r.ask(owner, onSession).is(200, "verdict", "verified")
+	r.send(owner, "GET /v1/sessions/s/calls", "").is(200, "#", "2").says("字")
 }
 
 func TestSessionsArePagedFilteredAndFoundUnderAnyKey(t *testing.T) {
