@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"spoor/internal/event"
-	"spoor/internal/session"
+	"spoor/internal/event/sqlite"
 	"spoor/internal/terminal"
 	"spoor/internal/trajectory"
 	"spoor/internal/turn"
@@ -39,7 +39,7 @@ func (a *app) exportCommand() *cobra.Command {
 				return err
 			}
 			return a.withRecord(cmd.Context(), func(host *turn.Host, log event.Log) error {
-				key, err := exportedKey(cmd.Context(), host, log, key, agent)
+				key, err := findSession(cmd.Context(), log, key, agent, defaultAgent(host))
 				if err != nil {
 					return err
 				}
@@ -62,53 +62,37 @@ func (a *app) exportCommand() *cobra.Command {
 	return cmd
 }
 
-// exportedKey also finds a session by the bare key that `spoor agent` was given.
-func exportedKey(ctx context.Context, host *turn.Host, log event.Log, key, agent string) (string, error) {
-	_, bareErr := sessionKey(ctx, log, []string{key})
-	if bareErr == nil && agent == "" {
-		return key, nil
-	}
-	if terms, err := host.Config.Current().Terms(agent); err == nil {
-		agent = terms.Agent
-	}
-	if scoped, err := sessionKey(ctx, log, []string{"agent:" + agent + ":" + key}); err == nil {
-		return scoped, nil
-	}
-	return key, bareErr
-}
-
 func (a *app) export(ctx context.Context, host *turn.Host, log event.Log, key, dir, format string) (trajectory.Export, error) {
-	if format == "html" {
-		return a.exportPage(ctx, log, key, dir)
-	}
-	home := host.Config.Current().Home
-	s := trajectory.Session{Key: key, Events: trajectory.Snapshot(ctx, turn.RecordPath(home), key), Version: version()}
-	if format == "atif" {
+	s := trajectory.Session{Key: key, Events: log.(*sqlite.Log).Snapshot(ctx, key), Version: version()}
+	switch format {
+	case "html":
+		return exportPage(dir, s)
+	case "atif":
 		return trajectory.WriteATIF(dir, s)
 	}
-	signer, err := trajectory.SigningKey(home)
+	signer, err := trajectory.SigningKey(host.Config.Current().Home)
 	if err != nil {
 		return trajectory.Export{}, err
 	}
 	return trajectory.WriteBundle(dir, s, signer)
 }
 
-func (a *app) exportPage(ctx context.Context, log event.Log, key, dir string) (trajectory.Export, error) {
-	export := trajectory.Export{Dir: dir}
-	started, err := session.Find(ctx, log, key)
-	if err != nil {
-		return export, err
-	}
-	heads, err := log.Sessions(ctx, event.Page{Prefix: key})
-	if err != nil {
-		return export, err
-	}
-	for _, head := range heads {
-		if head.Key == key {
-			export.SessionID, export.EventCount = started.ID, head.Seq
+func exportPage(dir string, s trajectory.Session) (export trajectory.Export, err error) {
+	export.Dir = dir
+	export.Files, err = exportHTML(dir, s.Key, func(yield func(event.Event, error) bool) {
+		for stored, err := range s.Events {
+			e := event.Event{Seq: stored.Seq, Time: stored.Time}
+			if err == nil {
+				e.Data, err = event.Unmarshal(stored.Type, stored.Body)
+			}
+			if started, ok := e.Data.(*event.SessionStarted); ok {
+				export.SessionID = started.ID
+			}
+			if export.EventCount++; !yield(e, err) {
+				return
+			}
 		}
-	}
-	export.Files, err = a.exportHTML(ctx, log, key, dir)
+	})
 	return export, err
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"log/slog"
 	"net"
 	"net/netip"
@@ -65,7 +66,7 @@ func (a *app) openSession(ctx context.Context, args []string, show func(link str
 	}
 	key, started := "", &event.SessionStarted{}
 	if heads, err := log.Sessions(ctx, event.Page{Limit: 1}); len(args) > 0 || len(heads) > 0 || err != nil {
-		if key, err = sessionKey(ctx, log, args); err != nil {
+		if key, err = sessionKey(ctx, host, log, args); err != nil {
 			return err
 		}
 		if started, err = session.Find(ctx, log, key); err != nil {
@@ -158,7 +159,7 @@ func (a *app) browse(link string) {
 }
 
 // exportHTML writes a session into dir as one page. It replaces an earlier page of Spoor's there, and nothing else.
-func (a *app) exportHTML(ctx context.Context, log event.Log, key, dir string) (files []string, err error) {
+func exportHTML(dir, key string, events iter.Seq2[event.Event, error]) (files []string, err error) {
 	path := filepath.Join(dir, pageFile)
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
 		return nil, fmt.Errorf("%s %w", dir, trajectory.ErrOccupied)
@@ -166,7 +167,7 @@ func (a *app) exportHTML(ctx context.Context, log event.Log, key, dir string) (f
 	if info, err := os.Lstat(path); err == nil && (!info.Mode().IsRegular() || !isOurPage(path)) {
 		return nil, fmt.Errorf("%s %w", path, trajectory.ErrOccupied)
 	}
-	if err := writePage(ctx, log, key, path); err != nil {
+	if err := writePage(path, key, events); err != nil {
 		return nil, fmt.Errorf("cannot export to %s: %w", dir, err)
 	}
 	return []string{pageFile}, nil
@@ -183,7 +184,7 @@ func isOurPage(path string) bool {
 }
 
 // writePage names the file only once it is whole.
-func writePage(ctx context.Context, log event.Log, key, path string) error {
+func writePage(path, key string, events iter.Seq2[event.Event, error]) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
@@ -192,9 +193,7 @@ func writePage(ctx context.Context, log event.Log, key, path string) error {
 		return err
 	}
 	defer os.Remove(file.Name())
-	err = viewer.WritePage(file, key, log.Read(ctx, key, 0))
-	_, deletedMeanwhile := session.Find(ctx, log, key)
-	if err := cmp.Or(err, deletedMeanwhile, file.Sync(), file.Close()); err != nil {
+	if err := cmp.Or(viewer.WritePage(file, key, events), file.Sync(), file.Close()); err != nil {
 		return err
 	}
 	return os.Rename(file.Name(), path)

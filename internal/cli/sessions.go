@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -52,11 +53,48 @@ func (a *app) withRecord(ctx context.Context, use func(*turn.Host, event.Log) er
 	return use(host, log)
 }
 
-// sessionKey returns the key that was given, or the latest session's, having checked that it exists.
-func sessionKey(ctx context.Context, log event.Log, args []string) (string, error) {
+// findSession returns the key of the session that was named. A bare key, as `spoor agent` takes it, also stands
+// for agent:ID:KEY. A chosen agent's is taken first. Else the key itself is, then the usual agent's, then the only one.
+func findSession(ctx context.Context, log event.Log, key, chosen, usual string) (string, error) {
+	scoped := func(agent string) string { return "agent:" + agent + ":" + key }
+	guesses := []string{key}
+	if chosen != "" {
+		guesses = []string{scoped(chosen), key}
+	} else if usual != "" {
+		guesses = append(guesses, scoped(usual))
+	}
+	for _, guess := range guesses {
+		if _, err := session.Find(ctx, log, guess); !errors.Is(err, event.ErrNoSession) {
+			return guess, err
+		}
+	}
+	heads, err := log.Sessions(ctx, event.Page{Prefix: "agent:"})
+	var found []string
+	for _, head := range heads {
+		if chosen == "" && head.Key == scoped(agentOfKey(head.Key)) {
+			found = append(found, head.Key)
+		}
+	}
+	switch len(found) {
+	case 0:
+		return "", cmp.Or(err, explainMissing(event.ErrNoSession, key))
+	case 1:
+		return found[0], nil
+	}
+	slices.Sort(found)
+	return "", turn.Errorf(turn.FailUsage, "%q could be %s; give the whole key", key, strings.Join(found, " or "))
+}
+
+// defaultAgent is "" when the config leaves the choice open.
+func defaultAgent(host *turn.Host) string {
+	terms, _ := host.Config.Current().Terms("")
+	return terms.Agent
+}
+
+// sessionKey returns the key of the session that was named, or of the latest.
+func sessionKey(ctx context.Context, host *turn.Host, log event.Log, args []string) (string, error) {
 	if len(args) > 0 {
-		_, err := session.Find(ctx, log, args[0])
-		return args[0], explainMissing(err, args[0])
+		return findSession(ctx, log, args[0], "", defaultAgent(host))
 	}
 	heads, err := log.Sessions(ctx, event.Page{Limit: 1})
 	if len(heads) == 0 {
@@ -76,8 +114,8 @@ func (a *app) sessionCommand(use, short string, show func(context.Context, event
 	cmd := &cobra.Command{
 		Use: use, Short: short, Args: takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withRecord(cmd.Context(), func(_ *turn.Host, log event.Log) error {
-				key, err := sessionKey(cmd.Context(), log, args)
+			return a.withRecord(cmd.Context(), func(host *turn.Host, log event.Log) error {
+				key, err := sessionKey(cmd.Context(), host, log, args)
 				if err != nil {
 					return err
 				}
@@ -192,9 +230,9 @@ func (a *app) sessionsDeleteCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) deleteSessions(ctx context.Context, host *turn.Host, log event.Log, keys []string) error {
-	for _, key := range keys { // a misspelt key stops the command before anything is gone
-		if _, err := sessionKey(ctx, log, []string{key}); err != nil {
+func (a *app) deleteSessions(ctx context.Context, host *turn.Host, log event.Log, keys []string) (err error) {
+	for i, key := range keys { // a misspelt or doubtful key stops the command before anything is gone
+		if keys[i], err = findSession(ctx, log, key, "", ""); err != nil {
 			return err
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"spoor/internal/config"
+	"spoor/internal/devbench"
 	"spoor/internal/event"
 	"spoor/internal/terminal"
 	"spoor/internal/trajectory"
@@ -48,6 +49,13 @@ func (a *app) verifyCommand() *cobra.Command {
 					return misuse(cmd, "--root must be a project's folder: %v", err)
 				}
 				defer options.Root.Close()
+				at, _ := config.Locate(a.configFlag) // an auditor needs no home
+				bench, err := devbench.New(devbench.Options{Root: root, Hide: []string{at.Home}})
+				if err != nil {
+					return misuse(cmd, "--root: %v", err)
+				}
+				defer bench.Close()
+				options.Hidden = hiddenBy(bench)
 			}
 			return a.verify(cmd.Context(), args[0], options)
 		},
@@ -57,6 +65,17 @@ func (a *app) verifyCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&printKey, "print-key", false, "print the public key that your own exports are signed with")
 	a.jsonFlag(cmd)
 	return cmd
+}
+
+// hiddenBy tells the files that devbench gives no version of. It reads each once.
+func hiddenBy(bench *devbench.Bench) func(name string) bool {
+	hidden := map[string]bool{}
+	return func(name string) bool {
+		if _, known := hidden[name]; !known {
+			hidden[name] = bench.Version(name) == ""
+		}
+		return hidden[name]
+	}
 }
 
 func publicKey(keyOrFile string) (ed25519.PublicKey, error) {

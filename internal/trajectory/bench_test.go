@@ -3,6 +3,7 @@ package trajectory
 import (
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"runtime"
 	"runtime/metrics"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"spoor/internal/event"
+	"spoor/internal/event/sqlite"
 )
 
 // long is a session whose every turn reads 44 lines, and whose every eighth trims.
@@ -36,8 +38,12 @@ func callsAlone(events int) *record {
 
 func BenchmarkSession(b *testing.B) {
 	for _, events := range []int{10_000, 100_000} {
-		_, path := store(b, long(events))
-		dir, s := b.TempDir(), Session{Key: "k", Events: Snapshot(b.Context(), path, "k")}
+		log, err := sqlite.Open(b.Context(), filepath.Join(b.TempDir(), "spoor.db"))
+		check(b, err)
+		b.Cleanup(func() { check(b, log.Close()) })
+		_, err = log.Append(b.Context(), "k", 0, long(events).all...)
+		check(b, err)
+		dir, s := b.TempDir(), Session{Key: "k", Events: log.Snapshot(b.Context(), "k")}
 		bundle := func(b *testing.B) {
 			_, err := WriteBundle(dir, s, testKey(1))
 			check(b, err)

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"spoor/internal/event"
@@ -82,7 +83,29 @@ func (m Manifest) signed(key ed25519.PrivateKey) ([]byte, error) {
 func (m Manifest) signs(text []byte) bool {
 	key, keyErr := ParseKey(m.PublicKey)
 	signature, err := hex.DecodeString(m.Signature)
-	return keyErr == nil && err == nil && ed25519.Verify(key, bytes.Replace(text, []byte(m.Signature), nil, 1), signature)
+	return keyErr == nil && err == nil && hex.EncodeToString(signature) == m.Signature &&
+		ed25519.Verify(key, bytes.Replace(text, []byte(m.Signature), nil, 1), signature)
+}
+
+// twofold reports whether an object has two names that differ only in case, or the one at a path of names in it has.
+// Go takes them for one field and other readers do not, so a reader could be shown another value than was checked.
+func twofold(text []byte, path ...string) bool {
+	var members map[string]json.RawMessage
+	if json.Unmarshal(text, &members) != nil {
+		var list []json.RawMessage
+		return json.Unmarshal(text, &list) == nil && slices.ContainsFunc(list, func(item json.RawMessage) bool {
+			return bytes.HasPrefix(item, []byte("{")) && twofold(item, path...)
+		})
+	}
+	seen := map[string]bool{}
+	for name, value := range members {
+		name = strings.ToLower(strings.ToUpper(name))
+		if seen[name] || len(path) > 0 && name == path[0] && twofold(value, path[1:]...) {
+			return true
+		}
+		seen[name] = true
+	}
+	return false
 }
 
 var errNotRegular = errors.New("not a regular file")

@@ -13,9 +13,13 @@ import (
 	"unicode/utf8"
 
 	"spoor/internal/event"
+	"spoor/internal/event/sqlite"
 )
 
 const noResultText = "The record had no result for this call when it was exported: Spoor was killed, or the call was still running. Its outcome is unknown."
+
+// Stored is an event as the record holds it.
+type Stored = sqlite.Stored
 
 // Session is what is to be exported.
 type Session struct {

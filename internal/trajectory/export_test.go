@@ -13,7 +13,6 @@ import (
 	"unicode/utf8"
 
 	"spoor/internal/event"
-	"spoor/internal/event/sqlite"
 )
 
 func TestCallsWithoutAResultGetOneAtTheEndAndNoEventIsRenumbered(t *testing.T) {
@@ -110,38 +109,6 @@ func TestAFailedExportLeavesThingsAsTheyWere(t *testing.T) {
 		if entries, _ := os.ReadDir(dir); err == nil || len(entries) != len(written.Files) || readFile(t, dir, name) != before {
 			t.Errorf("%s: %v left %v", name, err, entries)
 		}
-	}
-}
-
-func store(t testing.TB, r *record) (*sqlite.Log, string) {
-	path := filepath.Join(t.TempDir(), "a #1?", "spoor.db")
-	if runtime.GOOS == "windows" {
-		path = strings.ReplaceAll(path, "?", "")
-	}
-	log, err := sqlite.Open(t.Context(), path)
-	check(t, err)
-	t.Cleanup(func() { check(t, log.Close()) })
-	_, err = log.Append(t.Context(), "k", 0, r.all...)
-	check(t, err)
-	return log, path
-}
-
-func TestASnapshotIgnoresWhatIsWrittenMeanwhile(t *testing.T) {
-	r := long(600)
-	log, path := store(t, r)
-	count := 0
-	for _, err := range Snapshot(t.Context(), path, "k") {
-		check(t, err)
-		if count++; count%200 == 1 {
-			_, err := log.Append(t.Context(), "k", r.all.LastSeq()+int64(count/200), event.Event{Data: &event.Notice{}})
-			check(t, err)
-		}
-	}
-	if count != len(r.all) {
-		t.Errorf("read %d of %d events", count, len(r.all))
-	}
-	if _, err := WriteATIF(t.TempDir(), Session{Events: Snapshot(t.Context(), path, "gone")}); !errors.Is(err, event.ErrNoSession) {
-		t.Error(err)
 	}
 }
 

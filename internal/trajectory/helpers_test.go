@@ -115,7 +115,7 @@ func (r *record) stored() []Stored {
 	stored := make([]Stored, len(r.all))
 	for i, e := range r.all {
 		body, _ := event.Marshal(e.Data)
-		stored[i] = Stored{e.Seq, e.Time, e.Data.Type(), body}
+		stored[i] = Stored{Seq: e.Seq, Time: e.Time, Type: e.Data.Type(), Body: body}
 	}
 	return stored
 }

@@ -50,13 +50,14 @@ type Change struct {
 type project struct {
 	Files
 	root    *os.Root
+	hidden  func(name string) bool
 	scanner *textfile.Scanner
 	// began is the session's root, on the machine that ran it.
 	began string
 }
 
-func newProject(root *os.Root) *project {
-	return &project{Files: Files{Changes: []Change{}}, root: root, scanner: textfile.NewScanner(textfile.Encoding{})}
+func newProject(options Options) *project {
+	return &project{Files: Files{Changes: []Change{}}, root: options.Root, hidden: options.Hidden, scanner: textfile.NewScanner(textfile.Encoding{})}
 }
 
 func (p *project) compare(turn int, citations []evidence.Citation, events session.Events) {
@@ -134,6 +135,9 @@ func (p *project) read(name string, first, count int) ([]string, error) {
 	}
 	if !info.Mode().IsRegular() {
 		return nil, errNotRegular
+	}
+	if p.hidden != nil && p.hidden(filepath.Clean(name)) {
+		return nil, fs.ErrPermission
 	}
 	file, err := p.root.Open(name)
 	if err != nil {

@@ -37,7 +37,7 @@ func newReplay(m Manifest, options Options, rules int) *replay {
 		SessionKey: m.SessionKey, SessionID: m.SessionID, PublicKey: m.PublicKey, Pinned: options.Signer != nil, EventCount: m.EventCount, Turns: []Turn{},
 	}}
 	if options.Root != nil {
-		r.project = newProject(options.Root)
+		r.project = newProject(options)
 		r.report.Files = &r.project.Files
 	}
 	return r
@@ -117,15 +117,27 @@ func (r *replay) beginTurn(seq int64, started *event.TurnStarted) error {
 		return errors.New("the manifest counts fewer turns")
 	}
 	if trim := session.Last[*event.Trimmed](r.window); trim != nil {
-		drop, _ := slices.BinarySearchFunc(r.window, trim.ReadFrom, func(e event.Event, seq int64) int { return cmp.Compare(e.Seq, seq) })
-		for _, size := range r.sizes[:drop] {
-			r.bytes -= size
-		}
-		r.window, r.sizes = slices.Delete(r.window, 0, drop), slices.Delete(r.sizes, 0, drop)
+		r.forgetBefore(trim.ReadFrom)
 	}
 	unfinished := session.Unfinished()
 	r.report.Turns = append(r.report.Turns, Turn{Seq: seq, Question: brief(started.Question), Verdict: unfinished.Verdict, Stop: unfinished.Stop})
 	return nil
+}
+
+func (r *replay) forgetBefore(seq int64) {
+	drop, _ := slices.BinarySearchFunc(r.window, seq, func(e event.Event, seq int64) int { return cmp.Compare(e.Seq, seq) })
+	// The context stays in force: a turn that follows another on one loading stages no new one.
+	for head := drop - 1; head >= 0; head-- {
+		if r.window[head].Data.Type() == event.TypeContext {
+			drop--
+			r.window[drop].Data, r.sizes[drop], r.sizes[head] = r.window[head].Data, r.sizes[head], r.sizes[drop]
+			break
+		}
+	}
+	for _, size := range r.sizes[:drop] {
+		r.bytes -= size
+	}
+	r.window, r.sizes = slices.Delete(r.window, 0, drop), slices.Delete(r.sizes, 0, drop)
 }
 
 // running returns the turn that an event belongs to.

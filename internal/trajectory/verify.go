@@ -52,6 +52,8 @@ type Options struct {
 	Signer ed25519.PublicKey
 	// Root is a project whose files are compared with the cited lines.
 	Root *os.Root
+	// Hidden tells the files of Root that are not to be read. A stranger's bundle can cite any, such as .env.
+	Hidden func(name string) bool
 }
 
 // Report is what a check found. With a Fault it holds nothing else, since nothing else can be trusted.
@@ -134,6 +136,8 @@ func readManifest(dir string, rules int) (m Manifest, err error) {
 		return m, faultf(FaultDamaged, 0, "%s is damaged or cut short: %s", manifestFile, brief(err.Error()))
 	case m.Schema != schemaName || m.SchemaVersion < 1:
 		return m, faultf(FaultDamaged, 0, "%s is not a manifest of Spoor's: its traceSchema is %q, version %d", manifestFile, brief(m.Schema), m.SchemaVersion)
+	case twofold(text):
+		return m, faultf(FaultDamaged, 0, "%s has a field twice, in two spellings", manifestFile)
 	case !m.signs(text):
 		return m, faultf(FaultSignature, 0, "%s does not match its signature, so it was changed after export%s", manifestFile, lineEndHint(text))
 	}
@@ -196,6 +200,8 @@ func nextLine(text []byte, number int64, prev string, m Manifest) (l line, err e
 		return l, faultf(FaultTruncated, number, "%s is cut short in line %d of %d", eventsFile, number, m.EventCount)
 	case err != nil || bytes.HasSuffix(text, []byte("\r\n")):
 		return l, faultf(FaultDamaged, number, "line %d of %s is not an event as Spoor writes it%s", number, eventsFile, lineEndHint(text))
+	case twofold(text, "data", "citations"):
+		return l, faultf(FaultDamaged, number, "line %d of %s has a field twice, in two spellings", number, eventsFile)
 	case l.Seq != number:
 		return l, faultf(FaultChain, number, "line %d of %s holds event %d: events were dropped, added or moved", number, eventsFile, l.Seq)
 	case l.Prev != prev && number == 1:

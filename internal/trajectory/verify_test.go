@@ -46,6 +46,8 @@ func TestEachEditIsNamed(t *testing.T) {
 		{"line ends", eventsFile, crlf, FaultDamaged, "line ends were converted"},
 		{"deep nesting", eventsFile, replace(`"data":`, `"data":`+strings.Repeat("[", 100_000)), FaultDamaged, "line 1"},
 		{"an endless line", eventsFile, func(string) string { return strings.Repeat("x", maxLineBytes+1) }, FaultTooLarge, "64 MiB"},
+		{"two bodies", eventsFile, replace(`"data":`, `"data":{},"Data":`), FaultDamaged, "line 1 of events.jsonl has a field twice"},
+		{"two keys", manifestFile, replace(`"publicKey":`, `"publicKey": "", "PublicKey":`), FaultDamaged, "has a field twice"},
 		{"the count", manifestFile, replace(`"eventCount": 10`, `"eventCount": 9`), FaultSignature, "changed after export"},
 		{"an added field", manifestFile, replace(`{`, `{"audited": true,`), FaultSignature, "changed after export"},
 		{"no signature", manifestFile, replace(`"signature"`, `"other"`), FaultSignature, "signature"},
@@ -95,6 +97,10 @@ func TestAnEditThatWasChainedAndSignedAgainIsCaughtByTheVerdicts(t *testing.T) {
 		{repaired, event.TypeToolResult, `"success":true`, `"success":false`, "rejected draft of turn 1"},
 		{repaired, event.TypeRejected, `"unverified"`, `"observed"`, "rejected draft of turn 1"},
 		{repaired, event.TypeToolResult, `"c1"`, `"c7"`, "no call c7 waits"},
+		{unverified, event.TypeTurnEnded, `"verdict":`, `"verdict":"verified","Verdict":`, "twice"},
+		{repaired, event.TypeTurnEnded, `"answer":`, `"answer":"It is 60.","anſwer":`, "twice"},
+		{repaired, event.TypeTurnEnded, `"text":`, `"text":"TIMEOUT = 60","TEXT":`, "twice"},
+		{repaired, event.TypeToolResult, `"observation":`, `"observation":"","Observation":`, "twice"},
 		{repaired, event.TypeTurnEnded, `{"ok"`, `{"rules":0,"ok"`, "version of the rules"},
 		{repaired, event.TypeTurnEnded, `{"ok"`, `{"rules":99,"ok"`, "version of the rules"},
 	} {
@@ -243,4 +249,24 @@ func FuzzVerify(f *testing.F) {
 			t.Fatalf("ATIF is not JSON: %s", trajectory.String())
 		}
 	})
+}
+
+// A lost child's report and the question after it run on one loading, so the second stages no new context.
+func TestTheContextOutlivesATrim(t *testing.T) {
+	const answer = "I ran `devbench__read_file` on src/config.py:3: `TIMEOUT = 30`."
+	r := repaired().ask("Report").trim().read("src/config.py", configText).answer(rightAnswer)
+	r.add(&event.TurnStarted{Question: "How do you know?", Require: "auto"}).answer(answer)
+	if got := verdicts(verified(t, export(t, r.stored()), Options{})); got != "verified verified verified" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestASignatureHasOneSpelling(t *testing.T) {
+	dir := export(t, repaired().stored())
+	manifest, err := readManifest(dir, currentRules)
+	check(t, err)
+	writeFile(t, strings.Replace(readFile(t, dir, manifestFile), manifest.Signature, strings.ToUpper(manifest.Signature), 1), dir, manifestFile)
+	if report := verified(t, dir, Options{}); report.OK || report.Fault.Code != FaultSignature {
+		t.Errorf("got %+v", report)
+	}
 }

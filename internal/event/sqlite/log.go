@@ -89,26 +89,19 @@ func (l *Log) Last(ctx context.Context, session string, of event.Type) (event.Ev
 }
 
 func (l *Log) query(ctx context.Context, query string, args ...any) ([]event.Event, error) {
-	rows, err := l.db.QueryContext(ctx, query, args...)
+	page, err := l.stored(ctx, query, args...)
 	if err != nil {
 		return nil, err
 	}
-	defer rows.Close()
-	var events []event.Event
-	for rows.Next() {
-		var seq, millis int64
-		var of event.Type
-		var body []byte
-		if err := rows.Scan(&seq, &millis, &of, &body); err != nil {
-			return nil, err
-		}
-		data, err := event.Unmarshal(of, body)
+	events := make([]event.Event, len(page))
+	for i, e := range page {
+		data, err := event.Unmarshal(e.Type, e.Body)
 		if err != nil {
 			return nil, err
 		}
-		events = append(events, event.Event{Seq: seq, Time: time.UnixMilli(millis).UTC(), Data: data})
+		events[i] = event.Event{Seq: e.Seq, Time: e.Time, Data: data}
 	}
-	return events, rows.Err()
+	return events, nil
 }
 
 // Sessions implements event.Log.

@@ -3,8 +3,10 @@ package sqlite
 import (
 	"bytes"
 	"database/sql"
+	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -138,5 +140,39 @@ func BenchmarkAppend(b *testing.B) {
 		if err := say(b, log, after, text); err != nil {
 			b.Fatal(err)
 		}
+	}
+}
+
+func TestASnapshotIsOneSessionAtOneMoment(t *testing.T) {
+	const length = 3 * pageSize
+	log := open(t, filepath.Join(t.TempDir(), "spoor.db"))
+	fill := func() error {
+		_, err := log.Append(t.Context(), "s", 0, slices.Repeat([]event.Event{{Data: &event.Notice{}}}, length)...)
+		return err
+	}
+	read := func(meanwhile func() error) (count int, err error) {
+		for _, err := range log.Snapshot(t.Context(), "s") {
+			if err != nil {
+				return count, err
+			}
+			if count++; count == 1 {
+				if err := meanwhile(); err != nil {
+					t.Fatal(err)
+				}
+			}
+		}
+		return count, nil
+	}
+	if _, err := read(nil); !errors.Is(err, event.ErrNoSession) {
+		t.Errorf("before there is one: %v", err)
+	}
+	if err := fill(); err != nil {
+		t.Fatal(err)
+	}
+	if count, err := read(func() error { return say(t, log, length, "later") }); count != length || err != nil {
+		t.Errorf("while it grows: %d events, %v", count, err)
+	}
+	if _, err := read(func() error { return errors.Join(log.Delete(t.Context(), "s"), fill()) }); !errors.Is(err, event.ErrNoSession) {
+		t.Errorf("while it is replaced: %v", err)
 	}
 }
