@@ -61,7 +61,7 @@ func (t *Turn) System(catalog *door.Catalog) string {
 	lines := []string{t.Instructions}
 	for _, server := range catalog.Servers {
 		if server.Fault != "" {
-			lines = append(lines, "The tools of "+server.Name+" are unavailable: "+strings.Join(strings.Fields(server.Fault), " "))
+			lines = append(lines, "The tools of "+server.Name+" are unavailable: "+strings.Join(strings.Fields(t.Scope.Cause(server.Fault)), " "))
 		}
 	}
 	return strings.Join(lines, "\n")

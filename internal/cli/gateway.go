@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"net"
 	"net/netip"
-	"os/signal"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -20,9 +19,6 @@ import (
 
 // shortToken is the length below which a token could be guessed.
 const shortToken = 16
-
-// underNohup is read before Main takes the signal over, which hides that it was ignored.
-var underNohup = signal.Ignored(syscall.SIGHUP)
 
 func (a *app) gatewayCommand() *cobra.Command {
 	return group("gateway", "Serve turns, sessions and tools over HTTP", a.gatewayRunCommand())
@@ -55,9 +51,6 @@ Clients need a token: gateway.auth.token in the config, or else the one generate
 }
 
 func (a *app) runGateway(ctx context.Context, root string, port *uint16) error {
-	if underNohup {
-		signal.Ignore(syscall.SIGHUP)
-	}
 	root, err := turn.FindRoot(root)
 	if err != nil {
 		return err

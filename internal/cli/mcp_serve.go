@@ -39,6 +39,7 @@ func (a *app) serveMCP(ctx context.Context, agent, root string) error {
 	if scope.Root, err = turn.FindRoot(root); err != nil {
 		return err
 	}
+	scope.Builtins = host.Builtins(host.Config.Current(), scope)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() { // servers start while the record opens

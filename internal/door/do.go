@@ -121,13 +121,13 @@ func (a attempt) run(ctx context.Context, scope Scope, stands func() bool) *even
 	case errors.Is(err, upstream.ErrWithdrawn), errors.Is(err, upstream.ErrUnavailable) && !stands():
 		return nil
 	case errors.Is(err, upstream.ErrUnavailable):
-		result.Executed, result.Error, result.Observation = false, event.Unavailable, "The tool's server is unavailable, so the call was not made: "+err.Error()
+		result.Executed, result.Error, result.Observation = false, event.Unavailable, "The tool's server is unavailable, so the call was not made: "+scope.Cause(err.Error())
 	case !left:
 		result.Executed, result.Error, result.Observation = false, event.Unavailable, stoppedText
 	case errors.Is(err, upstream.ErrTimeout):
 		result.Error, result.Observation = event.Timeout, "The call timed out, and its outcome is unknown."
 	case errors.Is(err, upstream.ErrLost):
-		result.Error, result.Observation = event.Interrupted, session.InterruptedText+" "+err.Error()
+		result.Error, result.Observation = event.Interrupted, session.InterruptedText+" Its server was lost: "+scope.Cause(err.Error())
 	case ctx.Err() != nil:
 		result.Error, result.Observation = event.Interrupted, session.InterruptedText
 	default:

@@ -74,6 +74,14 @@ func (s Scope) Rules(c *config.Config) Inheritance {
 	return rules
 }
 
+// Cause returns why a server failed, as the scope may hear it. Paths and a server's own output are the owner's.
+func (s Scope) Cause(fault string) string {
+	if s.Sender != "" {
+		return "the gateway's owner can see why"
+	}
+	return fault
+}
+
 // Builtin is one of Spoor's own tools. What it shows is never evidence.
 type Builtin struct {
 	Name, Description string

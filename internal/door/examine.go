@@ -116,7 +116,7 @@ func (a attempt) resolve(catalog *Catalog, scope Scope) attempt {
 			switch {
 			case !strings.HasPrefix(a.call.Name, server.Published+"__"):
 			case server.Fault != "" && catalog.rules.Policy.Allows(subject):
-				return a.refuse(event.Unavailable, "The tool's server is unavailable: "+server.Fault)
+				return a.refuse(event.Unavailable, "The tool's server is unavailable: "+scope.Cause(server.Fault))
 			case server.Skipped != "" || server.Fault != "":
 				why = event.Denied
 			}

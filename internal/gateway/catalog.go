@@ -57,7 +57,9 @@ func (g *Gateway) scope(who caller, agent string) (door.Scope, error) {
 		return door.Scope{}, err
 	}
 	terms, err := c.Terms(agent)
-	return door.Scope{Agent: agent, Model: cmp.Or(provider.Ref(terms, terms.Model), provider.Default+"/"), Root: g.root, Sender: who.sender}, err
+	scope := door.Scope{Agent: agent, Model: cmp.Or(provider.Ref(terms, terms.Model), provider.Default+"/"), Root: g.root, Sender: who.sender}
+	scope.Builtins = g.host.Builtins(c, scope)
+	return scope, err
 }
 
 func (g *Gateway) listTools(w http.ResponseWriter, r *http.Request, who caller) error {

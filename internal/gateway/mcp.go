@@ -3,7 +3,6 @@ package gateway
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"io"
 	"net/http"
 
@@ -36,25 +35,8 @@ func (g *Gateway) serveMCP(w http.ResponseWriter, r *http.Request, who caller) e
 		return result, nil
 	}
 	server := mcpserve.New(g.host.Door, scope, call, g.host.Version)
-	server.AddReceivingMiddleware(markComplete)
 	// The Host header was checked already, against the names that the config allows.
 	options := &mcp.StreamableHTTPOptions{Stateless: true, DisableLocalhostProtection: true, MaxRequestBodyBytes: maxBodyBytes}
 	mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, options).ServeHTTP(w, r)
 	return nil
-}
-
-// markComplete adds the resultType that clients of protocol 2026-07-28 insist on. The SDK sets it on these
-// results only when they come from its own registries, and otherwise takes it from JSON alone.
-func markComplete(next mcp.MethodHandler) mcp.MethodHandler {
-	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
-		result, err := next(ctx, method, request)
-		if err != nil || method != "tools/call" && method != "resources/read" && method != "prompts/get" {
-			return result, err
-		}
-		text, err := json.Marshal(result)
-		if err != nil {
-			return nil, err
-		}
-		return result, json.Unmarshal(append([]byte(`{"resultType":"complete",`), text[1:]...), result)
-	}
 }

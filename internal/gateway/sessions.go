@@ -73,31 +73,29 @@ func (q sessionQuery) matches(s session.Summary) bool {
 // selectSessions returns one row more than the limit, if there is one.
 func (g *Gateway) selectSessions(ctx context.Context, who caller, q sessionQuery) ([]sessionRow, error) {
 	rows, skip := []sessionRow{}, q.offset
-	page := event.Page{Prefix: who.prefix(), Limit: 256}
+	page := event.Page{Prefix: who.prefix()}
 	if q.verdict == "" && q.agent == "" && len(q.words) == 0 {
 		page.Offset, page.Limit, skip = q.offset, q.limit+1, 0
 	}
-	// Pages grow, because the record sorts its sessions for each.
-	for more := true; more && len(rows) <= q.limit; page.Offset, page.Limit = page.Offset+page.Limit, min(2*page.Limit, 8192) {
-		var summaries []session.Summary
-		var err error
-		if summaries, more, err = session.List(ctx, g.log, page); err != nil {
+	heads, err := g.log.Sessions(ctx, page)
+	if err != nil {
+		return nil, recordFault(err)
+	}
+	for i := 0; i < len(heads) && len(rows) <= q.limit; i++ {
+		summary, err := session.Summarise(ctx, g.log, heads[i])
+		if err != nil {
 			return nil, recordFault(err)
 		}
-		for _, summary := range summaries {
-			row := sessionRow{Summary: summary, Running: g.work.watch(summary.Key) != nil}
-			if !who.isOwner() {
-				row.Key, row.Parent, row.Root = who.shown(row.Key), who.shown(row.Parent), ""
-			}
-			switch {
-			case !who.isOwner() && row.Sender != who.sender, !q.matches(row.Summary):
-			case skip > 0:
-				skip--
-			case slices.Contains(q.words, row.ID): // no other has that id
-				return append(rows, row), nil
-			default:
-				rows = append(rows, row)
-			}
+		row := sessionRow{Summary: summary, Running: g.work.watch(summary.Key) != nil}
+		if !who.isOwner() {
+			row.Key, row.Parent, row.Root = who.shown(row.Key), who.shown(row.Parent), ""
+		}
+		switch {
+		case !who.isOwner() && row.Sender != who.sender, !q.matches(row.Summary):
+		case skip > 0:
+			skip--
+		default:
+			rows = append(rows, row)
 		}
 	}
 	return rows, nil

@@ -4,6 +4,7 @@ package mcpserve
 
 import (
 	"context"
+	"encoding/json"
 	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -39,7 +40,7 @@ func (b bridge) server(version string) *mcp.Server {
 			return &mcp.CompleteResult{Completion: mcp.CompletionResultDetails{Values: []string{}}}, nil
 		},
 	})
-	server.AddReceivingMiddleware(b.intercept)
+	server.AddReceivingMiddleware(markComplete, b.intercept)
 	return server
 }
 
@@ -131,4 +132,20 @@ func (b bridge) callTool(ctx context.Context, params *mcp.CallToolParamsRaw) (mc
 		result.Meta = mcp.Meta{excerpt.MetaKey: append([]excerpt.File{}, outcome.Source.Files...)}
 	}
 	return result, nil
+}
+
+// markComplete adds the resultType that clients of protocol 2026-07-28 insist on. The SDK sets it on these
+// results only when they come from its own registries, and otherwise takes it from JSON alone.
+func markComplete(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		result, err := next(ctx, method, request)
+		if err != nil || method != "tools/call" && method != "resources/read" && method != "prompts/get" {
+			return result, err
+		}
+		text, err := json.Marshal(result)
+		if err != nil {
+			return nil, err
+		}
+		return result, json.Unmarshal(append([]byte(`{"resultType":"complete",`), text[1:]...), result)
+	}
 }

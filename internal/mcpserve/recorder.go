@@ -27,7 +27,7 @@ func Recorder(log event.Log, d *door.Door, scope door.Scope, key string, started
 		}
 		if s.Started == nil {
 			s.Stage(new(started))
-		} else if s.Started.Sender != started.Sender {
+		} else if s.Started.Sender != started.Sender || s.Events().Turn() != nil { // in a conversation, a result would pass for one that the model saw
 			return nil, fmt.Errorf("session %s belongs to someone else", key)
 		}
 		result, err := d.Do(ctx, s, scope, r)

@@ -12,7 +12,7 @@ func ProfileLayer(origin, profile string, alsoAllow []string) Layer {
 	case "minimal":
 		allow = []string{"session_status"}
 	case "coding":
-		allow = []string{"bundle-mcp", "group:fs", "group:memory", "group:sessions"}
+		allow = []string{"bundle-mcp", "group:fs", "group:memory", "group:sessions", "skill_read"}
 	case "messaging":
 		allow = []string{"bundle-mcp", "group:sessions"}
 	default:

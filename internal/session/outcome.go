@@ -21,6 +21,18 @@ func (events Events) Answer() string {
 	return ""
 }
 
+// upToAnswer ends where a draft was rejected, if that draft is the answer. What was read later cannot be what it rests on.
+func (events Events) upToAnswer() Events {
+	if reply := Last[*event.Reply](events); reply == nil || reply.Fault != "" || len(reply.Calls) > 0 {
+		for i, e := range slices.Backward(events) {
+			if e.Data.Type() == event.TypeRejected {
+				return events[:i]
+			}
+		}
+	}
+	return events
+}
+
 // Outcome works out how the newest turn ends, given why it stopped. It depends on the events alone,
 // so anyone who has them can work it out again.
 func (events Events) Outcome(stop event.Stop) *event.TurnEnded { return events.OutcomeGiven(stop, nil) }
@@ -33,7 +45,7 @@ func (events Events) OutcomeGiven(stop event.Stop, report *evidence.Report) *eve
 	finished := stop == event.StopAnswered || stop == event.StopStepLimit || stop == event.StopLoop
 	if outcome.Answer != "" {
 		if report == nil {
-			report = new(events.Check(outcome.Answer))
+			report = new(events.upToAnswer().Check(outcome.Answer))
 		}
 		outcome.Verdict, outcome.Problems, outcome.Warnings, outcome.Citations = report.Verdict, report.Problems, report.Warnings, report.Citations
 		outcome.OK = finished && report.Meets(Last[*event.TurnStarted](turn).Require)

@@ -35,12 +35,13 @@ func List(ctx context.Context, log event.Log, page event.Page) (summaries []Summ
 	}
 	summaries = make([]Summary, len(heads))
 	for i := 0; i < len(heads) && err == nil; i++ {
-		summaries[i], err = summarise(ctx, log, heads[i])
+		summaries[i], err = Summarise(ctx, log, heads[i])
 	}
 	return summaries, more, err
 }
 
-func summarise(ctx context.Context, log event.Log, head event.Head) (Summary, error) {
+// Summarise sums up one session.
+func Summarise(ctx context.Context, log event.Log, head event.Head) (Summary, error) {
 	summary := Summary{Key: head.Key, Updated: head.Updated, Events: head.Seq}
 	var turnStart int64
 	for _, of := range []event.Type{event.TypeSessionStarted, event.TypeTurnStarted, event.TypeTurnEnded} {
