@@ -133,3 +133,10 @@ def test_an_export_that_was_cut_short_says_so(lab, page, expect):
     file.write_bytes(file.read_bytes()[:-2000])
     page.goto(file.as_uri())
     expect(page.locator("main")).to_contain_text("This file is incomplete")
+
+
+def test_a_single_step_that_answers_shows_its_verdict(lab, page, expect):
+    lab.ask("stepwise", "Look.", read("src/config.py"), flags=["--step"])
+    lab.ask("stepwise", "How many retries?", say(WRONG), flags=["--step"])
+    page.goto(lab.address("stepwise"))
+    expect(page.locator(".verdict .badge")).to_have_text(["Unverified", "One step"])

@@ -72,7 +72,7 @@ const STEPS = {
   "model.notice": (data) => ({ icon: "redo", title: "Notice", summary: oneLine(data.text), body: () => field("Shown to the model", data.text) }),
   "tool.approval": (data) => ({
     icon: "person", title: "Approval", tone: data.approved ? "" : "bad", tag: data.approved ? "approved" : "refused",
-    summary: data.asked ? `A person said ${data.approved ? "yes" : "no"} to call ${data.toolCallId}` : `There was nobody to ask about call ${data.toolCallId}`,
+    summary: data.asked ? `A person ${data.approved ? "said" : "was asked, and did not say"} yes to call ${data.toolCallId}` : `There was nobody to ask about call ${data.toolCallId}`,
   }),
   "tool.search": (data) => ({ icon: "search", title: "Tool search", summary: oneLine(data.query), body: () => field("Shown to the model", data.observation) }),
   "message.imported": (data) => ({

@@ -24,9 +24,9 @@ export const STOPS = {
   cancelled: "The turn was interrupted.",
 };
 
-/** @param {{verdict?: string, stop?: string}} ended */
-export function standingOf({ verdict, stop }) {
-  return stop === "error" || stop === "step" ? stop : (verdict ?? "unfinished");
+/** A single step that answered has a verdict like any other turn. @param {{verdict?: string, stop?: string, answer?: string}} ended */
+export function standingOf({ verdict, stop, answer }) {
+  return stop === "error" || (stop === "step" && verdict === "unverified" && !answer) ? stop : (verdict ?? "unfinished");
 }
 
 /** @param {string} standing */
