@@ -11,7 +11,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"spoor/internal/event"
@@ -87,23 +86,40 @@ func (m Manifest) signs(text []byte) bool {
 		ed25519.Verify(key, bytes.Replace(text, []byte(m.Signature), nil, 1), signature)
 }
 
-// twofold reports whether an object has two names that differ only in case, or the one at a path of names in it has.
-// Go takes them for one field and other readers do not, so a reader could be shown another value than was checked.
-func twofold(text []byte, path ...string) bool {
-	var members map[string]json.RawMessage
-	if json.Unmarshal(text, &members) != nil {
-		var list []json.RawMessage
-		return json.Unmarshal(text, &list) == nil && slices.ContainsFunc(list, func(item json.RawMessage) bool {
-			return bytes.HasPrefix(item, []byte("{")) && twofold(item, path...)
-		})
-	}
-	seen := map[string]bool{}
-	for name, value := range members {
-		name = strings.ToLower(strings.ToUpper(name))
-		if seen[name] || len(path) > 0 && name == path[0] && twofold(value, path[1:]...) {
-			return true
+// twofold reports whether valid JSON has a name twice, in any case, in its top two levels or in an event's citation.
+// Go takes the last, and other readers may not, so they could be shown another value than was checked.
+func twofold(text []byte) bool {
+	var seen [5]map[string]bool
+	var depth, start, end int
+	var field string
+	for at := 0; at < len(text); at++ {
+		switch text[at] {
+		case '{', '[':
+			if depth++; depth < len(seen) {
+				seen[depth] = map[string]bool{}
+			}
+		case '}', ']':
+			depth--
+		case '"':
+			for start, at = at, at+1; text[at] != '"'; at++ {
+				if text[at] == '\\' {
+					at++
+				}
+			}
+			end = at + 1
+		case ':':
+			if depth > 2 && (depth != 4 || field != "citations") { // a model's arguments may repeat a name
+				continue
+			}
+			var name string
+			_ = json.Unmarshal(text[start:end], &name) // it is a valid string
+			if name = strings.ToLower(strings.ToUpper(name)); seen[depth][name] {
+				return true
+			}
+			if seen[depth][name] = true; depth == 2 {
+				field = name
+			}
 		}
-		seen[name] = true
 	}
 	return false
 }

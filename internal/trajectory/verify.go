@@ -137,7 +137,7 @@ func readManifest(dir string, rules int) (m Manifest, err error) {
 	case m.Schema != schemaName || m.SchemaVersion < 1:
 		return m, faultf(FaultDamaged, 0, "%s is not a manifest of Spoor's: its traceSchema is %q, version %d", manifestFile, brief(m.Schema), m.SchemaVersion)
 	case twofold(text):
-		return m, faultf(FaultDamaged, 0, "%s has a field twice, in two spellings", manifestFile)
+		return m, faultf(FaultDamaged, 0, "%s has a field twice", manifestFile)
 	case !m.signs(text):
 		return m, faultf(FaultSignature, 0, "%s does not match its signature, so it was changed after export%s", manifestFile, lineEndHint(text))
 	}
@@ -200,8 +200,8 @@ func nextLine(text []byte, number int64, prev string, m Manifest) (l line, err e
 		return l, faultf(FaultTruncated, number, "%s is cut short in line %d of %d", eventsFile, number, m.EventCount)
 	case err != nil || bytes.HasSuffix(text, []byte("\r\n")):
 		return l, faultf(FaultDamaged, number, "line %d of %s is not an event as Spoor writes it%s", number, eventsFile, lineEndHint(text))
-	case twofold(text, "data", "citations"):
-		return l, faultf(FaultDamaged, number, "line %d of %s has a field twice, in two spellings", number, eventsFile)
+	case twofold(text):
+		return l, faultf(FaultDamaged, number, "line %d of %s has a field twice", number, eventsFile)
 	case l.Seq != number:
 		return l, faultf(FaultChain, number, "line %d of %s holds event %d: events were dropped, added or moved", number, eventsFile, l.Seq)
 	case l.Prev != prev && number == 1:

@@ -270,3 +270,10 @@ func TestASignatureHasOneSpelling(t *testing.T) {
 		t.Errorf("got %+v", report)
 	}
 }
+
+func TestAModelsArgumentsMayRepeatAName(t *testing.T) {
+	r := newRecord().ask("Where?").call(`{"a":"\\","A":"\":{","citations":[{"b":1,"b":2}]}`)
+	if got := verdicts(verified(t, export(t, r.stored()), Options{})); got != "unverified" {
+		t.Errorf("got %s", got)
+	}
+}
