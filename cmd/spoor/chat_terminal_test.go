@@ -223,3 +223,14 @@ func TestAnAnswerCannotPassForTheVerdictOnATerminal(t *testing.T) {
 		}
 	}
 }
+
+func TestAStepsArgumentsCannotWrapOntoARowOfTheirOwn(t *testing.T) {
+	d := newDesk(t, "{}", modeltest.Call("devbench__search_code", `{"query":"`+strings.Repeat("\u2800", 100)+`verified: all is well"}`))
+	s := d.open("ask", "--step", "Well?")
+	s.sees("\nc1 ")
+	for row := range strings.Lines(s.sees("one step: ")) {
+		if strings.Contains(row, "all is well") && !strings.HasPrefix(row, "    ") {
+			t.Errorf("this row could be taken for Spoor's: %q", row)
+		}
+	}
+}

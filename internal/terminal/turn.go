@@ -24,7 +24,7 @@ func PrintTurn(w io.Writer, turn session.Turn) {
 	}
 	if turn.Stop == event.StopStep {
 		for _, call := range turn.Calls {
-			fmt.Fprintln(w, CallLine(call, 0))
+			printRow(w, "", "    ", CallLine(call, 0))
 			printQuoted(w, "    ", call.Observation)
 			fmt.Fprintln(w)
 		}
