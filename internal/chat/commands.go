@@ -3,7 +3,6 @@ package chat
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -120,9 +119,7 @@ func (c *Chat) showTools(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// Only a turn has the real one, and this one is never called.
-	spawn := door.Builtin{Name: "sessions_spawn", Description: "Hand a task to a child agent.", OptIn: true, Schema: json.RawMessage(`{"type":"object"}`)}
-	scope.Builtins = append(c.Host.Builtins(c.Host.Config.Current(), scope), spawn)
+	scope.Builtins = append(c.Host.Builtins(c.Host.Config.Current(), scope), turn.SpawnDefinition())
 	c.progress.Doing("starting the servers")
 	catalog, err := c.Host.Door.Catalog(ctx, scope)
 	if c.progress.Doing(""); err != nil {

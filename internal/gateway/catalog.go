@@ -8,6 +8,7 @@ import (
 
 	"spoor/internal/door"
 	"spoor/internal/provider"
+	"spoor/internal/turn"
 )
 
 type agentRow struct {
@@ -67,6 +68,7 @@ func (g *Gateway) listTools(w http.ResponseWriter, r *http.Request, who caller) 
 	if err != nil {
 		return err
 	}
+	scope.Builtins = append(scope.Builtins, turn.SpawnDefinition())
 	catalog, err := g.host.Door.Catalog(r.Context(), scope)
 	if err != nil {
 		return err

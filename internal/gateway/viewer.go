@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"slices"
 
-	"spoor/internal/door"
 	"spoor/internal/event"
 	"spoor/internal/session"
 	"spoor/internal/viewer"
@@ -28,7 +27,6 @@ func (g *Gateway) mountViewer(mux *http.ServeMux) {
 	mux.Handle(routeSignIn, g.guard(browsers.postPass))
 	mux.Handle(routeSignOut, g.guard(signedOut))
 	mux.Handle(routeHead, g.guard(g.getHead))
-	mux.Handle(routeOwnTools, g.guard(g.listOwnTools))
 }
 
 // ServeViewer is Serve on a loopback listener, for someone who came to look. It takes up no work that
@@ -75,32 +73,6 @@ func (g *Gateway) getHead(w http.ResponseWriter, r *http.Request, who caller) er
 	writeJSON(w, http.StatusOK, viewer.Head{
 		Key: who.shown(key), Started: who.data(started), Seq: heads[own].Seq, HasTurns: question.Seq > 0, Running: running,
 	})
-	return nil
-}
-
-// listOwnTools lists the tools that Spoor itself adds to a turn. No server has them, so /v1/tools does not.
-func (g *Gateway) listOwnTools(w http.ResponseWriter, r *http.Request, who caller) error {
-	scope, err := g.scope(who, r.URL.Query().Get("agent"))
-	if err != nil {
-		return err
-	}
-	// Only a turn has the real one, and this one is never called.
-	spawn := door.Builtin{Name: "sessions_spawn", Description: "Hand a task to a child agent.", OptIn: true, Schema: []byte(`{"type":"object"}`)}
-	scope.Builtins = append(g.host.Builtins(g.host.Config.Current(), scope), spawn)
-	catalog, err := g.host.Door.Catalog(r.Context(), scope)
-	if err != nil {
-		return err
-	}
-	rows := []toolRow{}
-	for _, tool := range catalog.Tools {
-		if offered := tool.Objection == ""; tool.Server == "" && (offered || who.isOwner()) {
-			rows = append(rows, toolRow{
-				Name: tool.Name, Description: g.host.Door.Secrets().Text(tool.Description),
-				Offered: offered, Objection: tool.Objection, NeedsApproval: tool.NeedsApproval,
-			})
-		}
-	}
-	writeJSON(w, http.StatusOK, object{"tools": rows})
 	return nil
 }
 

@@ -19,10 +19,9 @@ const (
 	// maxGrants is for one caller. Past it, their oldest is dropped.
 	maxGrants = 64
 
-	routeSignIn   = "POST /viewer/pass"
-	routeSignOut  = "DELETE /viewer/pass"
-	routeHead     = "GET /viewer/sessions/{key}"
-	routeOwnTools = "GET /viewer/tools"
+	routeSignIn  = "POST /viewer/pass"
+	routeSignOut = "DELETE /viewer/pass"
+	routeHead    = "GET /viewer/sessions/{key}"
 )
 
 // grant is a code or a pass. It lives in memory, so it ends with the gateway.
@@ -38,7 +37,7 @@ func (g grant) opens(pattern string) bool {
 	switch pattern {
 	case routeSignIn:
 		return g.isCode
-	case routeSignOut, routeHead, routeOwnTools, "GET /v1/sessions", "GET /v1/sessions/{key}/events", "POST /v1/sessions/{key}/cancel",
+	case routeSignOut, routeHead, "GET /v1/sessions", "GET /v1/sessions/{key}/events", "POST /v1/sessions/{key}/cancel",
 		"POST /v1/turns", "GET /v1/agents", "GET /v1/tools":
 		return !g.isCode
 	}

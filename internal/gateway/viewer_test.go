@@ -22,7 +22,7 @@ func TestOnlyTheViewersShellLoadsWithoutAToken(t *testing.T) {
 	}
 	r.send("", "GET /viewer/static/app.js", "").is(http.StatusOK)
 	r.send("", "GET /viewer/static/..%2Fviewer.go", "").is(http.StatusNotFound)
-	for _, operation := range []string{"POST /viewer/code", routeSignIn, routeSignOut, routeOwnTools, "GET /viewer/sessions/k"} {
+	for _, operation := range []string{"POST /viewer/code", routeSignIn, routeSignOut, "GET /viewer/sessions/k"} {
 		r.send("", operation, "").is(http.StatusUnauthorized)
 	}
 }
@@ -57,8 +57,8 @@ func TestAPassHasItsTokensRightsAndEndsWithIt(t *testing.T) {
 	r.send(pass, "GET /viewer/sessions/mine", "").is(http.StatusNotFound)
 	events := r.send(pass, "GET /v1/sessions/k/events", "").at("events.#")
 	r.send(pass, "GET /viewer/sessions/k", "").is(http.StatusOK, "key", "k", "seq", events, "hasTurns", "true", "running", "false", "started.root", "")
-	r.send(owner, routeOwnTools, "").is(http.StatusOK).says("sessions_spawn")
-	r.send(pass, routeOwnTools, "").is(http.StatusOK, "tools.#", "0")
+	r.send(owner, "GET /v1/tools", "").is(http.StatusOK).says("sessions_spawn")
+	r.send(pass, "GET /v1/tools", "").is(http.StatusOK, "tools.#", "3")
 
 	r.configure(strings.Replace(usualAuth, ann, "a-new-token-for-ann-0123", 1))
 	r.send(pass, "GET /v1/sessions", "").is(http.StatusUnauthorized)

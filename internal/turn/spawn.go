@@ -37,24 +37,30 @@ type child struct {
 	timedOut bool
 }
 
-func (r *run) spawnTool(c *config.Config, t *agent.Turn) door.Builtin {
-	description := "Hand a task to a child agent, which sees none of this conversation. Its report comes later, as a message."
-	if agents := c.ChildLimits(t.Scope.Agent, r.Sender).Agents; len(agents) > 1 {
-		description += " agentId is one of: " + strings.Join(agents, ", ") + "."
-	}
+// SpawnDefinition is sessions_spawn for a listing. Only a turn has one that can run.
+func SpawnDefinition() door.Builtin {
 	return door.Builtin{
-		Name: spawnName, Description: description, OptIn: true,
-		Schema: json.RawMessage(`{"type":"object","properties":{"task":{"type":"string"},"agentId":{"type":"string"}},"required":["task"]}`),
-		Run: func(ctx context.Context, raw json.RawMessage) (string, error) {
-			var args struct{ Task, AgentID string }
-			if err := json.Unmarshal(raw, &args); err != nil {
-				return "", err
-			}
-			key, err := r.spawn(ctx, t, strings.TrimSpace(args.Task), cmp.Or(args.AgentID, t.Scope.Agent))
-			quoted, _ := event.Marshal(key) // a string always marshals
-			return fmt.Sprintf(`{"status":"accepted","childSessionKey":%s,"next":"Its report comes later. Say in one line that you are waiting for it."}`, quoted), err
-		},
+		Name: spawnName, OptIn: true,
+		Description: "Hand a task to a child agent, which sees none of this conversation. Its report comes later, as a message.",
+		Schema:      json.RawMessage(`{"type":"object","properties":{"task":{"type":"string"},"agentId":{"type":"string"}},"required":["task"]}`),
 	}
+}
+
+func (r *run) spawnTool(c *config.Config, t *agent.Turn) door.Builtin {
+	tool := SpawnDefinition()
+	if agents := c.ChildLimits(t.Scope.Agent, r.Sender).Agents; len(agents) > 1 {
+		tool.Description += " agentId is one of: " + strings.Join(agents, ", ") + "."
+	}
+	tool.Run = func(ctx context.Context, raw json.RawMessage) (string, error) {
+		var args struct{ Task, AgentID string }
+		if err := json.Unmarshal(raw, &args); err != nil {
+			return "", err
+		}
+		key, err := r.spawn(ctx, t, strings.TrimSpace(args.Task), cmp.Or(args.AgentID, t.Scope.Agent))
+		quoted, _ := event.Marshal(key) // a string always marshals
+		return fmt.Sprintf(`{"status":"accepted","childSessionKey":%s,"next":"Its report comes later. Say in one line that you are waiting for it."}`, quoted), err
+	}
+	return tool
 }
 
 // childrenSoFar counts those of the turn's question, report turns included, so that a chain of them ends.

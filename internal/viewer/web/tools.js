@@ -10,10 +10,8 @@ export async function toolsPage(wanted, signal) {
   const { agents } = await request("v1/agents", { signal });
   const id = wanted || (agents.find((agent) => agent.default) ?? agents[0])?.id || "";
   /** @type {{agent: string, servers: Server[], tools: Tool[]}} */
-  const { agent, servers, tools: served } = await request(`v1/tools?agent=${encodeURIComponent(id)}`, { signal });
-  /** @type {{tools: Tool[]}} */
-  const { tools: own } = await request(`viewer/tools?agent=${encodeURIComponent(id)}`, { signal });
-  const tools = [...served.filter((tool) => tool.server), ...own];
+  const { agent, servers, tools } = await request(`v1/tools?agent=${encodeURIComponent(id)}`, { signal });
+  const own = tools.filter((tool) => !tool.server);
   const picker = agentPicker(agents, agent);
   picker.addEventListener("change", () => (location.hash = `#/tools/${encodeURIComponent(picker.value)}`));
   document.title = "Tools · Spoor";
