@@ -6,6 +6,7 @@ files that were just written. Exits 1 if a job fails or is cut short, or its cos
 
 import argparse
 import json
+import os
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing
@@ -115,7 +116,9 @@ def measure(prepare: Callable[[Rig, int], Jobs], size: int, cap_mib: int) -> dic
     costs: dict[str, Cost | str] = {}
     with scratch() as rig:
         rig.spoor[:0] = [program("prlimit"), f"--data={cap_mib << 20}"]
-        for name, job in prepare(rig, size).items():
+        jobs = prepare(rig, size)
+        os.sync()  # or the first job would pay for writing all that out
+        for name, job in jobs.items():
             try:
                 costs[name] = job()
             except (Failed, OSError) as error:

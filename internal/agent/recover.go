@@ -18,6 +18,8 @@ const (
 	// maxMalformed allows a hint, a change of mode, and a hint in that mode.
 	maxMalformed = 4
 	maxOverflows = 4
+	// blindSteps is how often a model is held to a call while none has succeeded.
+	blindSteps = 2
 )
 
 // speaker returns the model as it is to be asked in a mode.
@@ -129,9 +131,9 @@ func hasProblem(draft *event.Rejected, code string) bool {
 // expectation says which replies could get the turn anywhere.
 func expectation(t *Turn, closing bool) model.Expectation {
 	events := t.Session.Events()
-	sawFiles := false
+	sawAny, sawFiles := false, false
 	for result := range session.All[*event.ToolResult](events.Turn()) {
-		sawFiles = sawFiles || result.Success && result.Source != nil
+		sawAny, sawFiles = sawAny || result.Success, sawFiles || result.Success && result.Source != nil
 	}
 	switch cites := t.NeedsEvidence && sawFiles; {
 	case cites && (closing || events.Turn().StaleSteps() > 0):
@@ -140,7 +142,7 @@ func expectation(t *Turn, closing bool) model.Expectation {
 		return model.TextOnly
 	case cites:
 		return model.CallOrCitation
-	case (t.NeedsEvidence && !t.Conversational || t.OneStep) && session.Last[*event.ToolResult](events.Turn()) == nil:
+	case (t.NeedsEvidence && !t.Conversational || t.OneStep) && !sawAny && events.Turn().Steps() < blindSteps:
 		return model.CallOnly
 	}
 	return model.CallOrText

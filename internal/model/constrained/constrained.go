@@ -15,7 +15,7 @@ func Wrap(inner model.Model) model.Model { return wrapper{inner} }
 type wrapper struct{ inner model.Model }
 
 func (w wrapper) Complete(ctx context.Context, p model.Prompt, delta func(model.Delta)) (model.Reply, error) {
-	plain := model.Prompt{System: p.System + "\n\n" + describe(p.Tools), Messages: flatten(append(examples(p.Tools), p.Messages...)), Format: format(p.Tools, p.Expect)}
+	plain := model.Prompt{System: p.System + "\n\n" + describe(p.Tools), Messages: flatten(append(examples(p.Tools), p.Messages...)), Format: format(callable(p), p.Expect)}
 	reply, err := w.inner.Complete(ctx, plain, func(piece model.Delta) {
 		piece.Text = "" // half a JSON object is no answer to show
 		delta(piece)

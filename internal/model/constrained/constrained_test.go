@@ -86,3 +86,13 @@ func TestCallsAndResultsReachTheModelAsPlainTurns(t *testing.T) {
 		t.Errorf("sent %+v", seen)
 	}
 }
+
+func TestWithoutSearchTheFirstCallListsUnlessAFileWasNamed(t *testing.T) {
+	files := []model.Tool{{Name: "x__list_files"}, {Name: "x__read_file"}}
+	for question, want := range map[string]int{"Where is the timeout set.": 1, "逾時寫在哪一行？": 1, "What does config.py set?": 2, "config.py 裡有什麼？": 2} {
+		p := model.Prompt{Tools: files, Expect: model.CallOnly, Messages: []model.Message{{Role: model.User, Text: question}}}
+		if got := callable(p); len(got) != want {
+			t.Errorf("%s: %v", question, got)
+		}
+	}
+}

@@ -3,7 +3,6 @@ package constrained
 import (
 	"encoding/json"
 	"slices"
-	"strings"
 
 	"spoor/internal/model"
 )
@@ -22,13 +21,7 @@ const (
 
 // examples show the steps on a made-up project. A small model follows them far better than it follows a description.
 func examples(tools []model.Tool) []model.Message {
-	named := func(ending string) string {
-		if i := slices.IndexFunc(tools, func(tool model.Tool) bool { return strings.HasSuffix(tool.Name, ending) }); i >= 0 {
-			return tools[i].Name
-		}
-		return ""
-	}
-	search, list, read := named(searchTool), named(listTool), named(readTool)
+	search, list, read := named(tools, searchTool), named(tools, listTool), named(tools, readTool)
 	searching := func(question, result, answer string) []model.Message {
 		return example(question, answer, use(search, `{"query":`+quoted(question)+`}`, result))
 	}

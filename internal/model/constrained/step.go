@@ -56,6 +56,28 @@ func format(tools []model.Tool, expect model.Expectation) json.RawMessage {
 	return json.RawMessage(`{"anyOf":[` + strings.Join(shapes, ",") + `]}`)
 }
 
+// callable returns the tools that are worth calling now. A model that has no search, has seen nothing
+// and was given no file's name has to list before it reads.
+func callable(p model.Prompt) []model.Tool {
+	if p.Expect != model.CallOnly || named(p.Tools, searchTool) != "" || named(p.Tools, listTool) == "" {
+		return p.Tools
+	}
+	for _, m := range p.Messages {
+		if m.Role == model.User && slices.ContainsFunc(strings.Fields(m.Text), func(word string) bool { return strings.ContainsAny(strings.TrimRight(word, "."), "./") }) {
+			return p.Tools
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(p.Tools), func(tool model.Tool) bool { return strings.HasSuffix(tool.Name, readTool) })
+}
+
+// named returns the first tool whose name has this ending, or "".
+func named(tools []model.Tool, ending string) string {
+	if i := slices.IndexFunc(tools, func(tool model.Tool) bool { return strings.HasSuffix(tool.Name, ending) }); i >= 0 {
+		return tools[i].Name
+	}
+	return ""
+}
+
 // arguments returns a tool's schema. In the opening call a file tool gets only what it requires:
 // the model has seen nothing yet, so a path or a line range could only be invented.
 func arguments(tool model.Tool, expect model.Expectation) json.RawMessage {
