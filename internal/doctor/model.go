@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"spoor/internal/config"
+	"spoor/internal/model"
 	"spoor/internal/provider"
 )
 
@@ -52,6 +53,8 @@ func (e *exam) checkServed(ctx context.Context) {
 	switch {
 	case provider.API(name, entry) != "ollama":
 		e.note("model", OK, "%s is configured; its server was not contacted", info.Ref)
+	case info.NativeTools && info.Small && e.terms.ToolMode == string(model.Auto):
+		e.note("model", OK, "%s is small, so it runs in constrained mode", info.Ref)
 	case info.NativeTools:
 		e.note("model", OK, "%s, with native tool calls", info.Ref)
 	default:
