@@ -110,7 +110,7 @@ func (c *Chat) scope(ctx context.Context) (door.Scope, error) {
 		return door.Scope{}, err
 	}
 	root, err := turn.FindRoot(cmp.Or(s.Started, &event.SessionStarted{Root: c.Request.Root}).Root)
-	model := cmp.Or(provider.Ref(terms, cmp.Or(c.Request.Model, terms.Model)), provider.Default+"/")
+	model := provider.PolicyRef(terms, cmp.Or(c.Request.Model, terms.Model))
 	return door.Scope{Agent: terms.Agent, Model: model, Root: root, Cap: c.Request.Cap}, err
 }
 

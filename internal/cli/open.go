@@ -26,6 +26,7 @@ import (
 	"spoor/internal/trajectory"
 	"spoor/internal/turn"
 	"spoor/internal/viewer"
+	"spoor/internal/wholefile"
 )
 
 const (
@@ -185,16 +186,5 @@ func isOurPage(path string) bool {
 
 // writePage names the file only once it is whole.
 func writePage(path, key string, events iter.Seq2[event.Event, error]) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.CreateTemp(filepath.Dir(path), "."+pageFile+".*.part")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	if err := cmp.Or(viewer.WritePage(file, key, events), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return wholefile.Write(path, 0o600, func(w io.Writer) error { return viewer.WritePage(w, key, events) })
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"path/filepath"
 
@@ -45,7 +44,7 @@ func (a *app) listSkills(c *config.Config, agent string) error {
 		return err
 	}
 	skills, secrets := skill.Load(c, terms.Agent), redact.New(c.Secrets...)
-	objection := c.Policy(terms.Agent, cmp.Or(provider.Ref(terms, terms.Model), provider.Default+"/"), "").Objection(policy.Tool{Name: skill.ToolName})
+	objection := c.Policy(terms.Agent, provider.PolicyRef(terms, terms.Model), "").Objection(policy.Tool{Name: skill.ToolName})
 	for i := range skills {
 		s := &skills[i]
 		if s.Description = secrets.Text(s.Description); s.Active && objection != "" {

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +10,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"spoor/internal/wholefile"
 )
 
 const lockPatience = 30 * time.Second
@@ -73,24 +74,8 @@ func save(path string, content []byte) error {
 			return fmt.Errorf("%s is read-only or no ordinary file, so it was not changed", path)
 		}
 	}
-	if err := replace(target, content, mode); err != nil {
+	if err := wholefile.WriteBytes(target, mode, content); err != nil {
 		return fmt.Errorf("cannot write %s, so it was not changed: %w", path, err)
 	}
 	return nil
-}
-
-func replace(path string, content []byte, mode fs.FileMode) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".spoor-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	_, err = draft.Write(content)
-	if err = cmp.Or(err, draft.Chmod(mode), draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), path)
 }

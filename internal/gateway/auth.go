@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"spoor/internal/config"
+	"spoor/internal/wholefile"
 )
 
 // caller is who a request comes from.
@@ -106,27 +106,10 @@ func GenerateToken(home string) error {
 	case err == nil && strings.TrimSpace(string(stored)) != "":
 		err = os.Chmod(path, 0o600)
 	case err == nil || errors.Is(err, os.ErrNotExist):
-		err = writePrivately(path, "spoor-"+strings.ToLower(rand.Text()+rand.Text())+"\n")
+		err = wholefile.WriteBytes(path, 0o600, []byte("spoor-"+strings.ToLower(rand.Text()+rand.Text())+"\n"))
 	}
 	if err != nil {
 		return fmt.Errorf("cannot store the gateway's token: %w. Set SPOOR_HOME to a folder that you can write, or set gateway.auth.token", err)
 	}
 	return nil
-}
-
-// writePrivately renames a whole file into place, so that a crash cannot leave a short token.
-func writePrivately(path, text string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".new-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.WriteString(text)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
 }

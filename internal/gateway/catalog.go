@@ -58,7 +58,7 @@ func (g *Gateway) scope(who caller, agent string) (door.Scope, error) {
 		return door.Scope{}, err
 	}
 	terms, err := c.Terms(agent)
-	scope := door.Scope{Agent: agent, Model: cmp.Or(provider.Ref(terms, terms.Model), provider.Default+"/"), Root: g.root, Sender: who.sender}
+	scope := door.Scope{Agent: agent, Model: provider.PolicyRef(terms, terms.Model), Root: g.root, Sender: who.sender}
 	scope.Builtins = g.host.Builtins(c, scope)
 	return scope, err
 }

@@ -25,6 +25,7 @@ import (
 	"spoor/internal/mcptest"
 	"spoor/internal/model/modeltest"
 	"spoor/internal/turn"
+	"spoor/internal/wholefile"
 )
 
 const (
@@ -97,7 +98,7 @@ func newRig(t testing.TB, settings string, adjust ...func(*Gateway)) *rig {
 }
 
 func (r *rig) save(path, text string) {
-	if err := writePrivately(path, text); err != nil {
+	if err := wholefile.WriteBytes(path, 0o600, []byte(text)); err != nil {
 		r.t.Error(err)
 	}
 }

@@ -31,6 +31,9 @@ func Ref(terms config.Terms, name string) string {
 	return Default + "/" + name
 }
 
+// PolicyRef is Ref for rules by provider, before a model is opened. With none named, the model will be one of Ollama's.
+func PolicyRef(terms config.Terms, name string) string { return cmp.Or(Ref(terms, name), Default+"/") }
+
 // Open prepares a model. With no ref it takes the best one that Ollama has.
 func Open(ctx context.Context, c *config.Config, terms config.Terms, ref string) (model.Model, model.Info, error) {
 	name, id, _ := strings.Cut(cmp.Or(ref, Default), "/")

@@ -10,9 +10,17 @@ import (
 // CodeNoAnswer is the problem of a turn that ended without an answer.
 const CodeNoAnswer = "no_answer"
 
+// finalReply returns the newest reply if it is usable and made no calls, or nil.
+func (events Events) finalReply() *event.Reply {
+	if reply := Last[*event.Reply](events); reply != nil && reply.Fault == "" && len(reply.Calls) == 0 {
+		return reply
+	}
+	return nil
+}
+
 // Answer returns the text of the newest reply, unless that made calls. Then the last rejected draft is all there is.
 func (events Events) Answer() string {
-	if reply := Last[*event.Reply](events); reply != nil && reply.Fault == "" && len(reply.Calls) == 0 {
+	if reply := events.finalReply(); reply != nil {
 		return reply.Text
 	}
 	if rejected := Last[*event.Rejected](events); rejected != nil {
@@ -23,7 +31,7 @@ func (events Events) Answer() string {
 
 // upToAnswer ends where a draft was rejected, if that draft is the answer. What was read later cannot be what it rests on.
 func (events Events) upToAnswer() Events {
-	if reply := Last[*event.Reply](events); reply == nil || reply.Fault != "" || len(reply.Calls) > 0 {
+	if events.finalReply() == nil {
 		for i, e := range slices.Backward(events) {
 			if e.Data.Type() == event.TypeRejected {
 				return events[:i]

@@ -22,7 +22,7 @@ import (
 func (r *run) warm(ctx context.Context) {
 	terms, err := r.terms(r.host.Config.Current(), r.Agent)
 	if root, rootErr := FindRoot(r.Root); err == nil && rootErr == nil && !r.Side {
-		scope := door.Scope{Agent: terms.Agent, Model: cmp.Or(provider.Ref(terms, terms.Model), provider.Default+"/"), Root: root, Sender: r.Sender}
+		scope := door.Scope{Agent: terms.Agent, Model: provider.PolicyRef(terms, terms.Model), Root: root, Sender: r.Sender}
 		go r.host.Door.Catalog(ctx, scope) //nolint:errcheck // the turn asks again, and hears of any fault then
 	}
 }

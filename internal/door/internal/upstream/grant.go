@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,6 +15,8 @@ import (
 
 	"github.com/gofrs/flock"
 	"golang.org/x/oauth2"
+
+	"spoor/internal/wholefile"
 )
 
 const grantVersion = 1
@@ -94,15 +97,6 @@ func withTokenFile(ctx context.Context, spec *Spec, use func(path string) error)
 	return use(path)
 }
 
-// save replaces the file in one step. CreateTemp gives it mode 0600.
 func (g *grant) save(path string) error {
-	file, err := os.CreateTemp(filepath.Dir(path), ".token-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	if err := errors.Join(json.NewEncoder(file).Encode(g), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return wholefile.Write(path, 0o600, func(w io.Writer) error { return json.NewEncoder(w).Encode(g) })
 }
