@@ -16,10 +16,10 @@ import (
 	"testing"
 	"time"
 
-	"spoor/internal/child"
-	"spoor/internal/mcptest"
+	"spoor/internal/door/mcptest"
+	"spoor/internal/lib/subprocess"
 	"spoor/internal/model/modeltest"
-	"spoor/internal/session"
+	"spoor/internal/record/session"
 )
 
 var crashSeed = flag.Uint64("crash.seed", 1, "chooses the moments at which the gateway is killed")
@@ -58,7 +58,7 @@ func newCrashRig(t *testing.T, server *mcptest.Server) *crashRig {
 	if err := os.WriteFile(filepath.Join(home, "spoor.json"), []byte(settings), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	r.env = child.Env(map[string]string{"SPOOR_HOME": home, "HOME": home, "OLLAMA_HOST": model.URL})
+	r.env = subprocess.Env(map[string]string{"SPOOR_HOME": home, "HOME": home, "OLLAMA_HOST": model.URL})
 	t.Cleanup(r.kill)
 	return r
 }

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"spoor/internal/model/tinymodel"
-	"spoor/internal/session"
+	"spoor/internal/record/session"
 )
 
 func askOnce(t *testing.T, args ...string) session.Turn {

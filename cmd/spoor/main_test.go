@@ -12,7 +12,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"spoor/internal/mcptest"
+	"spoor/internal/door/mcptest"
 	"spoor/internal/model/modeltest"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	"spoor/internal/config"
 	"spoor/internal/door"
-	"spoor/internal/event"
 	"spoor/internal/model"
-	"spoor/internal/session"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
 )
 
 // staleStepLimit is how many steps in a row may learn nothing before the turn counts as a loop.

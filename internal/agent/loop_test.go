@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"spoor/internal/config"
-	"spoor/internal/event"
 	"spoor/internal/model/modeltest"
+	"spoor/internal/record/event"
 	"spoor/internal/turn"
 )
 

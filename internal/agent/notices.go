@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"spoor/internal/event"
-	"spoor/internal/session"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
 )
 
 // ClosingNotice asks for an answer when a limit is reached.

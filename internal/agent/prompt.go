@@ -3,9 +3,9 @@ package agent
 import (
 	"strings"
 
-	"spoor/internal/event"
 	"spoor/internal/model"
-	"spoor/internal/session"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
 )
 
 const (

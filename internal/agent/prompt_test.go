@@ -9,9 +9,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"spoor/internal/event"
 	"spoor/internal/model"
-	"spoor/internal/session"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
 )
 
 func checkShape(t interface{ Fatalf(string, ...any) }, messages []model.Message) {

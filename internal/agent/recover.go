@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"slices"
 
-	"spoor/internal/event"
 	"spoor/internal/evidence"
 	"spoor/internal/model"
 	"spoor/internal/model/constrained"
 	"spoor/internal/model/textcall"
-	"spoor/internal/session"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
 )
 
 const (

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"spoor/internal/config"
-	"spoor/internal/event"
 	"spoor/internal/model"
-	"spoor/internal/session"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 
 	"spoor/internal/config"
 	"spoor/internal/evidence"
-	"spoor/internal/session"
+	"spoor/internal/record/session"
 	"spoor/internal/turn"
 )
 

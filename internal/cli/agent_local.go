@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"spoor/internal/config"
-	"spoor/internal/event"
-	"spoor/internal/session"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
 	"spoor/internal/turn"
 )
 

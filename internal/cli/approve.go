@@ -4,7 +4,7 @@ import (
 	"context"
 	"encoding/json"
 
-	"spoor/internal/terminal"
+	"spoor/internal/cli/terminal"
 )
 
 // approver asks about the calls that tools.ask matches. It is nil, which denies them, unless stdin and the progress are on a terminal.

@@ -9,12 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"spoor/internal/cli/terminal"
 	"spoor/internal/config"
-	"spoor/internal/event"
+	"spoor/internal/config/policy"
 	"spoor/internal/evidence"
-	"spoor/internal/policy"
-	"spoor/internal/session"
-	"spoor/internal/terminal"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
 	"spoor/internal/turn"
 )
 

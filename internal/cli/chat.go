@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"spoor/internal/chat"
+	"spoor/internal/cli/chat"
 	"spoor/internal/turn"
 )
 

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"spoor/internal/cli/terminal"
 	"spoor/internal/config"
-	"spoor/internal/terminal"
 )
 
 func (a *app) configCommand() *cobra.Command {

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"spoor/internal/cli/doctor"
+	"spoor/internal/cli/terminal"
 	"spoor/internal/config"
-	"spoor/internal/doctor"
-	"spoor/internal/terminal"
 	"spoor/internal/turn"
 )
 

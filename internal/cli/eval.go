@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"spoor/internal/eval"
-	"spoor/internal/terminal"
+	"spoor/internal/cli/eval"
+	"spoor/internal/cli/terminal"
 	"spoor/internal/turn"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"spoor/internal/event"
-	"spoor/internal/session"
-	"spoor/internal/terminal"
+	"spoor/internal/cli/terminal"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
 	"spoor/internal/turn"
 )
 

@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"spoor/internal/event"
-	"spoor/internal/event/sqlite"
-	"spoor/internal/terminal"
-	"spoor/internal/trajectory"
+	"spoor/internal/cli/terminal"
+	"spoor/internal/record/event"
+	"spoor/internal/record/sqlite"
+	"spoor/internal/record/trajectory"
 	"spoor/internal/turn"
 )
 

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"spoor/internal/cli/terminal"
 	"spoor/internal/config"
 	"spoor/internal/gateway"
-	"spoor/internal/terminal"
 	"spoor/internal/turn"
 )
 

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"spoor/internal/cli/terminal"
 	"spoor/internal/config"
 	"spoor/internal/gateway"
-	"spoor/internal/session"
-	"spoor/internal/terminal"
+	"spoor/internal/record/session"
 	"spoor/internal/turn"
 )
 

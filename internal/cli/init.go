@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"spoor/internal/cli/terminal"
 	"spoor/internal/config"
-	"spoor/internal/terminal"
 )
 
 func (a *app) initCommand() *cobra.Command {

@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"spoor/internal/event"
-	"spoor/internal/session"
-	"spoor/internal/terminal"
+	"spoor/internal/cli/terminal"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
 	"spoor/internal/turn"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"spoor/internal/cli/terminal"
 	"spoor/internal/config"
-	"spoor/internal/json5"
-	"spoor/internal/terminal"
+	"spoor/internal/lib/json5"
 	"spoor/internal/turn"
 )
 

@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"spoor/internal/cli/doctor"
+	"spoor/internal/cli/terminal"
 	"spoor/internal/config"
-	"spoor/internal/doctor"
 	"spoor/internal/door"
-	"spoor/internal/redact"
-	"spoor/internal/terminal"
+	"spoor/internal/lib/redact"
 )
 
 // issue is something wrong or doubtful about one server.

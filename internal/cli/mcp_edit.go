@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"spoor/internal/cli/terminal"
 	"spoor/internal/config"
-	"spoor/internal/terminal"
 	"spoor/internal/turn"
 )
 

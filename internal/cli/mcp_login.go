@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"spoor/internal/cli/terminal"
 	"spoor/internal/config"
-	"spoor/internal/redact"
-	"spoor/internal/terminal"
+	"spoor/internal/lib/redact"
 	"spoor/internal/turn"
 )
 

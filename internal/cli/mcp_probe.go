@@ -9,12 +9,12 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"spoor/internal/agent/provider"
+	"spoor/internal/cli/doctor"
+	"spoor/internal/cli/terminal"
 	"spoor/internal/config"
-	"spoor/internal/doctor"
 	"spoor/internal/door"
 	"spoor/internal/model"
-	"spoor/internal/provider"
-	"spoor/internal/terminal"
 	"spoor/internal/turn"
 )
 

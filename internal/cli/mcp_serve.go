@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"spoor/internal/door"
-	"spoor/internal/event"
-	"spoor/internal/mcpserve"
-	"spoor/internal/session"
+	"spoor/internal/door/mcpserve"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
 	"spoor/internal/turn"
 )
 

@@ -20,13 +20,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"spoor/internal/config"
-	"spoor/internal/event"
 	"spoor/internal/gateway"
-	"spoor/internal/session"
-	"spoor/internal/trajectory"
+	"spoor/internal/gateway/viewer"
+	"spoor/internal/lib/wholefile"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
+	"spoor/internal/record/trajectory"
 	"spoor/internal/turn"
-	"spoor/internal/viewer"
-	"spoor/internal/wholefile"
 )
 
 const (

@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"spoor/internal/cli/terminal"
 	"spoor/internal/config"
-	"spoor/internal/event"
-	"spoor/internal/session"
-	"spoor/internal/terminal"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
 	"spoor/internal/turn"
 )
 

@@ -6,11 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"spoor/internal/agent/provider"
+	"spoor/internal/cli/terminal"
 	"spoor/internal/config"
-	"spoor/internal/policy"
-	"spoor/internal/provider"
-	"spoor/internal/redact"
-	"spoor/internal/terminal"
+	"spoor/internal/config/policy"
+	"spoor/internal/lib/redact"
 	"spoor/internal/workspace/skill"
 )
 

@@ -11,11 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"spoor/internal/cli/terminal"
 	"spoor/internal/config"
 	"spoor/internal/devbench"
-	"spoor/internal/event"
-	"spoor/internal/terminal"
-	"spoor/internal/trajectory"
+	"spoor/internal/record/event"
+	"spoor/internal/record/trajectory"
 	"spoor/internal/turn"
 )
 

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"unicode"
 
-	"spoor/internal/json5"
+	"spoor/internal/lib/json5"
 )
 
 // Bundle is a folder of MCP servers and skills that someone packaged. Nothing else in it is ever read or run.

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"spoor/internal/json5"
-	"spoor/internal/safename"
+	"spoor/internal/config/safename"
+	"spoor/internal/lib/json5"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"spoor/internal/policy"
+	"spoor/internal/config/policy"
 )
 
 // check finds the mistakes that no single value shows, and fills in what is implied.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"spoor/internal/safename"
-	"spoor/internal/textfile"
+	"spoor/internal/config/safename"
+	"spoor/internal/lib/textfile"
 )
 
 // checkServer returns the entry with its transport settled and its unsafe variables dropped.

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"spoor/internal/json5"
-	"spoor/internal/nearest"
+	"spoor/internal/lib/json5"
+	"spoor/internal/lib/nearest"
 )
 
 // decoder fills the structs from parsed JSON5, and collects every mistake on the way.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"spoor/internal/json5"
+	"spoor/internal/lib/json5"
 )
 
 // Edit is a change to one of a config's files. It keeps comments, encoding, line endings and variables.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"spoor/internal/policy"
+	"spoor/internal/config/policy"
 )
 
 // Extensions are the top-level keys for skills and bundles.

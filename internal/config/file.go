@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 
-	"spoor/internal/json5"
+	"spoor/internal/lib/json5"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"spoor/internal/json5"
+	"spoor/internal/lib/json5"
 )
 
 // foreign deals with a key that Spoor does not have, but OpenClaw or another MCP host does.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"spoor/internal/json5"
+	"spoor/internal/lib/json5"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"spoor/internal/json5"
+	"spoor/internal/lib/json5"
 )
 
 const maxMistakesShown = 10

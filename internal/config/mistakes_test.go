@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"spoor/internal/config"
-	"spoor/internal/policy"
+	"spoor/internal/config/policy"
 )
 
 // homeWith writes files, given as names and texts, into a new home.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"spoor/internal/json5"
+	"spoor/internal/lib/json5"
 )
 
 // Error is a mistake in the config or in the choices made against it.

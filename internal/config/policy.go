@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"spoor/internal/policy"
+	"spoor/internal/config/policy"
 )
 
 // Policy returns the rules for an agent that runs on a model, given as provider/id, for a sender or "" for the owner.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"spoor/internal/wholefile"
+	"spoor/internal/lib/wholefile"
 )
 
 const lockPatience = 30 * time.Second

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"spoor/internal/policy"
-	"spoor/internal/safename"
+	"spoor/internal/config/policy"
+	"spoor/internal/config/safename"
 )
 
 // Server is one entry of mcp.servers.

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"spoor/internal/json5"
+	"spoor/internal/lib/json5"
 )
 
 // Starter is a commented config with the agents main and research.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"spoor/internal/json5"
-	"spoor/internal/redact"
+	"spoor/internal/lib/json5"
+	"spoor/internal/lib/redact"
 )
 
 func (c *Config) writtenServers() *json5.Value { return c.origin.tree.Get("mcp").Get("servers") }

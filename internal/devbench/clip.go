@@ -4,7 +4,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"spoor/internal/excerpt"
+	"spoor/internal/lib/excerpt"
 )
 
 const clipMark = "[…]"

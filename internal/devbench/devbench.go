@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"spoor/internal/textfile"
+	"spoor/internal/lib/textfile"
 )
 
 // Options configure a Bench.

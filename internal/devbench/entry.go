@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"spoor/internal/gitignore"
+	"spoor/internal/devbench/gitignore"
 )
 
 // maxFolderEntries bounds the memory that one folder's names take.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"spoor/internal/excerpt"
+	"spoor/internal/lib/excerpt"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"math"
 	"strconv"
 
-	"spoor/internal/excerpt"
-	"spoor/internal/textfile"
+	"spoor/internal/lib/excerpt"
+	"spoor/internal/lib/textfile"
 )
 
 // A page must leave room in a small model's window; a range that was asked for may take more.

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"hash"
 
-	"spoor/internal/textfile"
+	"spoor/internal/lib/textfile"
 )
 
 // maxVersionedSize is the largest file that is read to its end for the sake of a version.

@@ -8,9 +8,9 @@ import (
 	"runtime"
 	"sync"
 
-	"spoor/internal/codesearch"
-	"spoor/internal/excerpt"
-	"spoor/internal/textfile"
+	"spoor/internal/devbench/codesearch"
+	"spoor/internal/lib/excerpt"
+	"spoor/internal/lib/textfile"
 )
 
 // maxSearchWorkers bounds memory: each holds a block of text.

@@ -5,8 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"spoor/internal/codesearch"
-	"spoor/internal/textfile"
+	"spoor/internal/devbench/codesearch"
+	"spoor/internal/lib/textfile"
 )
 
 // confirm reads a file with hits once more, for its version and encoding: to hash every file

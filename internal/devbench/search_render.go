@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"spoor/internal/codesearch"
-	"spoor/internal/excerpt"
+	"spoor/internal/devbench/codesearch"
+	"spoor/internal/lib/excerpt"
 )
 
 // A hit is begun only while the result is shorter than searchBytes.

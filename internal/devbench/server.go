@@ -7,7 +7,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"spoor/internal/excerpt"
+	"spoor/internal/lib/excerpt"
 )
 
 // A tool writes its result to out. Its errors are worded for the model.

@@ -5,7 +5,7 @@ import (
 	"path"
 	"strings"
 
-	"spoor/internal/nearest"
+	"spoor/internal/lib/nearest"
 )
 
 const maxSuggestions = 3

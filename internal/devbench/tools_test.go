@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/encoding/traditionalchinese"
 	"golang.org/x/text/encoding/unicode"
 
-	"spoor/internal/excerpt"
+	"spoor/internal/lib/excerpt"
 )
 
 func TestEverySpellingOfAPathNamesTheSameFile(t *testing.T) {

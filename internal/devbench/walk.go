@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"spoor/internal/gitignore"
+	"spoor/internal/devbench/gitignore"
 )
 
 const (

@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"spoor/internal/config"
+	"spoor/internal/config/policy"
 	"spoor/internal/door/internal/upstream"
+	"spoor/internal/door/schema"
+	"spoor/internal/lib/redact"
 	"spoor/internal/model"
-	"spoor/internal/policy"
-	"spoor/internal/redact"
-	"spoor/internal/schema"
 )
 
 // Catalog is every tool that a scope's servers have, offered or not, at one moment. It never changes.

@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"spoor/internal/config"
+	"spoor/internal/config/policy"
+	"spoor/internal/config/safename"
 	"spoor/internal/door/internal/upstream"
-	"spoor/internal/policy"
-	"spoor/internal/redact"
-	"spoor/internal/safename"
+	"spoor/internal/lib/redact"
 )
 
 const maxDescriptionBytes = 2000

@@ -13,7 +13,7 @@ import (
 	"spoor/internal/config"
 	"spoor/internal/devbench"
 	"spoor/internal/door/internal/upstream"
-	"spoor/internal/redact"
+	"spoor/internal/lib/redact"
 )
 
 // connection is one running server. Scopes that would launch it alike share it.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"spoor/internal/event"
+	"spoor/internal/lib/rank"
 	"spoor/internal/model"
-	"spoor/internal/rank"
+	"spoor/internal/record/event"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"spoor/internal/door/internal/upstream"
-	"spoor/internal/event"
-	"spoor/internal/session"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
 )
 
 // defaultBudget bounds a result, in tokens, for a caller whose window is unknown.

@@ -8,12 +8,12 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"spoor/internal/config/policy"
 	"spoor/internal/door"
-	"spoor/internal/event"
-	"spoor/internal/mcptest"
+	"spoor/internal/door/mcptest"
 	"spoor/internal/model"
-	"spoor/internal/policy"
-	"spoor/internal/session"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
 )
 
 func TestARefusalIsRecordedAndReachesNoServer(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"spoor/internal/config"
-	"spoor/internal/policy"
-	"spoor/internal/redact"
+	"spoor/internal/config/policy"
+	"spoor/internal/lib/redact"
 )
 
 // Door holds the connections to MCP servers. It is safe for concurrent use.

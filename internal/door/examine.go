@@ -10,12 +10,12 @@ import (
 	"strings"
 
 	"spoor/internal/config"
-	"spoor/internal/event"
-	"spoor/internal/pathscope"
-	"spoor/internal/policy"
-	"spoor/internal/redact"
-	"spoor/internal/schema"
-	"spoor/internal/session"
+	"spoor/internal/config/policy"
+	"spoor/internal/door/pathscope"
+	"spoor/internal/door/schema"
+	"spoor/internal/lib/redact"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
 )
 
 const (

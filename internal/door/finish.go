@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"spoor/internal/event"
-	"spoor/internal/excerpt"
+	"spoor/internal/lib/excerpt"
 	"spoor/internal/model"
+	"spoor/internal/record/event"
 )
 
 // clipNoteTokens is kept free for the note at the end of a clipped result.

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"spoor/internal/config"
+	"spoor/internal/config/policy"
 	"spoor/internal/door/internal/upstream"
-	"spoor/internal/policy"
 )
 
 // Probe starts one server alone, even if the scope's policy would not, and lists its tools with that policy's objections.

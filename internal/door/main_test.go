@@ -12,9 +12,9 @@ import (
 
 	"spoor/internal/config"
 	"spoor/internal/door"
-	"spoor/internal/event"
-	"spoor/internal/mcptest"
-	"spoor/internal/session"
+	"spoor/internal/door/mcptest"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
 )
 
 func TestMain(m *testing.M) {

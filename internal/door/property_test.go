@@ -12,7 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"spoor/internal/mcptest"
+	"spoor/internal/door/mcptest"
 )
 
 // requestsTo returns the server's own name for each thing that was asked of it.

@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"spoor/internal/config"
+	"spoor/internal/config/safename"
 	"spoor/internal/door/internal/upstream"
-	"spoor/internal/safename"
 )
 
 // maxCachedScopes bounds the caches of a long-lived door. Past it they start afresh.

@@ -13,8 +13,8 @@ import (
 
 	"spoor/internal/config"
 	"spoor/internal/door/internal/upstream"
-	"spoor/internal/event"
-	"spoor/internal/excerpt"
+	"spoor/internal/lib/excerpt"
+	"spoor/internal/record/event"
 )
 
 // maxNumberedBytes is more than any window holds, so later lines would be clipped anyway.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"spoor/internal/event"
-	"spoor/internal/mcptest"
+	"spoor/internal/door/mcptest"
+	"spoor/internal/record/event"
 )
 
 // shownLines spells out what a result makes citable.

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"spoor/internal/door"
-	"spoor/internal/event"
-	"spoor/internal/mcptest"
-	"spoor/internal/session"
+	"spoor/internal/door/mcptest"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
 )
 
 // watchedLog tells when a session is first written to.

@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"spoor/internal/config"
-	"spoor/internal/event"
-	"spoor/internal/mcptest"
+	"spoor/internal/door/mcptest"
 	"spoor/internal/model/modeltest"
+	"spoor/internal/record/event"
 )
 
 func TestForeignHostsAndOriginsAreRefusedEvenWithTheToken(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"spoor/internal/config"
-	"spoor/internal/wholefile"
+	"spoor/internal/lib/wholefile"
 )
 
 // caller is who a request comes from.

@@ -6,8 +6,8 @@ import (
 	"net/http"
 	"slices"
 
+	"spoor/internal/agent/provider"
 	"spoor/internal/door"
-	"spoor/internal/provider"
 	"spoor/internal/turn"
 )
 

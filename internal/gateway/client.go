@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"spoor/internal/config"
-	"spoor/internal/event"
-	"spoor/internal/session"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
 	"spoor/internal/turn"
 )
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"spoor/internal/config"
-	"spoor/internal/event"
+	"spoor/internal/record/event"
 	"spoor/internal/turn"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/tmaxmax/go-sse"
 
-	"spoor/internal/event"
-	"spoor/internal/session"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
 	"spoor/internal/turn"
 )
 

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"spoor/internal/event"
 	"spoor/internal/evidence"
-	"spoor/internal/session"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
 	"spoor/internal/turn"
 )
 

@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"spoor/internal/event"
+	"spoor/internal/record/event"
 	"spoor/internal/turn"
 )
 

@@ -22,10 +22,10 @@ import (
 	"go.uber.org/goleak"
 
 	"spoor/internal/config"
-	"spoor/internal/mcptest"
+	"spoor/internal/door/mcptest"
+	"spoor/internal/lib/wholefile"
 	"spoor/internal/model/modeltest"
 	"spoor/internal/turn"
-	"spoor/internal/wholefile"
 )
 
 const (

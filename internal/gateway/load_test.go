@@ -10,7 +10,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"spoor/internal/mcptest"
+	"spoor/internal/door/mcptest"
 )
 
 const concurrentSessions = 200

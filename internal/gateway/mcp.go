@@ -9,8 +9,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"spoor/internal/door"
-	"spoor/internal/event"
-	"spoor/internal/mcpserve"
+	"spoor/internal/door/mcpserve"
+	"spoor/internal/record/event"
 	"spoor/internal/turn"
 )
 

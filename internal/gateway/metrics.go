@@ -11,8 +11,8 @@ import (
 	"strings"
 	"sync"
 
-	"spoor/internal/event"
-	"spoor/internal/session"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
 )
 
 // metrics are counters in Prometheus's text format. Labels come from fixed sets, never from a request.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"spoor/internal/event"
 	"spoor/internal/model"
+	"spoor/internal/record/event"
 	"spoor/internal/turn"
 )
 

@@ -16,8 +16,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"spoor/internal/child"
-	"spoor/internal/mcptest"
+	"spoor/internal/door/mcptest"
+	"spoor/internal/lib/subprocess"
 	"spoor/internal/model/modeltest"
 	"spoor/internal/turn"
 )
@@ -200,7 +200,7 @@ func TestTheProtocolLevelConformanceScenariosPass(t *testing.T) {
 		cmd := exec.CommandContext(t.Context(), node, filepath.Join(tools, "node_modules/@modelcontextprotocol/conformance/dist/index.js"),
 			"server", "--url", address, "--scenario", scenario)
 		cmd.Dir = t.TempDir()
-		cmd.Env = child.Env(map[string]string{"HOME": cmd.Dir})
+		cmd.Env = subprocess.Env(map[string]string{"HOME": cmd.Dir})
 		output, err := cmd.CombinedOutput()
 		if err != nil || !strings.Contains(string(output), " 0 failed, 0 warnings") {
 			t.Errorf("%s: %v\n%.3000s", scenario, err, output)

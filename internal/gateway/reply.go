@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"spoor/internal/event"
+	"spoor/internal/record/event"
 	"spoor/internal/turn"
 )
 

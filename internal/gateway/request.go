@@ -13,7 +13,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"spoor/internal/nearest"
+	"spoor/internal/lib/nearest"
 )
 
 const (

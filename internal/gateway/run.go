@@ -8,8 +8,8 @@ import (
 	"runtime/debug"
 	"sync"
 
-	"spoor/internal/event"
-	"spoor/internal/session"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
 	"spoor/internal/turn"
 )
 

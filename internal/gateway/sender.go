@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"spoor/internal/config"
-	"spoor/internal/event"
-	"spoor/internal/session"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
 	"spoor/internal/turn"
 )
 

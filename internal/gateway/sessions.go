@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"spoor/internal/event"
 	"spoor/internal/evidence"
-	"spoor/internal/session"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
 )
 
 const maxPage = 1000

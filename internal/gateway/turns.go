@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"spoor/internal/config"
+	"spoor/internal/config/policy"
 	"spoor/internal/evidence"
-	"spoor/internal/policy"
 	"spoor/internal/turn"
 )
 

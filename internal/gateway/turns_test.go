@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"spoor/internal/mcptest"
+	"spoor/internal/door/mcptest"
 	"spoor/internal/model/modeltest"
 	"spoor/internal/turn"
 )

@@ -8,9 +8,9 @@ import (
 	"net/url"
 	"slices"
 
-	"spoor/internal/event"
-	"spoor/internal/session"
-	"spoor/internal/viewer"
+	"spoor/internal/gateway/viewer"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
 )
 
 // mountViewer adds the web viewer. The routes under /viewer/ are private to it, and may change with any release.

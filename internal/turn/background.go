@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"spoor/internal/session"
+	"spoor/internal/record/session"
 )
 
 // slotShares is divided among the children that may work at once, so that the limit can change while they run.

@@ -10,12 +10,12 @@ import (
 	"github.com/google/uuid"
 
 	"spoor/internal/agent"
+	"spoor/internal/agent/provider"
 	"spoor/internal/door"
-	"spoor/internal/event"
 	"spoor/internal/evidence"
 	"spoor/internal/model"
-	"spoor/internal/provider"
-	"spoor/internal/session"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
 )
 
 // warm starts a new session's servers, so that they come up while the record opens and the model is looked up.

@@ -16,11 +16,11 @@ import (
 	"time"
 
 	"spoor/internal/config"
-	"spoor/internal/event"
+	"spoor/internal/config/policy"
 	"spoor/internal/evidence"
 	"spoor/internal/model/modeltest"
-	"spoor/internal/policy"
-	"spoor/internal/session"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
 	"spoor/internal/turn"
 )
 

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"os"
 
-	"spoor/internal/event"
-	"spoor/internal/session"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
 )
 
 // Delete removes a whole session and its children, once no turn is running on them.

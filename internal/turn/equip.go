@@ -8,9 +8,9 @@ import (
 
 	"spoor/internal/agent"
 	"spoor/internal/config"
+	"spoor/internal/config/policy"
 	"spoor/internal/door"
 	"spoor/internal/model"
-	"spoor/internal/policy"
 	"spoor/internal/workspace"
 	"spoor/internal/workspace/memory"
 	"spoor/internal/workspace/skill"

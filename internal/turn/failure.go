@@ -6,9 +6,9 @@ import (
 	"fmt"
 
 	"spoor/internal/config"
-	"spoor/internal/event"
 	"spoor/internal/model"
-	"spoor/internal/session"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
 )
 
 // The values of a failure's type.

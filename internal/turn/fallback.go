@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"spoor/internal/agent"
-	"spoor/internal/event"
+	"spoor/internal/agent/provider"
 	"spoor/internal/model"
-	"spoor/internal/provider"
+	"spoor/internal/record/event"
 )
 
 // chain is one turn's model and its fallbacks. Each is a whole runtime that goes on from the record,

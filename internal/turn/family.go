@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"spoor/internal/event"
 	"spoor/internal/evidence"
-	"spoor/internal/session"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
 )
 
 // lastWait is how long an interrupted caller waits for its session, to note that its children were cancelled.

@@ -8,9 +8,9 @@ import (
 
 	"spoor/internal/config"
 	"spoor/internal/door"
-	"spoor/internal/event"
-	"spoor/internal/event/sqlite"
-	"spoor/internal/session"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
+	"spoor/internal/record/sqlite"
 )
 
 // Host holds what the turns of one process share. It is safe for concurrent use.

@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"spoor/internal/agent"
+	"spoor/internal/agent/provider"
 	"spoor/internal/config"
+	"spoor/internal/config/policy"
 	"spoor/internal/door"
-	"spoor/internal/policy"
-	"spoor/internal/provider"
 	"spoor/internal/workspace/memory"
 )
 

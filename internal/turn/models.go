@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"spoor/internal/agent"
-	"spoor/internal/claudecli"
+	"spoor/internal/agent/claudecli"
+	"spoor/internal/agent/provider"
 	"spoor/internal/config"
-	"spoor/internal/event"
-	"spoor/internal/provider"
+	"spoor/internal/record/event"
 )
 
 // modelLifetime is how long a daemon trusts what a server said about a model. A newly pulled one is noticed after it.

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"spoor/internal/event"
+	"spoor/internal/agent/provider"
 	"spoor/internal/evidence"
 	"spoor/internal/model"
-	"spoor/internal/provider"
-	"spoor/internal/session"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
 )
 
 const (

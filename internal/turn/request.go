@@ -11,11 +11,11 @@ import (
 	"unicode/utf8"
 
 	"spoor/internal/config"
-	"spoor/internal/event"
+	"spoor/internal/config/policy"
 	"spoor/internal/evidence"
 	"spoor/internal/model"
-	"spoor/internal/policy"
-	"spoor/internal/session"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
 )
 
 const (

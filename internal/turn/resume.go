@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"spoor/internal/session"
+	"spoor/internal/record/session"
 )
 
 // owedFolder has a file for each session that may be owed a report, so that a start need not search the record.

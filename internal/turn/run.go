@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"spoor/internal/agent"
-	"spoor/internal/event"
 	"spoor/internal/evidence"
-	"spoor/internal/session"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
 )
 
 var errTimeLimit = errors.New("the turn's time limit passed")

@@ -13,8 +13,8 @@ import (
 	"spoor/internal/agent"
 	"spoor/internal/config"
 	"spoor/internal/door"
-	"spoor/internal/event"
-	"spoor/internal/session"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"spoor/internal/config"
+	"spoor/internal/lib/redact"
 	"spoor/internal/model"
-	"spoor/internal/redact"
 )
 
 // The files of a workspace that go into the prompt.

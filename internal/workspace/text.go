@@ -11,8 +11,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"spoor/internal/lib/textfile"
 	"spoor/internal/model"
-	"spoor/internal/textfile"
 )
 
 // ReadText returns a file as UTF-8 with \n line ends. Its error names no path, so that a model may be shown it.

@@ -8,8 +8,8 @@ import (
 	"unicode/utf8"
 
 	"spoor/internal/config"
+	"spoor/internal/lib/redact"
 	"spoor/internal/model"
-	"spoor/internal/redact"
 	"spoor/internal/workspace"
 )
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"spoor/internal/door"
-	"spoor/internal/redact"
+	"spoor/internal/lib/redact"
 	"spoor/internal/workspace"
 )
 

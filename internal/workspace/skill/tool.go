@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"spoor/internal/door"
+	"spoor/internal/lib/rank"
 	"spoor/internal/model"
-	"spoor/internal/rank"
 	"spoor/internal/workspace"
 )
 

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"spoor/internal/child"
+	"spoor/internal/lib/subprocess"
 )
 
 // expectedFailures are the scenarios that docs/mcp-client.md explains.
@@ -33,7 +33,7 @@ func TestTheConformanceScenariosPass(t *testing.T) {
 	suite := func(t *testing.T, args ...string) (string, error) {
 		cmd := exec.CommandContext(t.Context(), node(), append([]string{script}, args...)...)
 		cmd.Dir = t.TempDir()
-		cmd.Env = child.Env(map[string]string{"HOME": cmd.Dir})
+		cmd.Env = subprocess.Env(map[string]string{"HOME": cmd.Dir})
 		output, err := cmd.CombinedOutput()
 		return string(output), err
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/gofrs/flock"
 	"golang.org/x/oauth2"
 
-	"spoor/internal/wholefile"
+	"spoor/internal/lib/wholefile"
 )
 
 const grantVersion = 1

@@ -14,7 +14,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"spoor/internal/child"
+	"spoor/internal/lib/subprocess"
 )
 
 // web links to a server over streamable HTTP or legacy SSE.
@@ -121,7 +121,7 @@ func (*web) explain(err error) string {
 }
 
 func (l *web) close(endSession func()) {
-	defer time.AfterFunc(child.Grace, l.cut).Stop()
+	defer time.AfterFunc(subprocess.Grace, l.cut).Stop()
 	endSession()
 	l.cut()
 	l.listening.Wait()

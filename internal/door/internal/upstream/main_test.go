@@ -11,7 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"go.uber.org/goleak"
 
-	"spoor/internal/mcptest"
+	"spoor/internal/door/mcptest"
 )
 
 func TestMain(m *testing.M) {

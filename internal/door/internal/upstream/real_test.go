@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"spoor/internal/child"
+	"spoor/internal/lib/subprocess"
 )
 
 // installed returns the path of something under $SPOOR_TEST_TOOLS.
@@ -46,8 +46,8 @@ func freePort(t *testing.T) string {
 // daemon runs a program until it listens on port, and returns the way to kill it.
 func daemon(t *testing.T, port, command string, args ...string) (kill func()) {
 	cmd := exec.Command(command, args...)
-	cmd.Env = child.Env(map[string]string{"HOME": t.TempDir(), "PORT": port})
-	process, err := child.Start(cmd)
+	cmd.Env = subprocess.Env(map[string]string{"HOME": t.TempDir(), "PORT": port})
+	process, err := subprocess.Start(cmd)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"strings"
 
-	"spoor/internal/excerpt"
+	"spoor/internal/lib/excerpt"
 )
 
 // answer holds the parts of any result that become text.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
-	"spoor/internal/excerpt"
-	"spoor/internal/mcptest"
+	"spoor/internal/door/mcptest"
+	"spoor/internal/lib/excerpt"
 )
 
 func TestEveryShapeOfResultBecomesText(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"spoor/internal/child"
+	"spoor/internal/lib/subprocess"
 )
 
 // lastWordsPatience bounds the wait for a dying child's exit status and the end of its stderr.
@@ -25,7 +25,7 @@ const lastWordsPatience = 500 * time.Millisecond
 // stdio links to a child process, one message a line.
 type stdio struct {
 	conn          *connection
-	process       *child.Process
+	process       *subprocess.Process
 	stdin, stdout *os.File
 	stderr        *os.File
 	lines         *bufio.Reader
@@ -68,10 +68,10 @@ func (l *stdio) start(spec *Spec) error {
 		return err
 	}
 	cmd := exec.Command(program(spec), spec.Args...)
-	cmd.Env, cmd.Dir = child.Env(spec.Env), spec.Cwd
+	cmd.Env, cmd.Dir = subprocess.Env(spec.Env), spec.Cwd
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = inR, outW, errW
 	var err error
-	if l.process, err = child.Start(cmd); err != nil {
+	if l.process, err = subprocess.Start(cmd); err != nil {
 		return fmt.Errorf("%w; install the program, or correct the server's command", err)
 	}
 	return nil
@@ -190,7 +190,7 @@ func (l *stdio) exit() string {
 func (l *stdio) close(endSession func()) {
 	_ = l.stdin.Close()
 	if l.process != nil {
-		l.process.Stop(child.Grace)
+		l.process.Stop(subprocess.Grace)
 		if !errors.Is(context.Cause(l.conn.life), errClosed) {
 			l.exit() // let its last words reach the log
 		}

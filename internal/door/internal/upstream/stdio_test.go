@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"spoor/internal/mcptest"
+	"spoor/internal/door/mcptest"
 )
 
 func TestEveryRevisionConnectsWithOneProcess(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"spoor/internal/excerpt"
+	"spoor/internal/lib/excerpt"
 )
 
 // Spec says how to reach one server. Set InProcess, Command or URL.

@@ -1,0 +1,119 @@
+package claudecli
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"spoor/internal/config/policy"
+	"spoor/internal/door"
+	"spoor/internal/lib/redact"
+)
+
+const skillTool = "Skill"
+
+// subjects returns a native tool under each name that a rule may know it by: the CLI's, OpenClaw's and its group's.
+func subjects(tool string) []policy.Tool {
+	names := []string{tool}
+	switch tool {
+	case "Read", "Grep", "Glob", "Write", "Edit", "NotebookEdit":
+		names = append(names, "group:fs")
+	case "Bash", "PowerShell":
+		names = append(names, "exec", "group:runtime")
+	case "WebFetch":
+		names = append(names, "web_fetch", "group:web")
+	case "WebSearch":
+		names = append(names, "web_search", "group:web")
+	case skillTool:
+		names = append(names, "skill_read")
+	}
+	all := make([]policy.Tool, len(names))
+	for i, name := range names {
+		all[i].Name = name
+	}
+	return all
+}
+
+func names(rules []string, tool string) bool {
+	return slices.ContainsFunc(subjects(tool), func(subject policy.Tool) bool { return policy.MatchesAny(rules, subject) })
+}
+
+// permittedNatives narrows the native tools by policy. One that needs approval goes too, since the CLI would not wait for it.
+func permittedNatives(tools []string, rules door.Inheritance, warn func(string)) []string {
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(tools))), func(tool string) bool {
+		objection := ""
+		if names(rules.Ask, tool) {
+			objection = "tools.ask matches it, and nobody can be asked about a native call"
+		}
+		for _, layer := range rules.Policy {
+			if names(layer.Deny, tool) {
+				return true
+			}
+			if len(layer.Allow) > 0 && !names(layer.Allow, tool) {
+				objection = layer.Origin + " does not allow it"
+			}
+		}
+		if objection != "" {
+			warn("the native tool " + tool + " is left out: " + objection)
+		}
+		return objection != ""
+	})
+}
+
+// cappedNatives narrows the list itself, because the CLI runs a native call without asking.
+func cappedNatives(tools []string, limit policy.Cap) []string {
+	return slices.DeleteFunc(slices.Clone(tools), func(tool string) bool { return limit != nil && !names(limit, tool) })
+}
+
+// permission returns the CLI's rule that lets a native tool run. File tools stay inside the working folder.
+func permission(tool string) string {
+	switch tool {
+	case "Read", "Grep", "Glob":
+		return "" // they may read there unasked, and a rule would open the whole disk
+	case "Write", "Edit", "NotebookEdit":
+		return "Edit(./**)"
+	}
+	return tool
+}
+
+// skillList stands in for the CLI's own, which goes when attachments are turned off.
+func (r *Runtime) skillList(native []string) string {
+	if !slices.Contains(native, skillTool) || len(r.Skills) == 0 {
+		return ""
+	}
+	listed := make([]string, len(r.Skills))
+	for i, folder := range r.Skills {
+		listed[i] = bridgeName + ":" + filepath.Base(folder)
+	}
+	return " The Skill tool has: " + strings.Join(listed, ", ") + "."
+}
+
+// writePlugin makes a plugin that holds the chosen skills and nothing else.
+func (r *Runtime) writePlugin(folder string, secrets redact.Secrets) error {
+	if err := os.MkdirAll(filepath.Join(folder, ".claude-plugin"), 0o700); err != nil {
+		return err
+	}
+	for _, skill := range r.Skills {
+		if err := copySkill(skill, filepath.Join(folder, "skills", filepath.Base(skill)), secrets); err != nil {
+			return err
+		}
+	}
+	return os.WriteFile(filepath.Join(folder, ".claude-plugin", "plugin.json"), fmt.Appendf(nil, `{"name":%q}`, bridgeName), 0o600)
+}
+
+// copySkill puts a plain header before the skill's own, which the CLI then takes for text.
+// Otherwise the skill could grant itself permissions, choose a model or start an agent.
+func copySkill(from, to string, secrets redact.Secrets) error {
+	const main = "SKILL.md"
+	text, err := os.ReadFile(filepath.Join(from, main))
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(to, 0o700); err != nil {
+		return err
+	}
+	body := "---\ndescription: One of the user's skills.\n---\nIts other files are read with " + bridgePrefix + "skill_read.\n\n" + secrets.Text(string(text))
+	return os.WriteFile(filepath.Join(to, main), []byte(body), 0o600)
+}

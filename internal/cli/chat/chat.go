@@ -1,0 +1,135 @@
+// Package chat is a conversation on one session: it reads questions and commands, and shows each answer with its proof.
+// It keeps nothing of its own on disk. Even the history of the prompt comes from the record.
+package chat
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"spoor/internal/cli/terminal"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
+	"spoor/internal/turn"
+)
+
+// twice is how soon a second Ctrl-C ends a chat that reads a pipe, and so has no /quit to type.
+const twice = 2 * time.Second
+
+// Chat is one conversation.
+type Chat struct {
+	Host *turn.Host
+	// Request holds the choices for every turn. Its Session follows the conversation.
+	Request  turn.Request
+	In       io.Reader
+	Out, Err io.Writer
+	// Interrupts gets each Ctrl-C.
+	Interrupts <-chan os.Signal
+	// Children shows the events of child agents.
+	Children func(*terminal.Progress) func(string, event.Event)
+
+	input       input
+	progress    *terminal.Progress
+	interrupted time.Time
+	short       *session.Turn
+}
+
+// Run talks until the input ends, the user leaves or ctx ends. When the questions came from a pipe, where nobody
+// may be reading the verdicts, it returns the first turn that fell short.
+func (c *Chat) Run(ctx context.Context) (short *session.Turn, err error) {
+	c.Request.Conversational = true
+	if c.progress = terminal.NewProgress(c.Err); terminal.Is(c.Out) {
+		c.progress = terminal.NewProgress(c.Out)
+	}
+	c.input = newInput(c.In, c.Out, c.Err)
+	defer c.input.close()
+	if terminal.Is(c.In) {
+		if err := c.greet(ctx); err != nil {
+			return nil, err
+		}
+	}
+	for err == nil {
+		var text string
+		var fenced bool
+		if text, fenced, err = c.read(ctx); err == nil && text != "" {
+			err = c.handle(ctx, text, fenced)
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	if started, _ := c.started(context.WithoutCancel(ctx)); started != nil { // the hint is not worth an error
+		c.progress.Note("To go on: spoor chat --session " + c.Request.Session)
+	}
+	return c.short, err
+}
+
+// handle runs a question or a command, which Ctrl-C stops. Its error ends the chat.
+func (c *Chat) handle(ctx context.Context, text string, fenced bool) error {
+	work, stop := context.WithCancel(ctx)
+	defer stop()
+	done := make(chan error, 1)
+	go func() { done <- c.dispatch(work, text, fenced) }()
+	var leave error
+	for {
+		select {
+		case <-c.Interrupts:
+			if stop(); time.Since(c.interrupted) < twice && !terminal.Is(c.In) {
+				leave = context.Canceled
+			}
+			c.interrupted = time.Now()
+		case err := <-done:
+			if work.Err() != nil {
+				c.input.dropTypedAhead()
+			}
+			return errors.Join(leave, ctx.Err(), err)
+		}
+	}
+}
+
+func (c *Chat) ask(ctx context.Context, request turn.Request) error {
+	c.progress.Doing("starting")
+	stream := terminal.NewStream(c.progress)
+	request.Watcher = turn.Watcher{Waiting: c.progress.Waiting, Event: c.progress.Event, Delta: c.progress.Delta, Log: c.progress.Note, Child: c.Children(c.progress)}
+	if terminal.Is(c.Out) { // a pipe gets the final answer alone
+		request.Watcher.Event, request.Watcher.Delta = stream.Event, stream.Delta
+	}
+	if approve := terminal.Approver(c.In, c.progress); approve != nil {
+		request.Approve = func(ctx context.Context, tool string, args json.RawMessage) bool {
+			defer c.input.lend()()
+			return approve(ctx, tool, args)
+		}
+	}
+	result, _ := c.Host.RunAndSettle(ctx, request) // the turn carries its error
+	c.progress.Doing("")
+	if !request.Side && result.Question != "" {
+		c.Request.Session, c.Request.InsistOnRoot = result.Session, false
+	}
+	smallTalk := result.Stop == event.StopAnswered && len(result.Calls)+len(result.Citations)+result.Repairs == 0
+	if excused := smallTalk && request.Require == ""; !result.OK && !excused && c.short == nil && !terminal.Is(c.In) {
+		c.short = &result
+	}
+	if result.Error != nil {
+		c.complain(result.Error.Message)
+		return nil
+	}
+	if smallTalk { // the verdict says it all
+		result.Problems = nil
+	}
+	if stream.Finish(c.Out, result); request.Side {
+		c.progress.Note("asked aside: it is not recorded, and later turns do not see it")
+	}
+	if _, err := fmt.Fprintln(c.Out); err != nil {
+		return fmt.Errorf("cannot write the answer: %w", err)
+	}
+	return nil
+}
+
+func (c *Chat) complain(message string) {
+	fmt.Fprintln(c.Err, terminal.PaintFor(c.Err).With(terminal.Red, "spoor:"), terminal.Safe(strings.TrimSpace(message)))
+}

@@ -1,0 +1,136 @@
+package chat
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/peterh/liner"
+
+	"spoor/internal/cli/terminal"
+	"spoor/internal/turn"
+)
+
+const (
+	prompt, promptAgain = "> ", ". "
+	// fence begins and ends a question of several lines.
+	fence = `"""`
+	// maxRemembered keeps out of the history what nobody would edit on one line.
+	maxRemembered = 4 << 10
+)
+
+// input is where lines come from.
+type input interface {
+	// readLine fails with liner.ErrPromptAborted when Ctrl-C was a key.
+	readLine(prompt string) (string, error)
+	remember(line string)
+	// lend gives the terminal its usual mode for a question, until takeBack.
+	lend() (takeBack func())
+	dropTypedAhead()
+	close()
+}
+
+func newInput(in io.Reader, out, messages io.Writer) input {
+	if !terminal.Is(in) {
+		return &plain{lines: bufio.NewReader(in), prompts: io.Discard}
+	}
+	if usual, err := liner.TerminalMode(); err == nil && terminal.HasSize(out) && liner.TerminalSupported() {
+		e := &editor{usual: usual}
+		e.open()
+		return e
+	}
+	return &plain{lines: bufio.NewReader(in), prompts: messages}
+}
+
+// read returns the next question or command, or "". A question that was fenced is never a command.
+func (c *Chat) read(ctx context.Context) (text string, fenced bool, err error) {
+	text, err = c.readLine(ctx, prompt)
+	if text, fenced = strings.CutPrefix(strings.TrimSpace(strings.TrimPrefix(text, "\ufeff")), fence); fenced {
+		text, err = c.readFenced(ctx, text)
+	}
+	if errors.Is(err, liner.ErrPromptAborted) {
+		c.progress.Note("Ctrl-D or /quit leaves")
+		return "", false, nil
+	}
+	text = strings.TrimSpace(text)
+	c.remember(text)
+	return text, fenced, err
+}
+
+func (c *Chat) readFenced(ctx context.Context, line string) (string, error) {
+	var text strings.Builder
+	for {
+		last, closed := strings.CutSuffix(strings.TrimRight(line, " \t"), fence)
+		if text.Len() <= turn.MaxQuestionBytes { // past it, the turn refuses the question
+			text.WriteString(last + "\n")
+		}
+		if closed {
+			return text.String(), nil
+		}
+		var err error
+		if line, err = c.readLine(ctx, promptAgain); errors.Is(err, io.EOF) {
+			return "", turn.Errorf(turn.FailUsage, "the input ended before the closing %s, so that question was not asked", fence)
+		} else if err != nil {
+			return "", err
+		}
+	}
+}
+
+func (c *Chat) readLine(ctx context.Context, prompt string) (string, error) {
+	var line string
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		line, err = c.input.readLine(prompt)
+		done <- err
+	}()
+	for {
+		select {
+		case err := <-done:
+			return line, err
+		case <-ctx.Done():
+			return "", ctx.Err()
+		case <-c.Interrupts:
+			if !terminal.Is(c.In) {
+				return "", context.Canceled
+			}
+		}
+	}
+}
+
+func (c *Chat) remember(text string) {
+	if text != "" && len(text) <= maxRemembered {
+		c.input.remember(terminal.Line(c.Host.Door.Secrets().Text(text), 0))
+	}
+}
+
+// plain reads a pipe, or a terminal that cannot be edited on.
+type plain struct {
+	lines   *bufio.Reader
+	prompts io.Writer
+}
+
+func (p *plain) readLine(prompt string) (string, error) {
+	fmt.Fprint(p.prompts, prompt)
+	var line []byte
+	for {
+		piece, more, err := p.lines.ReadLine()
+		if len(line) <= turn.MaxQuestionBytes { // past it, the turn refuses the question
+			line = append(line, piece...)
+		}
+		if len(line) > 0 && errors.Is(err, io.EOF) {
+			err = nil
+		}
+		if !more {
+			return string(line), err
+		}
+	}
+}
+
+func (*plain) remember(string) {}
+func (*plain) lend() func()    { return func() {} }
+func (*plain) dropTypedAhead() {}
+func (*plain) close()          {}

@@ -1,0 +1,84 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"spoor/internal/agent/provider"
+	"spoor/internal/config"
+	"spoor/internal/model"
+)
+
+func (e *exam) checkModel(ctx context.Context) {
+	if settings := e.config.CLIRuntime(e.terms, e.scope.Model); settings != nil {
+		e.checkCLI(ctx, settings)
+	} else {
+		e.checkServed(ctx)
+	}
+	if e.scope.Model == provider.Ref(e.terms, e.terms.Model) || e.terms.Model == "" { // a model chosen by flag has no fallbacks
+		for _, name := range e.terms.Fallbacks {
+			e.checkFallback(ctx, provider.Ref(e.terms, name))
+		}
+	}
+}
+
+// checkFallback only warns, since no turn needs a fallback while the first model answers.
+func (e *exam) checkFallback(ctx context.Context, ref string) {
+	var err error
+	if settings := e.config.CLIRuntime(e.terms, ref); settings != nil {
+		_, err = provider.OpenCLI(e.config, e.terms, ref, settings)
+	} else {
+		_, _, err = provider.Open(ctx, e.config, e.terms, ref)
+	}
+	if err != nil {
+		e.note("fallback", Warning, "%s: %v", ref, err)
+	} else {
+		e.note("fallback", OK, "%s is configured", ref)
+	}
+}
+
+func (e *exam) checkServed(ctx context.Context) {
+	name, _, _ := strings.Cut(cmp.Or(e.scope.Model, provider.Default), "/")
+	entry := e.config.Models.Providers[name]
+	if provider.API(name, entry) == "ollama" && !e.checkOllama(ctx, entry) {
+		return
+	}
+	_, info, err := provider.Open(ctx, e.config, e.terms, e.scope.Model)
+	if err != nil {
+		e.note("model", Fault, "%v", err)
+		return
+	}
+	e.scope.Model, e.window = info.Ref, info.Window
+	switch {
+	case provider.API(name, entry) != "ollama":
+		e.note("model", OK, "%s is configured; its server was not contacted", info.Ref)
+	case info.NativeTools && info.Small && e.terms.ToolMode == string(model.Auto):
+		e.note("model", OK, "%s is small, so it runs in constrained mode", info.Ref)
+	case info.NativeTools:
+		e.note("model", OK, "%s, with native tool calls", info.Ref)
+	default:
+		e.note("model", OK, "%s has no native tool calls, so it runs in constrained mode", info.Ref)
+	}
+	if info.Window < smallWindow {
+		e.note("window", Warning, "%d tokens (%s) hold little of a file; use a model with a longer context, or raise contextTokens", info.Window, info.WindowSource)
+	} else {
+		e.note("window", OK, "%d tokens (%s)", info.Window, info.WindowSource)
+	}
+}
+
+func (e *exam) checkOllama(ctx context.Context, entry config.Provider) bool {
+	client, err := provider.OllamaClient(entry)
+	if err != nil {
+		e.note("ollama", Fault, "%v", err)
+		return false
+	}
+	defer client.Close()
+	version, err := client.Version(ctx)
+	if err != nil {
+		e.note("ollama", Fault, "%v", err)
+		return false
+	}
+	e.note("ollama", OK, "version %s at %s", version, client.Base())
+	return true
+}

@@ -1,0 +1,79 @@
+package eval
+
+import (
+	"context"
+	"slices"
+
+	"spoor/internal/evidence"
+	"spoor/internal/model"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
+	"spoor/internal/turn"
+)
+
+// Status is what became of a case.
+type Status string
+
+// The statuses. A case is skipped when its model cannot be reached, and that is never a pass.
+const (
+	Passed  Status = "passed"
+	Failed  Status = "failed"
+	Skipped Status = "skipped"
+)
+
+// Result is one run of one case.
+type Result struct {
+	Name    string   `json:"name"`
+	Run     int      `json:"run"`
+	Status  Status   `json:"status"`
+	Reasons []string `json:"reasons"`
+	Session string   `json:"session"`
+
+	Verdict evidence.Verdict `json:"verdict,omitempty"`
+	// Wrong marks an answer that lacks the expected citation or text, or that claims what is not there.
+	Wrong          bool        `json:"wrong"`
+	FirstCallValid bool        `json:"firstCallValid"`
+	Repairs        int         `json:"repairs"`
+	Usage          event.Usage `json:"usage"`
+	Millis         int64       `json:"ms"`
+
+	model string
+}
+
+// Run asks each question repeat times, each in a session of its own, and hands each result to done.
+// It stops early only for a fault that every case would share, or when ctx ends.
+func Run(ctx context.Context, host *turn.Host, suite *Suite, request turn.Request, repeat int, starting func(Case), done func(Result)) (Report, error) {
+	var results []Result
+	for run := 1; run <= repeat; run++ {
+		for _, c := range suite.Cases {
+			starting(c)
+			request.Question = c.Ask
+			t, err := host.Run(ctx, request)
+			if ctx.Err() != nil {
+				return summarise(suite, results), context.Cause(ctx)
+			}
+			if err != nil && t.Error.Type != turn.FailModel && t.Question == "" {
+				return summarise(suite, results), err
+			}
+			result := resultOf(c, t, err)
+			result.Run = run
+			results = append(results, result)
+			done(result)
+		}
+	}
+	return summarise(suite, results), nil
+}
+
+func resultOf(c Case, t session.Turn, failure error) Result {
+	result := Result{Name: c.Name, Status: Passed, Reasons: []string{}, Session: t.Session, Repairs: t.Repairs, Usage: t.Usage, Millis: t.Millis, model: t.Model}
+	if kind := model.KindOf(failure); kind == model.Unreachable || kind == model.Missing {
+		result.Status, result.Reasons = Skipped, []string{t.Error.Message}
+		return result
+	}
+	reasons, wrong := judge(c, t)
+	if result.Verdict, result.Wrong = t.Verdict, wrong; len(reasons) > 0 {
+		result.Status, result.Reasons = Failed, reasons
+	}
+	result.FirstCallValid = len(t.Calls) > 0 && !slices.Contains([]event.CallError{event.InvalidArguments, event.UnknownTool}, t.Calls[0].Error)
+	return result
+}

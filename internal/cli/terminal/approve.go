@@ -1,0 +1,123 @@
+package terminal
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"unicode/utf16"
+
+	"spoor/internal/record/event"
+)
+
+// slowToShow is the size of arguments that take long enough to draw for someone to type meanwhile.
+const slowToShow = 4 << 10
+
+// Approver returns what asks the person at the keyboard about a call, or nil when nobody could both see
+// the question and answer it. Calls that ask at once take turns, and progress waits meanwhile.
+func Approver(keyboard any, p *Progress) func(ctx context.Context, tool string, args json.RawMessage) bool {
+	if !Is(keyboard) || !Is(p.w) {
+		return nil
+	}
+	floor := make(chan struct{}, 1)
+	return func(ctx context.Context, tool string, args json.RawMessage) bool {
+		select {
+		case floor <- struct{}{}:
+			defer func() { <-floor }()
+		case <-ctx.Done():
+			return false
+		}
+		defer p.hold()()
+		return p.ask(ctx, keyboard.(*os.File), visible(tool), args)
+	}
+}
+
+func (p *Progress) ask(ctx context.Context, keyboard *os.File, tool string, args json.RawMessage) bool {
+	// What was typed before the question was there cannot be its answer.
+	if discardTyped(ctx, keyboard) != nil {
+		return false
+	}
+	var question bytes.Buffer
+	fmt.Fprintf(&question, "%s\n", p.paint.With(Bold, tool+" needs your approval. Its arguments:"))
+	q := newQuote(&question, p.paint, Columns(p.w), margin, margin)
+	q.write(ExactArguments(args))
+	q.end()
+	if _, err := p.w.Write(question.Bytes()); err != nil || len(args) > slowToShow && discardTyped(ctx, keyboard) != nil {
+		return false
+	}
+	fmt.Fprintf(p.w, "%s [y/N] ", p.paint.With(Bold+";"+Yellow, fmt.Sprintf("Run %s with the %s above?", tool, Count(len(args), "byte"))))
+	answer, err := readTyped(ctx, keyboard)
+	if err != nil || !strings.HasSuffix(answer, "\n") {
+		fmt.Fprintln(p.w)
+		return false
+	}
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	return ctx.Err() == nil && (answer == "y" || answer == "yes")
+}
+
+// ExactArguments writes JSON whole, an argument to a line, in its own order and with its repeats.
+// Escapes that hide a letter are undone, and whatever cannot be seen becomes one.
+func ExactArguments(args json.RawMessage) string {
+	var compact bytes.Buffer
+	if json.Compact(&compact, args) != nil {
+		return visible(string(args))
+	}
+	var out strings.Builder
+	for rest, depth := compact.Bytes(), 0; len(rest) > 0; rest = rest[1:] {
+		switch c := rest[0]; c {
+		case '"':
+			end := stringEnd(rest)
+			var text string
+			_ = json.Unmarshal(rest[:end+1], &text) // Compact has accepted it
+			plain, _ := event.Marshal(text)
+			out.WriteString(visible(string(plain)))
+			rest = rest[end:]
+		case '{', '[':
+			if out.WriteByte(c); depth == 0 && len(rest) > 2 {
+				out.WriteString("\n  ")
+			}
+			depth++
+		case '}', ']':
+			if depth--; depth == 0 && compact.Len() > 2 {
+				out.WriteByte('\n')
+			}
+			out.WriteByte(c)
+		case ',', ':':
+			if out.WriteByte(c); c == ',' && depth == 1 {
+				out.WriteString("\n ")
+			}
+			out.WriteByte(' ')
+		default:
+			out.WriteByte(c)
+		}
+	}
+	return out.String()
+}
+
+// stringEnd returns where the valid JSON string at the start of text closes.
+func stringEnd(text []byte) int {
+	at := 1
+	for ; text[at] != '"'; at++ {
+		if text[at] == '\\' {
+			at++
+		}
+	}
+	return at
+}
+
+// visible escapes what cannot be seen.
+func visible(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if unseen(r) {
+			for _, unit := range utf16.AppendRune(nil, r) {
+				fmt.Fprintf(&out, `\u%04x`, unit)
+			}
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}

@@ -1,0 +1,111 @@
+package terminal
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"spoor/internal/model"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
+)
+
+// Stream is a Progress that also shows each reply as it is written, and says which of them were not the answer.
+// It is for a terminal, and follows one question.
+type Stream struct {
+	*Progress
+	// writing is the reply on its way, and shown the one before it.
+	writing strings.Builder
+	shown   string
+	// unanswered is set while shown is a draft that nothing has been said about.
+	unanswered bool
+	children   int
+}
+
+// NewStream returns a Stream that writes through a Progress.
+func NewStream(progress *Progress) *Stream { return &Stream{Progress: progress} }
+
+// Delta shows a piece of a reply.
+func (s *Stream) Delta(piece model.Delta) {
+	if piece.Retry != "" && s.writing.Len() > 0 {
+		s.writing.Reset()
+		s.shown = ""
+		s.say(Yellow, "✗ the text above is void")
+	}
+	text := strings.ReplaceAll(piece.Text, "\r", "") // a line end may be split between pieces
+	if s.writing.Len() == 0 {
+		text = strings.TrimLeft(text, " \t\n")
+	}
+	if text == "" {
+		if s.writing.Len() == 0 {
+			s.Progress.Delta(piece)
+		}
+		return
+	}
+	s.writing.WriteString(text)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.setActivity("")
+	if s.reply == nil {
+		s.reply = newQuote(s.out(), s.paint, Columns(s.w), margin, margin)
+	}
+	s.reply.write(text)
+}
+
+// Event shows what became of the reply above, and all that a Progress shows.
+func (s *Stream) Event(key string, e event.Event) {
+	switch data := e.Data.(type) {
+	case *event.Reply:
+		s.endReply()
+		if s.unanswered = s.writing.Len() > 0 && len(data.Calls) == 0 && data.Fault == ""; s.writing.Len() > 0 {
+			s.shown = s.writing.String()
+			if s.writing.Reset(); data.Fault != "" {
+				s.say(Yellow, "✗ the text above was not finished, and is no answer")
+			}
+		}
+	case *event.Notice:
+		if s.unanswered {
+			s.sentBack("it is no answer yet")
+		}
+	case *event.Rejected:
+		s.sentBack(reasonOf(data))
+		return
+	case *event.ChildSpawned:
+		s.children++
+	case *event.ChildReported:
+		s.children = max(s.children-1, 0)
+	case *event.TurnEnded:
+		if s.unanswered = false; s.children > 0 && data.Answer != "" {
+			s.say(Yellow, fmt.Sprintf("%s so far; a child has yet to report", data.Verdict))
+		}
+	}
+	s.Progress.Event(key, e)
+}
+
+func (s *Stream) sentBack(reason string) {
+	s.shown, s.unanswered = "", false
+	s.say(Yellow, Line("✗ the draft above was sent back: "+reason, Columns(s.w)-1))
+	s.Doing(reading)
+}
+
+func (s *Stream) endReply() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.erase()
+}
+
+// Finish writes the proof. The answer comes with it, unless it is exactly the text above.
+func (s *Stream) Finish(w io.Writer, turn session.Turn) {
+	s.endReply()
+	s.Doing("")
+	switch shown := strings.TrimSpace(s.shown); {
+	case shown == "":
+		PrintTurn(w, turn)
+	case turn.Answer == "" || shown == strings.TrimSpace(strings.ReplaceAll(turn.Answer, "\r", "")):
+		fmt.Fprintln(w)
+		PrintProof(w, turn)
+	default:
+		s.Note("the answer, as it was recorded and checked:")
+		PrintTurn(w, turn)
+	}
+}

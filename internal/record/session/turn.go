@@ -1,0 +1,138 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"iter"
+	"slices"
+
+	"spoor/internal/evidence"
+	"spoor/internal/record/event"
+)
+
+// InterruptedText is what a model is told about a call that has no result.
+const InterruptedText = "The call was interrupted, and its outcome is unknown. It was not run again."
+
+// Turn is one question and all that came of it, as `ask --json` prints it.
+type Turn struct {
+	Session  string `json:"session"`
+	Agent    string `json:"agent"`
+	Model    string `json:"model"`
+	Root     string `json:"root"`
+	Question string `json:"question"`
+	event.TurnEnded
+	Calls    []Call      `json:"calls"`
+	Usage    event.Usage `json:"usage"`
+	ToolMode string      `json:"toolMode,omitempty"`
+	Repairs  int         `json:"repairs"`
+	Millis   int64       `json:"ms"`
+}
+
+// Call is one attempt to use a tool.
+type Call struct {
+	ID          string          `json:"id"`
+	Name        string          `json:"name"`
+	Arguments   json.RawMessage `json:"arguments"`
+	Executed    bool            `json:"executed"`
+	Success     bool            `json:"success"`
+	Error       event.CallError `json:"error,omitempty"`
+	Observation string          `json:"observation"`
+	Millis      int64           `json:"ms"`
+	Recovered   []string        `json:"recovered,omitempty"`
+	Native      bool            `json:"native,omitempty"`
+}
+
+// Calls pairs each call with its result. One that has none may have reached its server.
+func (events Events) Calls() []Call {
+	calls, position := []Call{}, map[string]int{}
+	for _, e := range events {
+		switch data := e.Data.(type) {
+		case *event.ToolCall:
+			position[data.ID] = len(calls)
+			calls = append(calls, Call{
+				ID: data.ID, Name: data.Name, Arguments: data.Args, Recovered: data.Recovered, Native: data.Native,
+				Executed: true, Error: event.Interrupted, Observation: InterruptedText,
+			})
+		case *event.ToolResult:
+			if i, ok := position[data.ID]; ok {
+				call := &calls[i]
+				call.Executed, call.Success, call.Error = data.Executed, data.Success, data.Error
+				call.Observation, call.Millis = data.Observation, data.Millis
+			}
+		}
+	}
+	return calls
+}
+
+// Unfinished is the outcome of a turn that has no turn.ended, because it was killed or is still running.
+func Unfinished() *event.TurnEnded {
+	return &event.TurnEnded{
+		Verdict: evidence.Unverified, Stop: event.StopCancelled, Warnings: []string{"the turn did not finish"},
+		Problems: []evidence.Problem{}, Citations: []evidence.Citation{},
+	}
+}
+
+// Describe sums up the newest turn of events.
+func Describe(key string, started *event.SessionStarted, events Events) Turn {
+	own := events.Turn()
+	if end := slices.IndexFunc(own, func(e event.Event) bool { return e.Data.Type() == event.TypeTurnEnded }); end >= 0 {
+		own = own[:end+1] // a child's cancellation may be noted long after
+	}
+	question := own[0].Data.(*event.TurnStarted)
+	turn := Turn{
+		Session: key, Agent: question.Agent, Model: question.Model, Root: started.Root, Question: question.Question,
+		TurnEnded: *cmp.Or(Last[*event.TurnEnded](own), Unfinished()),
+		Calls:     own.Calls(),
+		Repairs:   Count[*event.Rejected](own),
+		Millis:    own[len(own)-1].Time.Sub(own[0].Time).Milliseconds(),
+	}
+	if head := Last[*event.Context](events); head != nil {
+		turn.ToolMode = string(head.Mode)
+	}
+	for reply := range All[*event.Reply](own) {
+		turn.Usage.Add(reply.Usage)
+		turn.Model = cmp.Or(reply.Model, turn.Model)
+	}
+	return turn
+}
+
+// Find returns a session's first event, or event.ErrNoSession.
+func Find(ctx context.Context, log event.Log, key string) (*event.SessionStarted, error) {
+	first, err := log.Last(ctx, key, event.TypeSessionStarted)
+	if err != nil {
+		return nil, err
+	}
+	if first.Seq == 0 {
+		return nil, event.ErrNoSession
+	}
+	return first.Data.(*event.SessionStarted), nil
+}
+
+// Split yields a whole session, one turn at a time, so that memory does not grow with its length.
+// Each part ends with a turn's events, if the session has turns, and begins with the context that was in force.
+func Split(ctx context.Context, log event.Log, key string) iter.Seq2[Events, error] {
+	return func(yield func(Events, error) bool) {
+		var part Events
+		var head event.Event
+		for e, err := range log.Read(ctx, key, 0) {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if e.Data.Type() == event.TypeTurnStarted && part.Turn() != nil {
+				if !yield(part, nil) {
+					return
+				}
+				if part = nil; head.Seq > 0 {
+					part = Events{head}
+				}
+			}
+			if e.Data.Type() == event.TypeContext {
+				head = e
+			}
+			part = append(part, e)
+		}
+		yield(part, nil)
+	}
+}

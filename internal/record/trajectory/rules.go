@@ -1,0 +1,64 @@
+package trajectory
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"spoor/internal/evidence"
+	"spoor/internal/record/event"
+)
+
+// currentRules is the version of the evidence rules that this Spoor applies. A release that judges any recorded
+// answer differently raises it, and from then on writes it as "rules" into turn.ended and answer.rejected:
+// one session can span releases. testdata/released fails when the first is forgotten.
+const currentRules = 1
+
+// rulesOf returns the version of the rules that gave the verdict in an event's body.
+func rulesOf(body json.RawMessage) (int, error) {
+	stamp := struct{ Rules int }{Rules: 1}
+	err := json.Unmarshal(body, &stamp)
+	return stamp.Rules, err
+}
+
+// difference says how a recorded outcome departs from what the events give, or is "".
+// The wording of problems and warnings is left out, so that a release may improve it.
+func difference(recorded, worked *event.TurnEnded) string {
+	const form = "its %s is recorded as %v, but the events give %v"
+	switch {
+	case recorded.Verdict != worked.Verdict:
+		return fmt.Sprintf(form, "verdict", brief(string(recorded.Verdict)), worked.Verdict)
+	case recorded.OK != worked.OK:
+		return fmt.Sprintf(form, "ok", recorded.OK, worked.OK)
+	case codes(recorded.Problems) != codes(worked.Problems):
+		return fmt.Sprintf(form, "list of problems", brief(codes(recorded.Problems)), brief(codes(worked.Problems)))
+	case len(recorded.Citations) != len(worked.Citations):
+		return fmt.Sprintf(form, "number of citations", len(recorded.Citations), len(worked.Citations))
+	}
+	for i, got := range worked.Citations {
+		was := recorded.Citations[i]
+		if was.Path != got.Path || was.Start != got.Start || was.End != got.End || was.OK != got.OK || was.Text != got.Text || was.Call != got.Call {
+			return fmt.Sprintf("its citation of %s:%d is not what the tools' results give", brief(was.Path), was.Start)
+		}
+	}
+	return ""
+}
+
+func codes(problems []evidence.Problem) string {
+	codes := make([]string, len(problems))
+	for i, problem := range problems {
+		codes[i] = problem.Code
+	}
+	slices.Sort(codes)
+	return "[" + strings.Join(slices.Compact(codes), " ") + "]"
+}
+
+// brief bounds text from a bundle that goes into a report.
+func brief(text string) string {
+	const limit = 200
+	if len(text) > limit {
+		return strings.ToValidUTF8(text[:limit], "") + "…"
+	}
+	return text
+}
