@@ -16,6 +16,7 @@ var layers = [][]string{
 	{"door"},
 	{"agent", "workspace"},
 	{"turn"},
+	{"scheduler"},
 	{"gateway"},
 	{"cli"},
 }
@@ -68,6 +69,7 @@ func TestAFolderImportsOnlyLowerLayers(t *testing.T) {
 func TestOnlyTheDoorReachesToolsAndOnlyTheWiringNamesAStore(t *testing.T) {
 	onlyFor := map[string][]string{
 		"./door/internal/upstream": {"./door"},
+		"./record/sqlite":          {"./cli"},
 		"./devbench":               {"./door", "./cli"},
 		"./lib/subprocess":         {"./door/internal/upstream", "./agent/claudecli"},
 		"testing":                  {},

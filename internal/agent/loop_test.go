@@ -10,8 +10,12 @@ import (
 	"testing"
 
 	"spoor/internal/config"
+	"spoor/internal/config/policy"
 	"spoor/internal/model/modeltest"
+	"spoor/internal/record"
 	"spoor/internal/record/event"
+	"spoor/internal/record/sqlite"
+	"spoor/internal/scheduler"
 	"spoor/internal/turn"
 )
 
@@ -20,7 +24,7 @@ const answer = "big.txt:1: `row 1 of a long file`"
 var read = modeltest.Call("devbench__read_file", `{"path":"big.txt"}`)
 
 // newLab returns a host on a scripted model with a window of 8,192, and a request about a project with one long file.
-func newLab(t *testing.T) (*turn.Host, *modeltest.Server, turn.Request) {
+func newLab(t *testing.T) (*scheduler.Scheduler, *modeltest.Server, scheduler.Request) {
 	model, home, root := modeltest.New(t), t.TempDir(), t.TempDir()
 	model.Install(modeltest.Installed{Name: modeltest.Model, Capabilities: []string{"completion", "tools"}, ContextLength: 8192})
 	var rows strings.Builder
@@ -34,15 +38,17 @@ func newLab(t *testing.T) (*turn.Host, *modeltest.Server, turn.Request) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	host := turn.NewHost(live, "test")
+	host := scheduler.New(turn.NewHost(live, "test", func(ctx context.Context) (record.Store, error) {
+		return sqlite.Open(ctx, filepath.Join(live.Current().Home, "spoor.db"))
+	}))
 	t.Cleanup(host.Close)
-	return host, model, turn.Request{Question: "What is in row one?", Root: root, Session: "s"}
+	return host, model, scheduler.Request{Request: turn.Request{Question: "What is in row one?", Root: root, Session: "s", Principal: policy.Owner()}}
 }
 
 func TestTheFirstRequestIsSmallAndLaterOnesOnlyAddToIt(t *testing.T) {
 	host, model, request := newLab(t)
 	model.Script(read, modeltest.Say(answer))
-	if result, err := host.Run(t.Context(), request); !result.OK {
+	if result, err := host.Ask(t.Context(), request); !result.OK {
 		t.Fatal(result, err)
 	}
 	first, second := model.Requests()[0], model.Requests()[1]
@@ -62,7 +68,7 @@ func TestTheResultsOfAStepShareOneBudgetAndOnlyWhatWasShownCounts(t *testing.T) 
 		many = many.And("devbench__read_file", fmt.Sprintf(`{"path":"big.txt","start_line":%d}`, start))
 	}
 	model.Script(many, modeltest.Say("big.txt:199: `row 199 of a long file`"))
-	result, _ := host.Run(t.Context(), request)
+	result, _ := host.Ask(t.Context(), request)
 	if sent := model.Requests()[1].Text(); len(sent) > 12_000 || strings.Count(sent, "Go on with start_line=") != 5 {
 		t.Errorf("sent %d bytes: %s", len(sent), sent)
 	}
@@ -82,7 +88,7 @@ func TestAPromptThatTheServerFindsTooLongShrinksAndKeepsTheQuestion(t *testing.T
 		}
 		return read
 	}))
-	if result, err := host.Run(t.Context(), request); !result.OK {
+	if result, err := host.Ask(t.Context(), request); !result.OK {
 		t.Fatal(result, err)
 	}
 	for _, sent := range model.Requests() {
@@ -91,7 +97,7 @@ func TestAPromptThatTheServerFindsTooLongShrinksAndKeepsTheQuestion(t *testing.T
 		}
 	}
 	model.Script(modeltest.Fail(400, "the input length exceeds the context length"))
-	if _, err := host.Run(t.Context(), request); err == nil || !strings.Contains(err.Error(), "contextTokens") {
+	if _, err := host.Ask(t.Context(), request); err == nil || !strings.Contains(err.Error(), "contextTokens") {
 		t.Errorf("when nothing helps: %v", err)
 	}
 }
@@ -104,11 +110,11 @@ func TestACancelledTurnLeavesASessionThatGoesOn(t *testing.T) {
 		cancel()
 		return modeltest.Reply{Text: "late", DelayMs: 60_000}
 	}))
-	if result, err := host.Run(ctx, request); err != nil || result.Stop != event.StopCancelled || len(result.Calls) != 1 {
+	if result, err := host.Ask(ctx, request); err != nil || result.Stop != event.StopCancelled || len(result.Calls) != 1 {
 		t.Fatal(result, err)
 	}
 	model.Script(modeltest.Say(answer))
-	if result, err := host.Run(t.Context(), request); !result.OK {
+	if result, err := host.Ask(t.Context(), request); !result.OK {
 		t.Fatal(result, err)
 	}
 }
@@ -125,7 +131,7 @@ func TestTurnsOnOneSessionQueueAndALongOneStaysInTheWindow(t *testing.T) {
 	var ids sync.Map
 	for range 20 {
 		turns.Go(func() {
-			result, err := host.Run(t.Context(), request)
+			result, err := host.Ask(t.Context(), request)
 			if !result.OK || len(result.Calls) != 1 {
 				t.Error(result, err)
 			} else if _, twice := ids.LoadOrStore(result.Calls[0].ID, true); twice {
@@ -145,15 +151,15 @@ func TestASessionGoesOnAfterAPromptThatNoTrimCouldSave(t *testing.T) {
 	host, model, request := newLab(t)
 	tooLong := request
 	tooLong.Question = strings.Repeat("word ", 20_000)
-	if _, err := host.Run(t.Context(), tooLong); err == nil {
+	if _, err := host.Ask(t.Context(), tooLong); err == nil {
 		t.Fatal("a question larger than the window was taken")
 	}
 	model.Script(read, modeltest.Fail(400, "request (9000 tokens) exceeds the available context size (8192 tokens)"))
-	if _, err := host.Run(t.Context(), request); err == nil || len(model.Requests()) > 7 {
+	if _, err := host.Ask(t.Context(), request); err == nil || len(model.Requests()) > 7 {
 		t.Fatalf("%v after %d requests", err, len(model.Requests()))
 	}
 	model.Script(read, modeltest.Say(answer))
-	if result, err := host.Run(t.Context(), request); !result.OK {
+	if result, err := host.Ask(t.Context(), request); !result.OK {
 		t.Fatal(result, err)
 	}
 }
@@ -163,12 +169,12 @@ func TestLinesThatATrimDroppedNoLongerCountInLaterTurns(t *testing.T) {
 	for start := 1; start < 2000; start += 200 {
 		model.Script(modeltest.Call("devbench__read_file", fmt.Sprintf(`{"path":"big.txt","start_line":%d}`, start)),
 			modeltest.Say(fmt.Sprintf("big.txt:%d: `row %[1]d of a long file`", start)))
-		if result, err := host.Run(t.Context(), request); !result.OK {
+		if result, err := host.Ask(t.Context(), request); !result.OK {
 			t.Fatal(result, err)
 		}
 	}
 	model.Script(modeltest.Say(answer))
-	if result, _ := host.Run(t.Context(), request); result.OK || result.Problems[0].Code != "not_observed" {
+	if result, _ := host.Ask(t.Context(), request); result.OK || result.Problems[0].Code != "not_observed" {
 		t.Errorf("%s: %+v", result.Verdict, result.Problems)
 	}
 }
@@ -177,7 +183,7 @@ func TestTheSameQuestionMakesTheSameRequestInAnySession(t *testing.T) {
 	host, model, request := newLab(t)
 	for _, request.Session = range []string{"a", "b"} {
 		model.Script(read, modeltest.Say(answer))
-		if result, err := host.Run(t.Context(), request); !result.OK {
+		if result, err := host.Ask(t.Context(), request); !result.OK {
 			t.Fatal(result, err)
 		}
 	}

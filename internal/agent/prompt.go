@@ -8,10 +8,7 @@ import (
 	"spoor/internal/record/session"
 )
 
-const (
-	notRunText     = "The turn was stopped before this call, so it was not made."
-	unansweredText = "(I was stopped before I could answer.)"
-)
+const unansweredText = "(I was stopped before I could answer.)"
 
 // Messages projects a session onto the conversation that a model is shown. Roles alternate, every call has
 // its result, and new events only ever add to the end.
@@ -68,12 +65,13 @@ func project(events session.Events, trim *event.Trimmed) []model.Message {
 // observations returns what the model is told about each call id.
 func observations(events session.Events) map[string]string {
 	results := map[string]string{}
+	for _, call := range events.Calls() {
+		results[call.ID] = call.Observation
+	}
 	for _, e := range events {
 		switch data := e.Data.(type) {
-		case *event.ToolCall:
-			results[data.ID] = session.InterruptedText
 		case *event.ToolResult:
-			if results[data.ID] = data.Observation; !data.Success {
+			if !data.Success {
 				results[data.ID] = "Error: " + data.Observation
 			}
 		case *event.ToolSearch:
@@ -111,7 +109,7 @@ func (c *conversation) reply(reply *event.Reply, results map[string]string) {
 	for _, call := range reply.Calls {
 		text, attempted := results[call.ID]
 		if !attempted {
-			text = notRunText
+			text = session.StoppedText
 		}
 		*c = append(*c, model.Message{Role: model.ToolResult, Text: text, CallID: call.ID, ToolName: call.Name})
 	}

@@ -56,7 +56,7 @@ func stageStep(t *rapid.T, s *session.Session) (killed bool) {
 
 func TestAnySessionGivesAWellFormedPromptThatFitsAndHasTheQuestion(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		s, room := session.New(nil, "s"), rapid.IntRange(300, 4000).Draw(t, "room")
+		s, room := session.New("s"), rapid.IntRange(300, 4000).Draw(t, "room")
 		var before []model.Message
 		request := func(question string) {
 			trims := session.Count[*event.Trimmed](s.Events())
@@ -94,7 +94,7 @@ func TestAnySessionGivesAWellFormedPromptThatFitsAndHasTheQuestion(t *testing.T)
 }
 
 func TestAKilledStepTellsUnknownOutcomesFromCallsNeverMade(t *testing.T) {
-	s := session.New(nil, "s")
+	s := session.New("s")
 	s.Stage(&event.TurnStarted{Question: "one"}, &event.Reply{Calls: []model.Call{{ID: "c1"}, {ID: "c2"}, {ID: "c3"}}},
 		&event.ToolCall{ID: "c1"}, &event.ToolResult{ID: "c1", Success: true, Observation: "seen"}, &event.ToolCall{ID: "c2"},
 		&event.TurnStarted{Question: "two"})
@@ -102,13 +102,13 @@ func TestAKilledStepTellsUnknownOutcomesFromCallsNeverMade(t *testing.T) {
 	for _, m := range Messages(s.Events()) {
 		texts = append(texts, m.Text)
 	}
-	if want := []string{"one", "", "seen", session.InterruptedText, notRunText, unansweredText, "two"}; !reflect.DeepEqual(texts, want) {
+	if want := []string{"one", "", "seen", session.InterruptedText, session.StoppedText, unansweredText, "two"}; !reflect.DeepEqual(texts, want) {
 		t.Errorf("got %q", texts)
 	}
 }
 
 func TestTrimmingIsRareAndKeepsADigestFromTheFirstTurnOn(t *testing.T) {
-	s := session.New(nil, "s")
+	s := session.New("s")
 	var messages []model.Message
 	for turn := range 200 {
 		s.Stage(&event.TurnStarted{Question: fmt.Sprintf("Question %d?", turn)})
@@ -124,7 +124,7 @@ func TestTrimmingIsRareAndKeepsADigestFromTheFirstTurnOn(t *testing.T) {
 }
 
 func TestAQuestionThatCannotFitIsRefused(t *testing.T) {
-	s := session.New(nil, "s")
+	s := session.New("s")
 	s.Stage(&event.TurnStarted{Question: strings.Repeat("long ", 1000)})
 	if _, err := Fit(s, 500); err == nil || !strings.Contains(err.Error(), "Shorten it") {
 		t.Errorf("got %v", err)

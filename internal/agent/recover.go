@@ -17,13 +17,12 @@ const (
 	swallowedTokens = 3
 	// maxMalformed allows a hint, a change of mode, and a hint in that mode.
 	maxMalformed = 4
-	maxOverflows = 4
 	// blindSteps is how often a model is held to a call while none has succeeded.
 	blindSteps = 2
 )
 
-// speaker returns the model as it is to be asked in a mode.
-func (l Loop) speaker(t *Turn, mode model.Mode) model.Model {
+// modelFor returns the model as it is to be asked in a mode.
+func (l Loop) modelFor(t *Turn, mode model.Mode) model.Model {
 	switch {
 	case mode == model.Constrained:
 		return constrained.Wrap(l.Model)
@@ -47,12 +46,12 @@ func emptiness(reply model.Reply) error {
 }
 
 // recoverFrom prepares another request after a fault, or returns the fault when that would not help.
-func (l Loop) recoverFrom(t *Turn, head *event.Context, fault error) error {
+func recoverFrom(t *Turn, mode model.Mode, fault error) error {
 	kind, inARow := model.KindOf(fault), faultsInARow(t.Session.Events().Turn())
-	canConstrain := head.Mode == model.Native && t.Terms.ToolMode == string(model.Auto)
+	canConstrain := mode == model.Native && t.Terms.ToolMode == string(model.Auto)
 	switch {
-	case kind == model.Overflow && inARow <= maxOverflows:
-		if !l.shrink(t) {
+	case kind == model.Overflow && inARow <= MaxOverflows:
+		if !t.Shrink() {
 			return fmt.Errorf("%w. The question and the tool definitions alone do not fit; shorten the question, or raise the model's contextTokens", fault)
 		}
 	case kind == model.NoTools && canConstrain:
@@ -73,7 +72,8 @@ func (l Loop) recoverFrom(t *Turn, head *event.Context, fault error) error {
 func faultsInARow(turn session.Events) int {
 	count := 0
 	for reply := range session.All[*event.Reply](turn) {
-		if count++; reply.Fault == "" {
+		count++
+		if reply.Fault == "" {
 			count = 0
 		}
 	}
@@ -116,7 +116,8 @@ func keepsFailing(turn session.Events) bool {
 				unlooked++
 			}
 		case *event.ToolResult:
-			if invalid++; data.Error != event.InvalidArguments && data.Error != event.UnknownTool {
+			invalid++
+			if data.Error != event.InvalidArguments && data.Error != event.UnknownTool {
 				invalid = 0
 			}
 		}

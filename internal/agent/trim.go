@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"spoor/internal/config"
+	"spoor/internal/lib/clip"
 	"spoor/internal/model"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
@@ -102,9 +103,9 @@ func trimFor(events session.Events, keepFrom int64, digestRoom int) *event.Trimm
 			continue
 		}
 		if question, asks := questionIn(e.Data); asks {
-			trim.Digest = append(trim.Digest, "- Asked: "+brief(question))
+			trim.Digest = append(trim.Digest, "- Asked: "+digestOf(question))
 		} else if ended, ok := e.Data.(*event.TurnEnded); ok && len(trim.Digest) > 0 && ended.Answer != "" {
-			trim.Digest[len(trim.Digest)-1] += " Answered (" + string(ended.Verdict) + "): " + brief(ended.Answer)
+			trim.Digest[len(trim.Digest)-1] += " Answered (" + string(ended.Verdict) + "): " + digestOf(ended.Answer)
 		}
 	}
 	trim.Digest = firstAndNewest(trim.Digest, digestRoom)
@@ -118,16 +119,14 @@ func firstAndNewest(lines []string, tokens int) []string {
 	}
 	tokens -= model.EstimateTokens(lines[0])
 	for i := len(lines) - 1; i > 0; i-- {
-		if tokens -= model.EstimateTokens("\n" + lines[i]); tokens < 0 {
+		tokens -= model.EstimateTokens("\n" + lines[i])
+		if tokens < 0 {
 			return slices.Delete(lines, 1, i+1)
 		}
 	}
 	return lines
 }
 
-func brief(text string) string {
-	if fitting := model.FittingBytes(text, digestTokens); fitting < len(text) {
-		text = strings.ToValidUTF8(text[:fitting], "") + "…"
-	}
-	return strings.Join(strings.Fields(text), " ")
+func digestOf(text string) string {
+	return strings.Join(strings.Fields(clip.Marked(text, model.FittingBytes(text, digestTokens), "…")), " ")
 }

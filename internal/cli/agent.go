@@ -11,6 +11,7 @@ import (
 
 	"spoor/internal/config"
 	"spoor/internal/evidence"
+	"spoor/internal/lib/fail"
 	"spoor/internal/record/session"
 	"spoor/internal/turn"
 )
@@ -96,7 +97,7 @@ func (a *app) readMessage(ctx context.Context, f *agentFlags) (err error) {
 	if f.file != "" && f.file != "-" {
 		file, err := os.Open(f.file)
 		if err != nil {
-			return turn.Errorf(turn.FailUsage, "cannot read the question: %v", err)
+			return fail.Errorf(fail.Usage, "cannot read the question: %v", err)
 		}
 		defer file.Close()
 		a.in = file

@@ -4,9 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
-	"spoor/internal/turn"
 )
 
 // agentDocument is OpenClaw's JSON for a turn, with ours under turn.
@@ -24,7 +25,7 @@ func agentDocument(t session.Turn, sessionID string, local bool) map[string]any 
 		case !t.OK:
 			status, summary = "error", "failed"
 		}
-		document = map[string]any{"runId": turn.NewID(), "status": status, "summary": summary, "result": document}
+		document = map[string]any{"runId": uuid.NewString(), "status": status, "summary": summary, "result": document}
 	}
 	document["ok"], document["turn"] = t.OK, t
 	if t.Error != nil {

@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"spoor/internal/config"
-	"spoor/internal/record/event"
+	"spoor/internal/record"
 	"spoor/internal/record/session"
-	"spoor/internal/turn"
+	"spoor/internal/scheduler"
 )
 
 // localSessions answers for `agent --local` from this home.
@@ -26,13 +26,10 @@ func (l localSessions) DefaultAgent(context.Context) (string, error) {
 }
 
 func (l localSessions) SessionKey(ctx context.Context, id string) (key string, err error) {
-	err = l.withRecord(ctx, func(_ *turn.Host, log event.Log) error {
-		heads, err := log.Sessions(ctx, event.Page{})
-		for _, head := range heads {
-			if started, err := session.Find(ctx, log, head.Key); err == nil && started.ID == id {
-				key = head.Key
-				break
-			}
+	err = l.withRecord(ctx, func(_ *scheduler.Scheduler, log record.Log) error {
+		found, err := log.Sessions(ctx, record.Query{ID: id, Limit: 1})
+		if len(found) > 0 {
+			key = found[0].Key
 		}
 		return err
 	})
@@ -40,7 +37,7 @@ func (l localSessions) SessionKey(ctx context.Context, id string) (key string, e
 }
 
 func (l localSessions) SessionID(ctx context.Context, key string) (id string, err error) {
-	err = l.withRecord(ctx, func(_ *turn.Host, log event.Log) error {
+	err = l.withRecord(ctx, func(_ *scheduler.Scheduler, log record.Log) error {
 		started, err := session.Find(ctx, log, key)
 		if err == nil {
 			id = started.ID

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"spoor/internal/cli/chat"
+	"spoor/internal/door"
 	"spoor/internal/turn"
 )
 
@@ -40,15 +41,15 @@ func (a *app) chat(cmd *cobra.Command, request turn.Request) error {
 	if err := request.Check(); err != nil {
 		return err
 	}
-	if _, err := turn.FindRoot(request.Root); err != nil {
+	if _, err := door.FindRoot(request.Root); err != nil {
 		return err
 	}
-	host, err := a.host()
+	sched, err := a.scheduler()
 	if err != nil {
 		return err
 	}
-	defer host.Close()
-	if _, err := host.Config.Current().Terms(request.Agent); err != nil {
+	defer sched.Close()
+	if _, err := sched.Host.Config.Current().Terms(request.Agent); err != nil {
 		return err
 	}
 
@@ -63,7 +64,7 @@ func (a *app) chat(cmd *cobra.Command, request turn.Request) error {
 	defer signal.Stop(interrupts)
 	a.releaseSignals()
 
-	conversation := chat.Chat{Host: host, Request: request, In: a.in, Out: a.out, Err: a.err, Interrupts: interrupts, Children: childProgress}
+	conversation := chat.Chat{Scheduler: sched, Request: request, In: a.in, Out: a.out, Err: a.err, Interrupts: interrupts, Children: childProgress}
 	short, err := conversation.Run(ctx)
 	if err == nil && short != nil {
 		return exitForTurn(*short)

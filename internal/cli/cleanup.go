@@ -12,9 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"spoor/internal/cli/terminal"
-	"spoor/internal/record/event"
-	"spoor/internal/record/session"
-	"spoor/internal/turn"
+	"spoor/internal/record"
+	"spoor/internal/scheduler"
 )
 
 // retention says which sessions may go. One goes only if every rule that was given lets it.
@@ -34,7 +33,8 @@ func (a *app) sessionsCleanupCommand() *cobra.Command {
 		Example: "  spoor sessions cleanup --older-than 30d --dry-run\n  spoor sessions cleanup --keep 500",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			given := cmd.Flags().Changed
-			switch rule.olderThan = parseAge(age); {
+			rule.olderThan = parseAge(age)
+			switch {
 			case !given("older-than") && !given("keep"):
 				return misuse(cmd, "choose a retention: --older-than 30d, --keep 500, or both. Nothing is removed without one")
 			case given("older-than") && rule.olderThan <= 0:
@@ -42,7 +42,9 @@ func (a *app) sessionsCleanupCommand() *cobra.Command {
 			case rule.keep < 0:
 				return misuse(cmd, "--keep is a number from 0")
 			}
-			return a.withRecord(cmd.Context(), func(host *turn.Host, log event.Log) error { return a.cleanUp(cmd.Context(), host, log, rule) })
+			return a.withRecord(cmd.Context(), func(sched *scheduler.Scheduler, log record.Log) error {
+				return a.cleanUp(cmd.Context(), sched, log, rule)
+			})
 		},
 	}
 	cmd.Flags().StringVar(&age, "older-than", "", "remove sessions last written more than `AGE` ago, such as 12h, 30d or 8w")
@@ -67,9 +69,9 @@ func parseAge(text string) time.Duration {
 }
 
 // expired returns the sessions that may go, and how many there are in all. A child counts as a part of its parent.
-func (r retention) expired(ctx context.Context, log event.Log) (expired []event.Head, total int, err error) {
-	summaries, _, err := session.List(ctx, log, event.Page{})
-	byKey, seen := map[string]session.Summary{}, map[string]bool{}
+func (r retention) expired(ctx context.Context, log record.Log) (expired []record.Summary, total int, err error) {
+	summaries, err := log.Sessions(ctx, record.Query{})
+	byKey, seen := map[string]record.Summary{}, map[string]bool{}
 	for _, summary := range summaries {
 		byKey[summary.Key] = summary
 	}
@@ -81,42 +83,29 @@ func (r retention) expired(ctx context.Context, log event.Log) (expired []event.
 		if seen[top.Key] {
 			continue
 		}
-		if seen[top.Key] = true; len(seen) > r.keep && time.Since(newest.Updated) >= r.olderThan {
-			expired = append(expired, event.Head{Key: top.Key, Seq: top.Events})
+		seen[top.Key] = true
+		if len(seen) > r.keep && time.Since(newest.Updated) >= r.olderThan {
+			expired = append(expired, top)
 		}
 	}
 	return expired, len(seen), err
 }
 
 // removeIfIdle leaves a session that has a turn running, or has had one since it was chosen.
-func removeIfIdle(ctx context.Context, host *turn.Host, log event.Log, head event.Head) (removed bool, err error) {
-	for _, err := range log.Read(ctx, head.Key, head.Seq) {
+func removeIfIdle(ctx context.Context, sched *scheduler.Scheduler, log record.Log, chosen record.Summary) (removed bool, err error) {
+	for _, err := range log.Read(ctx, chosen.Key, chosen.Events) {
 		return false, err
 	}
-	attempt, giveUp := context.WithCancel(ctx)
-	defer giveUp()
-	children, err := session.Children(ctx, log, head.Key)
-	if err != nil {
+	switch err := sched.DeleteIfIdle(ctx, chosen.Key); {
+	case errors.Is(err, record.ErrLeaseHeld):
+		return false, nil
+	case err != nil && !errors.Is(err, record.ErrNoSession):
 		return false, err
 	}
-	for _, child := range children { // or else its finished siblings would go before it was met
-		if unlock, err := log.Lock(attempt, child, giveUp); err == nil {
-			unlock()
-		}
-	}
-	if err = attempt.Err(); err == nil {
-		err = host.Delete(attempt, head.Key, giveUp)
-	}
-	switch {
-	case err == nil || errors.Is(err, event.ErrNoSession):
-		return true, nil
-	case attempt.Err() != nil:
-		return false, ctx.Err()
-	}
-	return false, err
+	return true, nil
 }
 
-func (a *app) cleanUp(ctx context.Context, host *turn.Host, log event.Log, rule retention) error {
+func (a *app) cleanUp(ctx context.Context, sched *scheduler.Scheduler, log record.Log, rule retention) error {
 	expired, total, err := rule.expired(ctx, log)
 	if err != nil {
 		return err
@@ -125,17 +114,18 @@ func (a *app) cleanUp(ctx context.Context, host *turn.Host, log event.Log, rule 
 	if rule.dryRun {
 		verb = "would delete"
 	}
-	for _, head := range expired {
+	for _, old := range expired {
 		if !rule.dryRun {
-			if removed, err := removeIfIdle(ctx, host, log, head); err != nil {
+			if removed, err := removeIfIdle(ctx, sched, log, old); err != nil {
 				return err
 			} else if !removed {
-				a.warn("session " + head.Key + " is in use, so it stays")
+				a.warn("session " + old.Key + " is in use, so it stays")
 				continue
 			}
 		}
-		if deleted = append(deleted, head.Key); !a.json {
-			fmt.Fprintln(a.out, verb, terminal.Line(head.Key, 0))
+		deleted = append(deleted, old.Key)
+		if !a.json {
+			fmt.Fprintln(a.out, verb, terminal.Line(old.Key, 0))
 		}
 	}
 	if a.json {

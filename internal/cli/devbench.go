@@ -8,7 +8,7 @@ import (
 
 	"spoor/internal/config"
 	"spoor/internal/devbench"
-	"spoor/internal/turn"
+	"spoor/internal/lib/fail"
 )
 
 func (a *app) devbenchCommand() *cobra.Command {
@@ -23,7 +23,7 @@ func (a *app) devbenchCommand() *cobra.Command {
 			}
 			bench, err := devbench.New(options)
 			if err != nil {
-				return turn.Errorf(turn.FailUsage, "%v", err)
+				return fail.Errorf(fail.Usage, "%v", err)
 			}
 			defer bench.Close()
 			return bench.Server().Run(cmd.Context(), &mcp.StdioTransport{})

@@ -9,7 +9,6 @@ import (
 	"spoor/internal/cli/doctor"
 	"spoor/internal/cli/terminal"
 	"spoor/internal/config"
-	"spoor/internal/turn"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
@@ -25,9 +24,9 @@ func (a *app) doctorCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			host := turn.NewHost(live, version())
-			defer host.Close()
-			findings, err := doctor.Examine(cmd.Context(), host, options)
+			sched := newScheduler(live)
+			defer sched.Close()
+			findings, err := doctor.Examine(cmd.Context(), sched.Host, options)
 			if err != nil {
 				return err
 			}

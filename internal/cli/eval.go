@@ -10,6 +10,8 @@ import (
 
 	"spoor/internal/cli/eval"
 	"spoor/internal/cli/terminal"
+	"spoor/internal/lib/fail"
+	"spoor/internal/scheduler"
 	"spoor/internal/turn"
 )
 
@@ -48,11 +50,11 @@ func (a *app) evalCommand() *cobra.Command {
 }
 
 func (a *app) evaluate(cmd *cobra.Command, suite *eval.Suite, f evalFlags) error {
-	host, err := a.host()
+	sched, err := a.scheduler()
 	if err != nil {
 		return err
 	}
-	defer host.Close()
+	defer sched.Close()
 	var junit *os.File
 	if f.junit != "" { // a path that cannot be written should not cost an hour's run
 		if junit, err = os.Create(f.junit); err != nil {
@@ -61,7 +63,7 @@ func (a *app) evaluate(cmd *cobra.Command, suite *eval.Suite, f evalFlags) error
 		defer junit.Close()
 	}
 	f.request.Root = cmp.Or(f.request.Root, suite.Root)
-	report, stopped := a.runSuite(cmd, host, suite, f)
+	report, stopped := a.runSuite(cmd, sched, suite, f)
 	if stopped != nil && len(report.Cases) == 0 {
 		return stopped
 	}
@@ -75,8 +77,8 @@ func (a *app) evaluate(cmd *cobra.Command, suite *eval.Suite, f evalFlags) error
 	}
 	switch {
 	case stopped != nil:
-		a.complain(turn.FailureOf(stopped))
-		return exitFor(turn.FailureOf(stopped))
+		a.complain(fail.Of(stopped))
+		return exitFor(fail.Of(stopped))
 	case report.Failed > 0:
 		return exitFellShort
 	case report.Skipped > 0:
@@ -86,7 +88,7 @@ func (a *app) evaluate(cmd *cobra.Command, suite *eval.Suite, f evalFlags) error
 }
 
 // runSuite prints each row as it is known: to stdout as the table, or to stderr when stdout is for JSON.
-func (a *app) runSuite(cmd *cobra.Command, host *turn.Host, suite *eval.Suite, f evalFlags) (eval.Report, error) {
+func (a *app) runSuite(cmd *cobra.Command, sched *scheduler.Scheduler, suite *eval.Suite, f evalFlags) (eval.Report, error) {
 	table, progress := a.out, terminal.NewProgress(a.err)
 	defer progress.Doing("")
 	if a.json {
@@ -108,7 +110,7 @@ func (a *app) runSuite(cmd *cobra.Command, host *turn.Host, suite *eval.Suite, f
 			name, strings.Repeat(" ", nameColumns-terminal.Width(name)), r.Verdict, float64(r.Millis)/1000, r.Session, terminal.Line(strings.Join(r.Reasons, "; "), 200))
 		fmt.Fprintln(table, strings.TrimRight(row, " "))
 	}
-	return eval.Run(cmd.Context(), host, suite, f.request, f.repeat, starting, done)
+	return eval.Run(cmd.Context(), sched, suite, f.request, f.repeat, starting, done)
 }
 
 func (a *app) printReport(report eval.Report) error {

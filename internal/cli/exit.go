@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"spoor/internal/cli/terminal"
+	"spoor/internal/lib/fail"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
-	"spoor/internal/turn"
 )
 
 // exit is the outcome of a command that has said all there is to say.
@@ -30,7 +30,7 @@ func (e exit) Error() string { return fmt.Sprint("exit ", int(e)) }
 
 // misuse is a mistake on the command line.
 func misuse(cmd *cobra.Command, format string, args ...any) error {
-	return turn.Errorf(turn.FailUsage, "%s\nRun `%s --help` for more.", fmt.Sprintf(format, args...), cmd.CommandPath())
+	return fail.Errorf(fail.Usage, "%s\nRun `%s --help` for more.", fmt.Sprintf(format, args...), cmd.CommandPath())
 }
 
 // exitCode reports an error that no command has reported yet.
@@ -41,7 +41,7 @@ func (a *app) exitCode(err error, args []string) int {
 	if code, reported := errors.AsType[exit](err); reported {
 		return int(code)
 	}
-	failure := turn.FailureOf(err)
+	failure := fail.Of(err)
 	a.complain(failure)
 	if a.json || slices.Contains(args, "--json") { // parsing may have stopped before the flag
 		_ = a.printJSON(map[string]any{"ok": false, "error": failure}) // the message is on stderr already
@@ -49,11 +49,11 @@ func (a *app) exitCode(err error, args []string) int {
 	return int(exitFor(failure))
 }
 
-func exitFor(failure *event.Failure) exit {
+func exitFor(failure *fail.Error) exit {
 	switch failure.Type {
-	case turn.FailUsage, turn.FailConfig, turn.FailNotFound:
+	case fail.Usage, fail.Config, fail.NotFound:
 		return exitUsage
-	case turn.FailCancelled:
+	case fail.Cancelled:
 		return exitInterrupted
 	}
 	return exitFailed
@@ -72,7 +72,7 @@ func exitForTurn(t session.Turn) error {
 	return exitFellShort
 }
 
-func (a *app) complain(failure *event.Failure) {
+func (a *app) complain(failure *fail.Error) {
 	fmt.Fprintln(a.err, terminal.PaintFor(a.err).With(terminal.Red, "spoor:"), terminal.Safe(strings.TrimSpace(failure.Message)))
 }
 

@@ -10,10 +10,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"spoor/internal/cli/terminal"
+	"spoor/internal/lib/fail"
+	"spoor/internal/record"
 	"spoor/internal/record/event"
-	"spoor/internal/record/sqlite"
 	"spoor/internal/record/trajectory"
-	"spoor/internal/turn"
+	"spoor/internal/scheduler"
 )
 
 func (a *app) exportCommand() *cobra.Command {
@@ -38,14 +39,14 @@ func (a *app) exportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.withRecord(cmd.Context(), func(host *turn.Host, log event.Log) error {
-				key, err := findSession(cmd.Context(), log, key, agent, defaultAgent(host))
+			return a.withRecord(cmd.Context(), func(sched *scheduler.Scheduler, log record.Log) error {
+				key, err := findSession(cmd.Context(), log, key, agent, defaultAgent(sched))
 				if err != nil {
 					return err
 				}
-				export, err := a.export(cmd.Context(), host, log, key, dir, format)
+				export, err := a.export(cmd.Context(), sched, log, key, dir, format)
 				if errors.Is(err, trajectory.ErrOccupied) {
-					return turn.Errorf(turn.FailUsage, "%v", err)
+					return fail.Errorf(fail.Usage, "%v", err)
 				} else if err != nil {
 					return explainMissing(err, key)
 				}
@@ -62,15 +63,15 @@ func (a *app) exportCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) export(ctx context.Context, host *turn.Host, log event.Log, key, dir, format string) (trajectory.Export, error) {
-	s := trajectory.Session{Key: key, Events: log.(*sqlite.Log).Snapshot(ctx, key), Version: version()}
+func (a *app) export(ctx context.Context, sched *scheduler.Scheduler, log record.Log, key, dir, format string) (trajectory.Export, error) {
+	s := trajectory.Session{Key: key, Events: log.Snapshot(ctx, key), Version: version()}
 	switch format {
 	case "html":
 		return exportPage(dir, s)
 	case "atif":
 		return trajectory.WriteATIF(dir, s)
 	}
-	signer, err := trajectory.SigningKey(host.Config.Current().Home)
+	signer, err := trajectory.SigningKey(sched.Host.Config.Current().Home)
 	if err != nil {
 		return trajectory.Export{}, err
 	}
@@ -81,14 +82,15 @@ func exportPage(dir string, s trajectory.Session) (export trajectory.Export, err
 	export.Dir = dir
 	export.Files, err = exportHTML(dir, s.Key, func(yield func(event.Event, error) bool) {
 		for stored, err := range s.Events {
-			e := event.Event{Seq: stored.Seq, Time: stored.Time}
+			var e event.Event
 			if err == nil {
-				e.Data, err = event.Unmarshal(stored.Type, stored.Body)
+				e, err = stored.Decode()
 			}
 			if started, ok := e.Data.(*event.SessionStarted); ok {
 				export.SessionID = started.ID
 			}
-			if export.EventCount++; !yield(e, err) {
+			export.EventCount++
+			if !yield(e, err) {
 				return
 			}
 		}

@@ -13,8 +13,8 @@ import (
 
 	"spoor/internal/cli/terminal"
 	"spoor/internal/config"
+	"spoor/internal/door"
 	"spoor/internal/gateway"
-	"spoor/internal/turn"
 )
 
 // shortToken is the length below which a token could be guessed.
@@ -51,7 +51,7 @@ Clients need a token: gateway.auth.token in the config, or else the one generate
 }
 
 func (a *app) runGateway(ctx context.Context, root string, port *uint16) error {
-	root, err := turn.FindRoot(root)
+	root, err := door.FindRoot(root)
 	if err != nil {
 		return err
 	}
@@ -59,10 +59,10 @@ func (a *app) runGateway(ctx context.Context, root string, port *uint16) error {
 	if err != nil {
 		return err
 	}
-	host := turn.NewHost(live, version())
-	defer host.Close()
+	sched := newScheduler(live)
+	defer sched.Close()
 	logger := a.gatewayLogger()
-	g, err := gateway.New(ctx, host, root, logger)
+	g, err := gateway.New(ctx, sched, root, logger)
 	if err != nil {
 		return err
 	}

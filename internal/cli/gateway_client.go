@@ -9,7 +9,8 @@ import (
 
 	"spoor/internal/cli/terminal"
 	"spoor/internal/config"
-	"spoor/internal/gateway"
+	"spoor/internal/door"
+	"spoor/internal/gateway/client"
 	"spoor/internal/record/session"
 	"spoor/internal/turn"
 )
@@ -25,8 +26,8 @@ func checkGatewayFlag(cmd *cobra.Command, address string) error {
 }
 
 // gatewayClient reaches the gateway at address, or this home's own when that is "".
-func (a *app) gatewayClient(address string) (*gateway.Client, error) {
-	return gateway.NewClient(address, os.Getenv("SPOOR_TOKEN"), func() (*config.Config, error) {
+func (a *app) gatewayClient(address string) (*client.Client, error) {
+	return client.New(address, os.Getenv("SPOOR_TOKEN"), func() (*config.Config, error) {
 		at, err := config.Locate(a.configFlag)
 		if err != nil {
 			return nil, err
@@ -44,13 +45,13 @@ func (a *app) askGateway(ctx context.Context, address string, request turn.Reque
 }
 
 // runRemotely runs a turn in a gateway, with its progress on stderr.
-func (a *app) runRemotely(ctx context.Context, client *gateway.Client, request turn.Request) session.Turn {
+func (a *app) runRemotely(ctx context.Context, client *client.Client, request turn.Request) session.Turn {
 	progress := terminal.NewProgress(a.err)
 	progress.Doing("asking the gateway")
 	request.Watcher = turn.Watcher{Waiting: progress.Waiting, Event: progress.Event}
 	result := client.Run(ctx, request)
 	progress.Doing("")
-	if result.Root != "" && !turn.SameFolder(result.Root, ".") {
+	if result.Root != "" && !door.SameFolder(result.Root, ".") {
 		a.warn(fmt.Sprintf("the gateway answered about its root, %s, and not about the current folder", result.Root))
 	}
 	return result

@@ -5,24 +5,27 @@ import (
 	"fmt"
 
 	"spoor/internal/cli/terminal"
+	"spoor/internal/config/policy"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
+	"spoor/internal/scheduler"
 	"spoor/internal/turn"
 )
 
 // runLocally runs a turn and its children in this process, with its progress on stderr.
 func (a *app) runLocally(ctx context.Context, request turn.Request) session.Turn {
-	host, err := a.host()
+	sched, err := a.scheduler()
 	if err != nil {
 		return turn.Failed(request.Session, err)
 	}
-	defer host.Close()
+	defer sched.Close()
 	progress := terminal.NewProgress(a.err)
 	defer progress.Doing("")
 	progress.Doing("starting")
 	request.Watcher = turn.Watcher{Waiting: progress.Waiting, Event: progress.Event, Delta: progress.Delta, Log: progress.Note, Child: childProgress(progress)}
-	request.Approve = a.approver(progress)
-	result, _ := host.RunAndSettle(ctx, request) // the turn carries its error
+	request.Approve = terminal.Approver(a.in, progress)
+	request.Principal = policy.Owner()
+	result, _ := sched.Ask(ctx, scheduler.Request{Request: request, WaitForChildren: true}) // the turn carries its error
 	return result
 }
 

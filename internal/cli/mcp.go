@@ -11,8 +11,8 @@ import (
 
 	"spoor/internal/cli/terminal"
 	"spoor/internal/config"
+	"spoor/internal/lib/fail"
 	"spoor/internal/lib/json5"
-	"spoor/internal/turn"
 )
 
 func (a *app) mcpCommand() *cobra.Command {
@@ -33,7 +33,7 @@ func chooseServers(c *config.Config, args []string) ([]string, error) {
 	case slices.Contains(names, args[0]):
 		return args, nil
 	}
-	return nil, turn.Errorf(turn.FailNotFound, "there is no MCP server %q; the servers are: %s", args[0], cmp.Or(strings.Join(names, ", "), "none"))
+	return nil, fail.Errorf(fail.NotFound, "there is no MCP server %q; the servers are: %s", args[0], cmp.Or(strings.Join(names, ", "), "none"))
 }
 
 // onServers makes a command that works on the chosen servers of the config.

@@ -11,7 +11,7 @@ import (
 
 	"spoor/internal/cli/terminal"
 	"spoor/internal/config"
-	"spoor/internal/turn"
+	"spoor/internal/lib/fail"
 )
 
 // addFlags describe a new server.
@@ -150,7 +150,7 @@ func (a *app) tryServer(ctx context.Context, c *config.Config, name string) erro
 		for _, i := range p.issues {
 			faults = append(faults, i.Message)
 		}
-		return turn.Errorf(turn.FailServer, "%s\nNothing was saved. --no-probe saves it anyway.", strings.Join(faults, "\n"))
+		return fail.Errorf(fail.Server, "%s\nNothing was saved. --no-probe saves it anyway.", strings.Join(faults, "\n"))
 	}
 	if !a.json {
 		a.printProbes(probes)

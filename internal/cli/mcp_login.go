@@ -9,8 +9,8 @@ import (
 
 	"spoor/internal/cli/terminal"
 	"spoor/internal/config"
+	"spoor/internal/lib/fail"
 	"spoor/internal/lib/redact"
-	"spoor/internal/turn"
 )
 
 func (a *app) mcpLoginCommand() *cobra.Command {
@@ -23,7 +23,7 @@ func (a *app) mcpLoginCommand() *cobra.Command {
 		if _, inConfig := errors.AsType[*config.Error](err); inConfig || cmd.Context().Err() != nil {
 			return cmp.Or(cmd.Context().Err(), err)
 		} else if err != nil {
-			return turn.Errorf(turn.FailServer, "%s", redact.New(c.Secrets...).Text(err.Error()))
+			return fail.Errorf(fail.Server, "%s", redact.New(c.Secrets...).Text(err.Error()))
 		}
 		return a.printAccount("Signed in to", names[0])
 	})

@@ -9,13 +9,12 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"spoor/internal/agent/provider"
 	"spoor/internal/cli/doctor"
 	"spoor/internal/cli/terminal"
 	"spoor/internal/config"
+	"spoor/internal/config/policy"
 	"spoor/internal/door"
 	"spoor/internal/model"
-	"spoor/internal/turn"
 )
 
 // probeFlags say for whom servers are checked.
@@ -56,17 +55,19 @@ func (f probeFlags) probe(ctx context.Context, c *config.Config, names []string,
 	if err != nil {
 		return nil, err
 	}
-	scope := door.Scope{Agent: terms.Agent, Model: provider.Ref(terms, terms.Model), Sender: f.sender}
-	if scope.Root, err = turn.FindRoot(f.root); err != nil {
+	root, err := door.FindRoot(f.root)
+	if err != nil {
 		return nil, err
 	}
+	scope := door.NewScope(policy.SenderOrOwner(f.sender), terms, root)
 	d := fixedDoor(c)
 	defer d.Close()
 	probes := make([]probed, len(names))
 	var probing errgroup.Group
 	for i, name := range names {
 		p := &probes[i]
-		if p.Name, p.issues = name, setupIssues(c, name, f.sender); !c.MCP.Servers[name].IsEnabled() {
+		p.Name, p.issues = name, setupIssues(c, name, f.sender)
+		if !c.MCP.Servers[name].IsEnabled() {
 			p.Skipped = "it is disabled"
 		} else if connect && !hasError(p.issues) {
 			probing.Go(func() error { return p.connect(ctx, d, scope) })
@@ -84,8 +85,8 @@ func (p *probed) connect(ctx context.Context, d *door.Door, scope door.Scope) er
 	for _, fault := range catalog.Faults(p.Server) {
 		p.issues = append(p.issues, issue{doctor.Fault, fault})
 	}
-	for _, doubt := range catalog.Doubts(p.Server) {
-		p.issues = append(p.issues, issue{doctor.Warning, doubt})
+	for _, rule := range catalog.IneffectiveRules(p.Server) {
+		p.issues = append(p.issues, issue{doctor.Warning, rule})
 	}
 	for _, tool := range catalog.Tools {
 		if tool.Filtered {
@@ -122,12 +123,12 @@ func (a *app) printTools(p probed) {
 	for _, tool := range p.tools {
 		remark := tool.Description
 		switch {
-		case tool.Objection != "":
-			remark = "(withheld: " + tool.Objection + ")"
+		case tool.Withheld != "":
+			remark = "(withheld: " + tool.Withheld + ")"
 		case tool.NeedsApproval:
 			remark = "(asks first) " + remark
 		}
-		if tool.Objection == "" {
+		if tool.Withheld == "" {
 			offered = append(offered, tool.Definition())
 		}
 		rows = append(rows, []string{"  " + tool.Name, terminal.Line(remark, 80)})

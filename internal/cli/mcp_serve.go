@@ -7,11 +7,11 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
+	"spoor/internal/config/policy"
 	"spoor/internal/door"
 	"spoor/internal/door/mcpserve"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
-	"spoor/internal/turn"
 )
 
 func (a *app) mcpServeCommand() *cobra.Command {
@@ -26,43 +26,41 @@ func (a *app) mcpServeCommand() *cobra.Command {
 }
 
 func (a *app) serveMCP(ctx context.Context, agent, root string) error {
-	host, err := a.host()
+	sched, err := a.scheduler()
 	if err != nil {
 		return err
 	}
-	defer host.Close()
-	terms, err := host.Config.Current().Terms(agent)
+	defer sched.Close()
+	terms, err := sched.Host.Config.Current().Terms(agent)
 	if err != nil {
 		return err
 	}
-	scope := door.Scope{Agent: terms.Agent}
-	if scope.Root, err = turn.FindRoot(root); err != nil {
+	if root, err = door.FindRoot(root); err != nil {
 		return err
 	}
-	scope.Builtins = host.Builtins(host.Config.Current(), scope)
+	scope := sched.Host.Scope(policy.Owner(), terms, root)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() { // servers start while the record opens
-		if catalog, err := host.Door.Catalog(ctx, scope); err == nil {
+		if catalog, err := sched.Host.Door.Catalog(ctx, scope); err == nil {
 			for _, warning := range catalog.Warnings {
-				a.warn(warning)
+				a.warn(warning.String())
 			}
 		}
 	}()
-	log, err := host.Log(ctx)
+	store, err := sched.Host.Store(ctx)
 	if err != nil {
 		return err
 	}
 	key := "mcp-" + session.NewKey()
-	fmt.Fprintf(a.err, "Serving agent %q on stdio. `spoor sessions calls %s` shows the calls.\n", scope.Agent, key)
-	started := event.SessionStarted{ID: turn.NewID(), Agent: scope.Agent, Root: scope.Root, Version: host.Version}
-	record := mcpserve.Recorder(log, host.Door, scope, key, started)
+	fmt.Fprintf(a.err, "Serving agent %q on stdio. `spoor sessions calls %s` shows the calls.\n", terms.Agent, key)
+	recorded := mcpserve.NewCaller(sched.Host.Recorder(store), sched.Host.Door, scope, key)
 	// The SDK waits for running calls when it is stopped, and does not tell them.
 	call := func(request context.Context, r door.Request, meta map[string]any) (*event.ToolResult, error) {
 		request, end := context.WithCancel(request)
 		defer end()
 		defer context.AfterFunc(ctx, end)()
-		return record(request, r, meta)
+		return recorded(request, r, meta)
 	}
-	return mcpserve.Serve(ctx, host.Door, scope, call, host.Version, &mcp.StdioTransport{})
+	return mcpserve.Serve(ctx, sched.Host.Door, scope, call, sched.Host.Version, &mcp.StdioTransport{})
 }

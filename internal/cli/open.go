@@ -20,13 +20,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"spoor/internal/config"
+	"spoor/internal/door"
 	"spoor/internal/gateway"
+	"spoor/internal/gateway/client"
 	"spoor/internal/gateway/viewer"
 	"spoor/internal/lib/wholefile"
+	"spoor/internal/record"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
 	"spoor/internal/record/trajectory"
-	"spoor/internal/turn"
+	"spoor/internal/scheduler"
 )
 
 const (
@@ -59,15 +62,15 @@ func (a *app) openSession(ctx context.Context, args []string, show func(link str
 	if err != nil {
 		return err
 	}
-	host := turn.NewHost(live, version())
-	defer host.Close()
-	log, err := host.Log(ctx)
+	sched := newScheduler(live)
+	defer sched.Close()
+	log, err := sched.Host.Store(ctx)
 	if err != nil {
 		return err
 	}
 	key, started := "", &event.SessionStarted{}
-	if heads, err := log.Sessions(ctx, event.Page{Limit: 1}); len(args) > 0 || len(heads) > 0 || err != nil {
-		if key, err = sessionKey(ctx, host, log, args); err != nil {
+	if heads, err := log.Sessions(ctx, record.Query{Limit: 1}); len(args) > 0 || len(heads) > 0 || err != nil {
+		if key, err = sessionKey(ctx, sched, log, args); err != nil {
 			return err
 		}
 		if started, err = session.Find(ctx, log, key); err != nil {
@@ -78,38 +81,38 @@ func (a *app) openSession(ctx context.Context, args []string, show func(link str
 		show(link)
 		return nil
 	}
-	return a.serveViewer(ctx, host, key, started.Root, show)
+	return a.serveViewer(ctx, sched, key, started.Root, show)
 }
 
 // linkToGateway asks the gateway at the configured address, if it has the session: another home's may share the token.
 func linkToGateway(ctx context.Context, c *config.Config, key, id string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, gatewayPatience)
 	defer cancel()
-	client, err := gateway.NewClient("", "", func() (*config.Config, error) { return c, nil })
+	client, err := client.New("", "", func() (*config.Config, error) { return c, nil })
 	if err != nil {
 		return "", err
 	}
 	if key != "" {
 		if found, err := client.SessionID(ctx, key); err != nil || found != id {
-			return "", cmp.Or(err, event.ErrNoSession)
+			return "", cmp.Or(err, record.ErrNoSession)
 		}
 	}
 	return client.ViewerLink(ctx, key)
 }
 
 // serveViewer runs a gateway on a free port. Questions are about the session's project, if that is still there.
-func (a *app) serveViewer(ctx context.Context, host *turn.Host, key, root string, show func(link string)) error {
-	root, err := turn.FindRoot(root)
+func (a *app) serveViewer(ctx context.Context, sched *scheduler.Scheduler, key, root string, show func(link string)) error {
+	root, err := door.FindRoot(root)
 	if err != nil {
-		if root, err = turn.FindRoot(""); err != nil {
+		if root, err = door.FindRoot(""); err != nil {
 			return err
 		}
 	}
-	token, err := host.Config.Current().OwnerToken()
+	token, err := sched.Host.Config.Current().OwnerToken()
 	if err != nil {
 		return err
 	}
-	g, err := gateway.New(ctx, host, root, slog.New(slog.NewTextHandler(a.err, &slog.HandlerOptions{Level: slog.LevelError})))
+	g, err := gateway.New(ctx, sched, root, slog.New(slog.NewTextHandler(a.err, &slog.HandlerOptions{Level: slog.LevelError})))
 	if err != nil {
 		return err
 	}
@@ -132,7 +135,7 @@ func (a *app) serveViewer(ctx context.Context, host *turn.Host, key, root string
 }
 
 func linkTo(ctx context.Context, address net.Addr, token, key string) (string, error) {
-	client, err := gateway.NewClient("http://"+address.String(), token, nil)
+	client, err := client.New("http://"+address.String(), token, nil)
 	if err != nil {
 		return "", err
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"spoor/internal/config"
-	"spoor/internal/turn"
 )
 
 // app is what every command shares.
@@ -123,13 +122,4 @@ func (a *app) watchConfig() (*config.Live, error) {
 		a.warn(warning)
 	}
 	return live, nil
-}
-
-// host returns a Host that the caller must Close.
-func (a *app) host() (*turn.Host, error) {
-	live, err := a.watchConfig()
-	if err != nil {
-		return nil, err
-	}
-	return turn.NewHost(live, version()), nil
 }

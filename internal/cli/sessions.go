@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"spoor/internal/cli/terminal"
-	"spoor/internal/config"
-	"spoor/internal/record/event"
+	"spoor/internal/lib/fail"
+	"spoor/internal/record"
 	"spoor/internal/record/session"
-	"spoor/internal/turn"
+	"spoor/internal/scheduler"
 )
 
 func (a *app) sessionsCommand() *cobra.Command {
@@ -33,29 +33,9 @@ func (a *app) sessionsCommand() *cobra.Command {
 	return cmd
 }
 
-// withRecord opens the record for a command that reads or prunes it. A broken config must not lock anyone out of that.
-func (a *app) withRecord(ctx context.Context, use func(*turn.Host, event.Log) error) error {
-	at, err := config.Locate(a.configFlag)
-	if err != nil {
-		return err
-	}
-	live, err := config.Watch(at)
-	if err != nil {
-		a.warn(err.Error())
-		live = config.Defaults(at)
-	}
-	host := turn.NewHost(live, version())
-	defer host.Close()
-	log, err := host.Log(ctx)
-	if err != nil {
-		return err
-	}
-	return use(host, log)
-}
-
 // findSession returns the key of the session that was named. A bare key, as `spoor agent` takes it, also stands
 // for agent:ID:KEY. A chosen agent's is taken first. Else the key itself is, then the usual agent's, then the only one.
-func findSession(ctx context.Context, log event.Log, key, chosen, usual string) (string, error) {
+func findSession(ctx context.Context, log record.Log, key, chosen, usual string) (string, error) {
 	scoped := func(agent string) string { return "agent:" + agent + ":" + key }
 	guesses := []string{key}
 	if chosen != "" {
@@ -64,11 +44,11 @@ func findSession(ctx context.Context, log event.Log, key, chosen, usual string) 
 		guesses = append(guesses, scoped(usual))
 	}
 	for _, guess := range guesses {
-		if _, err := session.Find(ctx, log, guess); !errors.Is(err, event.ErrNoSession) {
+		if _, err := session.Find(ctx, log, guess); !errors.Is(err, record.ErrNoSession) {
 			return guess, err
 		}
 	}
-	heads, err := log.Sessions(ctx, event.Page{Prefix: "agent:"})
+	heads, err := log.Sessions(ctx, record.Query{Prefix: "agent:"})
 	var found []string
 	for _, head := range heads {
 		if chosen == "" && head.Key == scoped(agentOfKey(head.Key)) {
@@ -77,45 +57,45 @@ func findSession(ctx context.Context, log event.Log, key, chosen, usual string) 
 	}
 	switch len(found) {
 	case 0:
-		return "", cmp.Or(err, explainMissing(event.ErrNoSession, key))
+		return "", cmp.Or(err, explainMissing(record.ErrNoSession, key))
 	case 1:
 		return found[0], nil
 	}
 	slices.Sort(found)
-	return "", turn.Errorf(turn.FailUsage, "%q could be %s; give the whole key", key, strings.Join(found, " or "))
+	return "", fail.Errorf(fail.Usage, "%q could be %s; give the whole key", key, strings.Join(found, " or "))
 }
 
 // defaultAgent is "" when the config leaves the choice open.
-func defaultAgent(host *turn.Host) string {
-	terms, _ := host.Config.Current().Terms("")
+func defaultAgent(sched *scheduler.Scheduler) string {
+	terms, _ := sched.Host.Config.Current().Terms("")
 	return terms.Agent
 }
 
 // sessionKey returns the key of the session that was named, or of the latest.
-func sessionKey(ctx context.Context, host *turn.Host, log event.Log, args []string) (string, error) {
+func sessionKey(ctx context.Context, sched *scheduler.Scheduler, log record.Log, args []string) (string, error) {
 	if len(args) > 0 {
-		return findSession(ctx, log, args[0], "", defaultAgent(host))
+		return findSession(ctx, log, args[0], "", defaultAgent(sched))
 	}
-	heads, err := log.Sessions(ctx, event.Page{Limit: 1})
+	heads, err := log.Sessions(ctx, record.Query{Limit: 1})
 	if len(heads) == 0 {
-		return "", cmp.Or(err, turn.Errorf(turn.FailNotFound, "there are no sessions yet; `spoor ask` starts one"))
+		return "", cmp.Or(err, fail.Errorf(fail.NotFound, "there are no sessions yet; `spoor ask` starts one"))
 	}
 	return heads[0].Key, nil
 }
 
 func explainMissing(err error, key string) error {
-	if errors.Is(err, event.ErrNoSession) {
-		return turn.Errorf(turn.FailNotFound, "there is no session %q; `spoor sessions list` shows them", key)
+	if errors.Is(err, record.ErrNoSession) {
+		return fail.Errorf(fail.NotFound, "there is no session %q; `spoor sessions list` shows them", key)
 	}
 	return err
 }
 
-func (a *app) sessionCommand(use, short string, show func(context.Context, event.Log, string) error) *cobra.Command {
+func (a *app) sessionCommand(use, short string, show func(context.Context, record.Log, string) error) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: use, Short: short, Args: takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withRecord(cmd.Context(), func(host *turn.Host, log event.Log) error {
-				key, err := sessionKey(cmd.Context(), host, log, args)
+			return a.withRecord(cmd.Context(), func(sched *scheduler.Scheduler, log record.Log) error {
+				key, err := sessionKey(cmd.Context(), sched, log, args)
 				if err != nil {
 					return err
 				}
@@ -136,7 +116,7 @@ func (a *app) sessionsListCommand() *cobra.Command {
 			if limit != "all" && (err != nil || count < 1) {
 				return misuse(cmd, "--limit is a number from 1, or all")
 			}
-			return a.withRecord(cmd.Context(), func(_ *turn.Host, log event.Log) error {
+			return a.withRecord(cmd.Context(), func(_ *scheduler.Scheduler, log record.Log) error {
 				return a.listSessions(cmd.Context(), log, min(count, 1<<30))
 			})
 		},
@@ -146,8 +126,8 @@ func (a *app) sessionsListCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) listSessions(ctx context.Context, log event.Log, limit int) error {
-	summaries, more, err := session.List(ctx, log, event.Page{Limit: limit})
+func (a *app) listSessions(ctx context.Context, log record.Log, limit int) error {
+	summaries, more, err := session.List(ctx, log, record.Query{Limit: limit})
 	switch {
 	case err != nil:
 		return err
@@ -170,7 +150,7 @@ func (a *app) listSessions(ctx context.Context, log event.Log, limit int) error 
 	return nil
 }
 
-func (a *app) showSession(ctx context.Context, log event.Log, key string) error {
+func (a *app) showSession(ctx context.Context, log record.Log, key string) error {
 	turns, err := session.Turns(ctx, log, key)
 	switch {
 	case err != nil:
@@ -197,7 +177,7 @@ func (a *app) showSession(ctx context.Context, log event.Log, key string) error 
 	return nil
 }
 
-func (a *app) showCalls(ctx context.Context, log event.Log, key string) error {
+func (a *app) showCalls(ctx context.Context, log record.Log, key string) error {
 	calls, err := session.AllCalls(ctx, log, key)
 	switch {
 	case err != nil:
@@ -219,8 +199,8 @@ func (a *app) sessionsDeleteCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "delete KEY...", Short: "Remove whole sessions for good", Args: takes(1, 1<<20),
 		RunE: func(cmd *cobra.Command, keys []string) error {
-			return a.withRecord(cmd.Context(), func(host *turn.Host, log event.Log) error {
-				return a.deleteSessions(cmd.Context(), host, log, keys)
+			return a.withRecord(cmd.Context(), func(sched *scheduler.Scheduler, log record.Log) error {
+				return a.deleteSessions(cmd.Context(), sched, log, keys)
 			})
 		},
 	}
@@ -230,15 +210,15 @@ func (a *app) sessionsDeleteCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) deleteSessions(ctx context.Context, host *turn.Host, log event.Log, keys []string) (err error) {
+func (a *app) deleteSessions(ctx context.Context, sched *scheduler.Scheduler, log record.Log, keys []string) (err error) {
 	for i, key := range keys { // a misspelt or doubtful key stops the command before anything is gone
 		if keys[i], err = findSession(ctx, log, key, "", ""); err != nil {
 			return err
 		}
 	}
 	for _, key := range keys {
-		err := host.Delete(ctx, key, func() { a.warn("a turn is running on " + key + "; waiting for it") })
-		if err != nil && !errors.Is(err, event.ErrNoSession) {
+		err := sched.Delete(ctx, key, func() { a.warn("a turn is running on " + key + "; waiting for it") })
+		if err != nil && !errors.Is(err, record.ErrNoSession) {
 			return err
 		}
 		if !a.json {

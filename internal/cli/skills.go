@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"spoor/internal/agent/provider"
 	"spoor/internal/cli/terminal"
 	"spoor/internal/config"
 	"spoor/internal/config/policy"
+	"spoor/internal/door"
 	"spoor/internal/lib/redact"
 	"spoor/internal/workspace/skill"
 )
@@ -44,7 +44,7 @@ func (a *app) listSkills(c *config.Config, agent string) error {
 		return err
 	}
 	skills, secrets := skill.Load(c, terms.Agent), redact.New(c.Secrets...)
-	objection := c.Policy(terms.Agent, provider.PolicyRef(terms, terms.Model), "").Objection(policy.Tool{Name: skill.ToolName})
+	objection := door.NewScope(policy.Owner(), terms, "").Rules(c).Policy.Objection(policy.Tool{Name: skill.ToolName})
 	for i := range skills {
 		s := &skills[i]
 		if s.Description = secrets.Text(s.Description); s.Active && objection != "" {

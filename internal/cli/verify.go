@@ -14,9 +14,9 @@ import (
 	"spoor/internal/cli/terminal"
 	"spoor/internal/config"
 	"spoor/internal/devbench"
+	"spoor/internal/lib/fail"
 	"spoor/internal/record/event"
 	"spoor/internal/record/trajectory"
-	"spoor/internal/turn"
 )
 
 func (a *app) verifyCommand() *cobra.Command {
@@ -114,9 +114,9 @@ func (a *app) printPublicKey() error {
 
 func (a *app) verify(ctx context.Context, dir string, options trajectory.Options) error {
 	if info, err := os.Stat(dir); os.IsNotExist(err) {
-		return turn.Errorf(turn.FailNotFound, "there is no folder %q; `spoor sessions export-trajectory` writes a bundle", dir)
+		return fail.Errorf(fail.NotFound, "there is no folder %q; `spoor sessions export-trajectory` writes a bundle", dir)
 	} else if err == nil && !info.IsDir() {
-		return turn.Errorf(turn.FailUsage, "%s is a file; give the bundle's folder, such as %s", dir, filepath.Dir(dir))
+		return fail.Errorf(fail.Usage, "%s is a file; give the bundle's folder, such as %s", dir, filepath.Dir(dir))
 	}
 	report, err := trajectory.Verify(ctx, dir, options)
 	switch {

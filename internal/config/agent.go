@@ -22,6 +22,30 @@ type Terms struct {
 	Recovery          bool
 }
 
+// OnModel returns the terms with a model that a caller chose, which has no fallbacks. "" is no choice.
+func (t Terms) OnModel(name string) Terms {
+	if name != "" {
+		t.Model, t.Fallbacks = name, nil
+	}
+	return t
+}
+
+// DefaultProvider needs no config.
+const DefaultProvider = "ollama"
+
+// Ref spells a model as provider/id. It takes an alias, or a bare name for Ollama. "" stays "".
+func (t Terms) Ref(name string) string {
+	for _, ref := range slices.Sorted(maps.Keys(t.Models)) {
+		if name != "" && strings.EqualFold(t.Models[ref].Alias, name) {
+			name = ref
+		}
+	}
+	if name == "" || strings.Contains(name, "/") {
+		return name
+	}
+	return DefaultProvider + "/" + name
+}
+
 // AgentIDs returns every agent's id, sorted.
 func (c *Config) AgentIDs() []string {
 	if len(c.Agents.Entries) == 0 {

@@ -88,16 +88,21 @@ type ChildLimits struct {
 	Depth, Count, Concurrent int
 	Timeout                  time.Duration
 	Model                    string
+	Fallbacks                []string
 	// Agents are those that a child may be, its parent's included.
 	Agents []string
 }
 
-// ChildLimits returns the limits for an agent that works for a sender, or for the owner when that is "".
-func (c *Config) ChildLimits(agent, sender string) ChildLimits {
+// ChildLimits returns the limits for an agent that works for a principal.
+func (c *Config) ChildLimits(agent string, who policy.Principal) ChildLimits {
 	own, shared := c.Agents.Entries[agent].Subagents, c.Agents.Defaults.Subagents
 	allowed := own.AllowAgents
 	if allowed == nil {
 		allowed = shared.AllowAgents
+	}
+	fallbacks := own.Model.Fallbacks
+	if own.Model.Primary == "" && fallbacks == nil {
+		fallbacks = shared.Model.Fallbacks
 	}
 	return ChildLimits{
 		Depth:      cmp.Or(own.MaxSpawnDepth, shared.MaxSpawnDepth, 2),
@@ -105,9 +110,10 @@ func (c *Config) ChildLimits(agent, sender string) ChildLimits {
 		Concurrent: cmp.Or(own.MaxConcurrent, shared.MaxConcurrent, 8),
 		Timeout:    Seconds(*cmp.Or(own.RunTimeoutSeconds, shared.RunTimeoutSeconds, new(1800.0))),
 		Model:      cmp.Or(own.Model.Primary, shared.Model.Primary),
+		Fallbacks:  fallbacks,
 		Agents: slices.DeleteFunc(c.AgentIDs(), func(id string) bool {
 			listed := slices.Contains(allowed, id) || slices.Contains(allowed, "*")
-			return id != agent && (!listed || sender != "" && !slices.Contains(c.Gateway.Auth.Senders[sender].Agents, id))
+			return id != agent && (!listed || !who.IsOwner() && !slices.Contains(c.Gateway.Auth.Senders[who.Name()].Agents, id))
 		}),
 	}
 }

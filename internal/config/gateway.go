@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"spoor/internal/config/policy"
 )
 
 const (
@@ -67,10 +69,10 @@ func (c *Config) OwnerToken() (string, error) {
 	return cmp.Or(string(c.Gateway.Auth.Token), c.Gateway.GeneratedToken), nil
 }
 
-// AgentsOf returns the agents that a sender, or the owner when that is "", may use.
-func (c *Config) AgentsOf(sender string) []string {
-	entry, known := c.Gateway.Auth.Senders[sender]
-	if sender == "" {
+// AgentsOf returns the agents that a principal may use.
+func (c *Config) AgentsOf(who policy.Principal) []string {
+	entry, known := c.Gateway.Auth.Senders[who.Name()]
+	if who.IsOwner() {
 		return c.AgentIDs()
 	}
 	if id, err := c.agentID(""); known && len(entry.Agents) == 0 && err == nil {

@@ -130,7 +130,7 @@ func TestLayersOfPolicyOnlyNarrow(t *testing.T) {
 		{"main", "", "ann"}: "s__a s__b", {"main", "", "bob"}: "s__a", {"wide", "", "bob"}: "s__b",
 	} {
 		allowed := slices.DeleteFunc([]string{"s__a", "s__b", "t__a"}, func(name string) bool {
-			return !c.Policy(who[0], who[1], who[2]).Allows(policy.Tool{Name: name, Server: name[:1]})
+			return !c.Policy(who[0], who[1], policy.SenderOrOwner(who[2])).Allows(policy.Tool{Name: name, Server: name[:1]})
 		})
 		if strings.Join(allowed, " ") != want {
 			t.Errorf("%q may use %v, want %s", who, allowed, want)

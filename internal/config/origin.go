@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"spoor/internal/lib/fail"
 	"spoor/internal/lib/json5"
 )
 
@@ -11,6 +12,9 @@ import (
 type Error struct{ Message string }
 
 func (e *Error) Error() string { return e.Message }
+
+// FailType implements fail.Typed.
+func (e *Error) FailType() fail.Type { return fail.Config }
 
 // Errorf makes an Error.
 func Errorf(format string, args ...any) error { return &Error{Message: fmt.Sprintf(format, args...)} }

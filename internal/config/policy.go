@@ -9,8 +9,11 @@ import (
 	"spoor/internal/config/policy"
 )
 
-// Policy returns the rules for an agent that runs on a model, given as provider/id, for a sender or "" for the owner.
-func (c *Config) Policy(agent, model, sender string) policy.Policy {
+// Policy returns the rules for an agent that runs on a model, given as provider/id, and works for a principal.
+func (c *Config) Policy(agent, model string, who policy.Principal) policy.Policy {
+	if who.IsNobody() {
+		return policy.Policy{{Origin: "a request without a principal", Deny: []string{"*"}}}
+	}
 	agent, err := c.agentID(agent)
 	if err != nil { // it was removed while its turn ran
 		return policy.Policy{{Origin: "agents.entries", Deny: []string{"*"}}}
@@ -21,18 +24,18 @@ func (c *Config) Policy(agent, model, sender string) policy.Policy {
 		profilePath = ownPath
 	}
 	profile := policy.ProfileLayer(profilePath+".profile", cmp.Or(own.Profile, c.Tools.Profile), slices.Concat(c.Tools.AlsoAllow, own.AlsoAllow))
-	return slices.Concat(policy.Policy{profile}, c.Tools.layers("tools", model), own.layers(ownPath, model), c.senderLayers(agent, sender))
+	return slices.Concat(policy.Policy{profile}, c.Tools.layers("tools", model), own.layers(ownPath, model), c.senderLayers(agent, who))
 }
 
 // senderLayers follows OpenClaw: an agent's entry for a sender replaces the global one.
-func (c *Config) senderLayers(agent, sender string) policy.Policy {
-	if sender == "" {
+func (c *Config) senderLayers(agent string, who policy.Principal) policy.Policy {
+	if who.IsOwner() {
 		return nil
 	}
-	if layers := c.Agents.Entries[agent].Tools.senderLayers("agents.entries."+agent+".tools", sender); layers != nil {
+	if layers := c.Agents.Entries[agent].Tools.senderLayers("agents.entries."+agent+".tools", who.Name()); layers != nil {
 		return layers
 	}
-	return c.Tools.senderLayers("tools", sender)
+	return c.Tools.senderLayers("tools", who.Name())
 }
 
 func (t Tools) senderLayers(origin, sender string) policy.Policy {

@@ -12,6 +12,7 @@ import (
 	"spoor/internal/door/schema"
 	"spoor/internal/lib/redact"
 	"spoor/internal/model"
+	"spoor/internal/record/event"
 )
 
 // Catalog is every tool that a scope's servers have, offered or not, at one moment. It never changes.
@@ -20,10 +21,10 @@ type Catalog struct {
 	Tools   []*Tool
 	Servers []Server
 	// Warnings name the servers that failed and the tools that had to be left out.
-	Warnings []string
+	Warnings []event.Warning
 
 	config  *config.Config
-	rules   Inheritance
+	rules   Rules
 	secrets redact.Secrets
 	from    []listed
 }
@@ -46,9 +47,9 @@ type Tool struct {
 	// Server is the name in the config, or "" for one of Spoor's own tools.
 	Server   string
 	ReadOnly bool
-	// Objection says why the tool is not offered. It is empty when it is.
-	Objection string
-	// Filtered marks an objection by toolFilter, and Faulty one that is nobody's wish: a clash or a hopeless schema.
+	// Withheld says why the tool is not offered. It is empty when it is.
+	Withheld string
+	// Filtered marks a tool that toolFilter withholds, and Faulty one whose name clashes or whose schema cannot be used.
 	Filtered, Faulty bool
 	NeedsApproval    bool
 
@@ -100,15 +101,15 @@ func (d *Door) catalog(ctx context.Context, scope Scope, probed string) (*Catalo
 
 // with adds the scope's own tools, which belong to one turn and so are not cached.
 func (c *Catalog) with(scope Scope) *Catalog {
-	if len(scope.Builtins) == 0 {
+	if scope.Builtins == nil {
 		return c
 	}
 	extended := *c
 	extended.Tools = slices.Clone(c.Tools)
-	for _, builtin := range scope.Builtins {
+	for _, builtin := range scope.Builtins() {
 		tool := &Tool{Name: builtin.Name, Raw: builtin.Name, Description: builtin.Description, builtin: &builtin, subject: policy.Tool{Name: builtin.Name}}
-		if builtin.OptIn && !c.config.OptsIn(scope.Agent, builtin.Name) {
-			tool.Objection = "no allow or alsoAllow list names it"
+		if builtin.OptIn && !c.config.OptsIn(scope.agent, builtin.Name) {
+			tool.Withheld = "no allow or alsoAllow list names it"
 		}
 		tool.admit(c.rules, builtin.Schema)
 		extended.Tools = append(extended.Tools, tool)
@@ -117,18 +118,18 @@ func (c *Catalog) with(scope Scope) *Catalog {
 	return &extended
 }
 
-// admit settles whether a tool is offered, unless there is an objection already.
-func (t *Tool) admit(rules Inheritance, input json.RawMessage) {
-	if t.Objection == "" {
-		t.Objection = rules.Policy.Objection(t.subject)
+// admit settles whether a tool is offered, unless it is withheld already.
+func (t *Tool) admit(rules Rules, input json.RawMessage) {
+	if t.Withheld == "" {
+		t.Withheld = rules.Policy.Objection(t.subject)
 	}
-	if t.Objection != "" {
+	if t.Withheld != "" {
 		return
 	}
 	t.NeedsApproval = policy.MatchesAny(rules.Ask, t.subject)
 	var err error
 	if t.schema, err = schema.Compile(input); err != nil {
-		t.Objection, t.Faulty = "its schema cannot be used: "+err.Error(), true
+		t.Withheld, t.Faulty = "its schema cannot be used: "+err.Error(), true
 	}
 }
 
@@ -136,7 +137,7 @@ func byName(a, b *Tool) int { return strings.Compare(a.Name, b.Name) }
 
 // Offered returns the tools that may be listed and called.
 func (c *Catalog) Offered() []*Tool {
-	return slices.DeleteFunc(slices.Clone(c.Tools), func(t *Tool) bool { return t.Objection != "" })
+	return slices.DeleteFunc(slices.Clone(c.Tools), func(t *Tool) bool { return t.Withheld != "" })
 }
 
 // Find returns the tool that has exactly this published name, or nil.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"spoor/internal/config"
+	"spoor/internal/config/policy"
 	"spoor/internal/door"
 	"spoor/internal/door/mcptest"
 	"spoor/internal/record/event"
@@ -57,7 +58,7 @@ func TestAServerThatNobodyMayUseIsNotStarted(t *testing.T) {
 func TestEachSenderHasAConnectionOfTheirOwn(t *testing.T) {
 	l := newLab(t, mcptest.Options{}, served(`senders: {ann: {env: {WHO: "ann"}}, bob: {env: {WHO: "bob"}}}`, ""))
 	for sender, want := range map[string]string{"ann": "WHO=ann", "bob": "WHO=bob", "eve": "not available"} {
-		if l.scope.Sender = sender; !strings.Contains(l.call("s__environment", `{}`).Observation, want) {
+		if l.become(policy.SenderOrOwner(sender), "main"); !strings.Contains(l.call("s__environment", `{}`).Observation, want) {
 			t.Errorf("%s did not see %q", sender, want)
 		}
 	}
@@ -89,7 +90,7 @@ func TestAServerThatNeverAnswersIsNamedAndTheOthersWork(t *testing.T) {
 	mute := mcptest.New(t, mcptest.Options{Mute: true})
 	l := newLab(t, mcptest.Options{}, `{mcp: {servers: {s: {SERVER}, t: {SERVER},
 		mute: {connectionTimeoutMs: 100, command: `+encode(mute.Command)+`, args: `+encode(mute.Args)+`}}}}`)
-	if warnings := l.catalog().Warnings; len(warnings) != 1 || !strings.Contains(warnings[0], "mute is unavailable") || !strings.Contains(warnings[0], "no answer within") {
+	if warnings := l.catalog().Warnings; len(warnings) != 1 || !strings.Contains(warnings[0].String(), "mute is unavailable") || !strings.Contains(warnings[0].String(), "no answer within") {
 		t.Errorf("warnings: %q", warnings)
 	}
 	if !l.call("s__list_files", `{}`).Success || !l.call("t__list_files", `{}`).Success {
@@ -135,7 +136,7 @@ func TestAProbeNamesWhatTheConfigGetsWrong(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	said := encode(catalog.Faults(catalog.Servers[0])) + encode(catalog.Doubts(catalog.Servers[0]))
+	said := encode(catalog.Faults(catalog.Servers[0])) + encode(catalog.IneffectiveRules(catalog.Servers[0]))
 	for _, want := range []string{"reed_file", "tool s__odd is left out", "Crash", "write s__write_file"} {
 		if !strings.Contains(said, want) {
 			t.Errorf("%q is missing from %s", want, said)

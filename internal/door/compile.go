@@ -11,7 +11,9 @@ import (
 	"spoor/internal/config/policy"
 	"spoor/internal/config/safename"
 	"spoor/internal/door/internal/upstream"
+	"spoor/internal/lib/clip"
 	"spoor/internal/lib/redact"
+	"spoor/internal/record/event"
 )
 
 const maxDescriptionBytes = 2000
@@ -23,7 +25,7 @@ type candidate struct {
 }
 
 // compile turns what servers listed into a catalog.
-func compile(c *config.Config, rules Inheritance, routes []route, listings []listed) *Catalog {
+func compile(c *config.Config, rules Rules, routes []route, listings []listed) *Catalog {
 	catalog := &Catalog{config: c, rules: rules, from: listings, secrets: redact.New(c.Secrets...)}
 	var candidates []candidate
 	for i := range routes {
@@ -31,7 +33,7 @@ func compile(c *config.Config, rules Inheritance, routes []route, listings []lis
 		_, misconfigured := r.fault.(*config.Error) //nolint:errorlint // routes hold it unwrapped
 		server := Server{Name: r.name, Published: r.published, Skipped: r.skipped, Fault: catalog.secrets.Text(listings[i].fault), Misconfigured: misconfigured}
 		if server.Fault != "" {
-			catalog.Warnings = append(catalog.Warnings, fmt.Sprintf("MCP server %s is unavailable: %s", r.name, server.Fault))
+			catalog.Warnings = append(catalog.Warnings, event.Warning{Public: "MCP server " + r.name + " is unavailable", Detail: server.Fault})
 		}
 		if listing != nil {
 			server.Protocol, server.Resources, server.Prompts, server.ListChanged = listing.Protocol, listing.Resources, listing.Prompts, listing.ListChanged
@@ -41,13 +43,10 @@ func compile(c *config.Config, rules Inheritance, routes []route, listings []lis
 	}
 	name(candidates, slices.Concat(rules.Policy.Rules(), rules.Ask))
 	for _, tool := range candidates {
-		tool.Description = catalog.secrets.Text(tool.Description)
-		if len(tool.Description) > maxDescriptionBytes {
-			tool.Description = strings.ToValidUTF8(tool.Description[:maxDescriptionBytes], "") + "…"
-		}
+		tool.Description = clip.Marked(catalog.secrets.Text(tool.Description), maxDescriptionBytes, "…")
 		tool.admit(rules, catalog.secrets.JSON(tool.input))
 		if tool.Faulty {
-			catalog.Warnings = append(catalog.Warnings, fmt.Sprintf("tool %s is left out: %s", tool.Name, tool.Objection))
+			catalog.Warnings = append(catalog.Warnings, event.Warning{Public: "tool " + tool.Name + " is left out", Detail: tool.Withheld})
 		}
 		catalog.Tools = append(catalog.Tools, tool.Tool)
 	}
@@ -60,7 +59,7 @@ func candidatesOf(r *route, listing *upstream.Listing) []candidate {
 	add := func(method upstream.Method, from upstream.Tool) {
 		tool := &Tool{Raw: from.Name, Description: from.Description, Server: r.name, ReadOnly: from.ReadOnly, route: r, method: method}
 		if !r.entry.ToolFilter.Passes(from.Name) {
-			tool.Objection, tool.Filtered = "the server's toolFilter leaves it out", true
+			tool.Withheld, tool.Filtered = "the server's toolFilter leaves it out", true
 		}
 		candidates = append(candidates, candidate{tool, from.Schema})
 	}
@@ -120,7 +119,7 @@ func name(candidates []candidate, rules []string) {
 		if rule := ruleBetween(rules, base, tools); rule != "" {
 			for _, tool := range tools {
 				tool.Faulty = true
-				tool.Objection = fmt.Sprintf("%q and another tool clash on the name %s, which the rule %s spells out; drop one with toolFilter", tool.Raw, base, rule)
+				tool.Withheld = fmt.Sprintf("%q and another tool clash on the name %s, which the rule %s spells out; drop one with toolFilter", tool.Raw, base, rule)
 			}
 		}
 	}

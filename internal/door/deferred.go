@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"spoor/internal/lib/clip"
 	"spoor/internal/lib/rank"
 	"spoor/internal/model"
 	"spoor/internal/record/event"
@@ -74,7 +75,7 @@ func (a attempt) unwrap() attempt {
 	if wrapper.Args == nil {
 		wrapper.Args = wrapper.Arguments
 	}
-	a.call.Name, a.call.Args = strings.ToValidUTF8(name[:min(len(name), maxNameBytes)], ""), Storable(wrapper.Args)
+	a.call.Name, a.call.Args = clip.Bytes(name, maxNameBytes), Storable(wrapper.Args)
 	return a
 }
 
@@ -98,7 +99,7 @@ func (c *Catalog) search(scope Scope, call event.ToolCall, budget int) *event.To
 		documents[i] = strings.Join([]string{tool.Name, tool.Raw, tool.Description, strings.Join(tool.schema.Properties(), " ")}, " ")
 	}
 	limit := defaultFindings
-	if setting := c.config.ToolSearch(scope.Agent); setting != nil {
+	if setting := c.config.ToolSearch(scope.agent); setting != nil {
 		limit = cmp.Or(setting.Limit, limit)
 	}
 	var out strings.Builder
@@ -114,7 +115,7 @@ func (c *Catalog) search(scope Scope, call event.ToolCall, budget int) *event.To
 		text = "No tool matches. Try other words, in English too. " + c.choices(scope)
 	}
 	if model.FittingBytes(text, budget) < len(text) {
-		text = clip(text, budget)
+		text = firstLines(text, budget)
 	}
 	return &event.ToolSearch{ID: call.ID, Query: query, Observation: text}
 }

@@ -40,36 +40,41 @@ func (d *Door) Do(ctx context.Context, s *session.Session, scope Scope, r Reques
 	if a.search != nil {
 		return &event.ToolResult{ID: r.ID, Name: searchTool, Success: true, Observation: a.search.Observation}, s.Commit(ctx, a.search)
 	}
-	var approval *event.Approval
-	if a.refusal == nil && a.tool.NeedsApproval {
-		a, approval = d.seekApproval(ctx, s, scope, r, a)
-	}
-	recorded := a.call
-	recorded.Name, recorded.Args = a.secrets.Text(recorded.Name), a.secrets.JSON(recorded.Args)
-	s.Stage(&recorded)
-	if approval != nil {
-		s.Stage(approval)
-	}
-	result := a.refusal
+	a.call.NeedsApproval = a.refusal == nil && a.tool.NeedsApproval
+	s.Stage(new(a.call))
+	result, name := a.refusal, a.call.Name
 	if result == nil {
-		if err := s.Commit(ctx); err != nil {
+		var err error
+		if a, result, err = d.approveAndRun(ctx, s, scope, r, a); err != nil {
 			return nil, err
 		}
-		started := time.Now()
-		a, result = d.carryOut(ctx, s, scope, r, a)
-		result.Millis = time.Since(started).Milliseconds()
 	}
-	result.ID, result.Name = r.ID, recorded.Name
+	result.ID, result.Name = r.ID, name
 	a.finish(result, r.Budget)
-	return result, s.Commit(ctx, result)
+	err := s.Commit(ctx, result)
+	return session.Last[*event.ToolResult](s.Events()), err
 }
 
-func (d *Door) seekApproval(ctx context.Context, s *session.Session, scope Scope, r Request, a attempt) (attempt, *event.Approval) {
-	approval := &event.Approval{ID: r.ID, Asked: scope.Approve != nil}
-	if approval.Approved = approval.Asked && scope.Approve(ctx, a.call.Name, a.call.Args); !approval.Approved {
-		return a.refuse(event.Denied, unapprovedText), approval
+// approveAndRun commits the staged call before a person is asked, and their yes before a server is contacted.
+func (d *Door) approveAndRun(ctx context.Context, s *session.Session, scope Scope, r Request, a attempt) (attempt, *event.ToolResult, error) {
+	if err := s.Commit(ctx); err != nil {
+		return a, nil, err
 	}
-	return d.examineAgain(ctx, s, scope, r, a), approval
+	if a.tool.NeedsApproval {
+		asked := scope.Approve != nil
+		approved := asked && scope.Approve(ctx, a.call.Name, a.call.Args)
+		if err := s.Commit(ctx, &event.Approval{ID: r.ID, Asked: asked, Approved: approved}); err != nil {
+			return a, nil, err
+		}
+		if !approved {
+			return a, a.refuse(event.Denied, session.UnapprovedText).refusal, nil
+		}
+		a = d.examineAgain(ctx, s, scope, r, a)
+	}
+	started := time.Now()
+	a, result := d.carryOut(ctx, s, scope, r, a)
+	result.Millis = time.Since(started).Milliseconds()
+	return a, result, nil
 }
 
 // examineAgain is for a call that has waited. A yes, or an entry in the record, is for that very call and no other.
@@ -83,14 +88,15 @@ func (d *Door) examineAgain(ctx context.Context, s *session.Session, scope Scope
 
 // carryOut runs a recorded call. It may wait long for its server, and what is saved meanwhile holds for it.
 func (d *Door) carryOut(ctx context.Context, s *session.Session, scope Scope, r Request, a attempt) (attempt, *event.ToolResult) {
-	approved := a.tool.NeedsApproval
+	approved := a.refusal == nil && a.tool.NeedsApproval
 	stands := func() bool { return d.current() == a.config && (a.paths == nil || a.paths.Permits(a.call.Args)) }
 	for a.refusal == nil {
 		if result := a.run(ctx, scope, stands); result != nil {
 			return a, result
 		}
-		if a = d.examineAgain(ctx, s, scope, r, a); a.refusal == nil && a.tool.NeedsApproval && !approved {
-			a = a.refuse(event.Denied, unapprovedText)
+		a = d.examineAgain(ctx, s, scope, r, a)
+		if a.refusal == nil && a.tool.NeedsApproval && !approved {
+			a = a.refuse(event.Denied, session.UnapprovedText)
 		}
 	}
 	return a, a.refusal
@@ -117,13 +123,13 @@ func (a attempt) run(ctx context.Context, scope Scope, stands func() bool) *even
 	case err == nil && answer.IsError:
 		result.Error, result.Observation = event.ToolError, answer.Text
 	case err == nil:
-		result.Success, result.Observation, result.Source = true, answer.Text, a.sourceOf(answer, scope.Root)
+		result.Success, result.Observation, result.Source = true, answer.Text, a.sourceOf(answer, scope.root)
 	case errors.Is(err, upstream.ErrWithdrawn), errors.Is(err, upstream.ErrUnavailable) && !stands():
 		return nil
 	case errors.Is(err, upstream.ErrUnavailable):
 		result.Executed, result.Error, result.Observation = false, event.Unavailable, "The tool's server is unavailable, so the call was not made: "+scope.Cause(err.Error())
 	case !left:
-		result.Executed, result.Error, result.Observation = false, event.Unavailable, stoppedText
+		result.Executed, result.Error, result.Observation = false, event.Unavailable, session.StoppedText
 	case errors.Is(err, upstream.ErrTimeout):
 		result.Error, result.Observation = event.Timeout, "The call timed out, and its outcome is unknown."
 	case errors.Is(err, upstream.ErrLost):

@@ -3,17 +3,20 @@ package door_test
 import (
 	"context"
 	"encoding/json"
-	"errors"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
+	"spoor/internal/config"
 	"spoor/internal/config/policy"
 	"spoor/internal/door"
 	"spoor/internal/door/mcptest"
 	"spoor/internal/model"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
+	"spoor/internal/record/sqlite"
 )
 
 func TestARefusalIsRecordedAndReachesNoServer(t *testing.T) {
@@ -86,7 +89,7 @@ func TestAnEditOfTheConfigHoldsFromTheNextCall(t *testing.T) {
 
 func TestAScopeWithoutAnAgentHasTheDefaultAgentsRules(t *testing.T) {
 	l := newLab(t, mcptest.Options{}, `{mcp: {servers: {s: {SERVER}}}, agents: {entries: {only: {tools: {allow: ["s__add"], ask: ["*"]}}}}}`)
-	if l.scope.Agent = ""; l.offered() != "s__add" || !l.catalog().Find("s__add").NeedsApproval {
+	if l.become(policy.Owner(), ""); l.offered() != "s__add" || !l.catalog().Find("s__add").NeedsApproval {
 		t.Errorf("offered %s", l.offered())
 	}
 }
@@ -106,17 +109,53 @@ func TestApprovalIsForOneCallUnderTheRulesAsTheyAreAfterIt(t *testing.T) {
 	}
 }
 
-type fullLog struct{ event.Log }
-
-func (fullLog) Append(context.Context, string, int64, ...event.Event) (int64, error) {
-	return 0, errors.New("the disk is full")
-}
-
 func TestACallThatCannotBeRecordedIsNotMade(t *testing.T) {
 	l := newLab(t, mcptest.Options{}, served("", ""))
-	_, err := l.door.Do(t.Context(), session.New(fullLog{}, "k"), l.scope, door.Request{Name: "s__list_files"})
+	s := l.recorded()
+	s.Close()
+	_, err := l.door.Do(t.Context(), s, l.scope, door.Request{Name: "s__list_files"})
 	if err == nil || len(l.server.Calls()) > 0 {
 		t.Errorf("error %v, calls %v", err, l.server.Calls())
+	}
+}
+
+// recorded returns a session in a real store.
+func (l *lab) recorded() *session.Session {
+	store, err := sqlite.Open(l.t.Context(), filepath.Join(l.t.TempDir(), "spoor.db"))
+	if err != nil {
+		l.t.Fatal(err)
+	}
+	l.t.Cleanup(func() { store.Close() })
+	s, err := session.Recorder{Store: store}.Open(l.t.Context(), "k", nil)
+	if err != nil {
+		l.t.Fatal(err)
+	}
+	l.t.Cleanup(s.Close)
+	return s
+}
+
+func TestACallIsOnTheRecordWhileAPersonDecides(t *testing.T) {
+	l := newLab(t, mcptest.Options{}, served("", `ask: ["s__list_files"]`))
+	s := l.recorded()
+	var committed session.Events
+	var executed []bool // as a reader would see it after each commit, or after a kill
+	s.OnEvent = func(e event.Event) {
+		committed = append(committed, e)
+		executed = append(executed, committed.Calls()[0].Executed)
+	}
+	l.scope.Approve = func(context.Context, string, json.RawMessage) bool { return len(committed.Calls()) == 1 }
+	result, err := l.door.Do(t.Context(), s, l.scope, door.Request{Name: "s__list_files"})
+	if err != nil || !result.Success || !slices.Equal(executed, []bool{false, true, true}) {
+		t.Errorf("got %+v, %v; executed went %v", result, err, executed)
+	}
+}
+
+func TestAScopeWithoutAPrincipalHasNoTools(t *testing.T) {
+	l := newLab(t, mcptest.Options{}, served("", ""))
+	for _, l.scope = range []door.Scope{{}, door.NewScope(policy.Sender(""), config.Terms{Agent: "main"}, l.scope.Root())} {
+		if result := l.call("s__list_files", "{}"); l.offered() != "" || result.Error != event.Denied || len(l.server.Calls()) > 0 {
+			t.Errorf("offered %q, and got %+v", l.offered(), result)
+		}
 	}
 }
 
@@ -194,7 +233,9 @@ func TestALargeResultIsCutToItsBudgetAndSaysSo(t *testing.T) {
 func TestABuiltinThatWritesIsOfferedOnlyByItsExactName(t *testing.T) {
 	l := newLab(t, mcptest.Options{}, `{}`)
 	run := func(context.Context, json.RawMessage) (string, error) { return "noted", nil }
-	l.scope.Builtins = []door.Builtin{{Name: "memory_write", OptIn: true, Schema: json.RawMessage(`{"type":"object"}`), Run: run}}
+	l.scope.Builtins = func() []door.Builtin {
+		return []door.Builtin{{Name: "memory_write", OptIn: true, Schema: json.RawMessage(`{"type":"object"}`), Run: run}}
+	}
 	for tools, runs := range map[string]bool{``: false, `allow: ["*"]`: false, `alsoAllow: ["memory_write"]`: true, `allow: ["memory_write"], deny: ["group:memory"]`: false} {
 		l.configure(`{tools: {` + tools + `}}`)
 		if result := l.call("memory_write", `{}`); result.Success != runs || result.Server != "" {

@@ -1,15 +1,24 @@
 // Package door is the one way to a tool. Whoever asks, a request is checked against policy,
 // validated, recorded, run, and recorded again.
+//
+//	Door     the connections to MCP servers; only this package can import the client, internal/upstream
+//	Scope    who asks, as which agent, on which model and project; NewScope makes it
+//	Catalog  the tools that a scope has at one moment, each offered or withheld with a reason
+//	Request  one attempt to use a tool; Door.Do examines it (examine.go) and runs it (do.go)
+//	Builtin  one of Spoor's own tools, which has no server
+//
+// A new tool is usually an MCP server in the config. One for reading the project belongs in package devbench,
+// and one about Spoor itself is a Builtin, listed in turn/tools.go. Package mcpserve offers a scope to other MCP hosts.
 package door
 
 import (
-	"context"
-	"encoding/json"
 	"sync"
 
+	"github.com/google/uuid"
+
 	"spoor/internal/config"
-	"spoor/internal/config/policy"
 	"spoor/internal/lib/redact"
+	"spoor/internal/record/event"
 )
 
 // Door holds the connections to MCP servers. It is safe for concurrent use.
@@ -33,66 +42,12 @@ func New(current func() *config.Config, version string) *Door {
 	return &Door{current: current, version: version, connections: map[string]*connection{}}
 }
 
-// Scope says who is asking, and on what terms.
-type Scope struct {
-	Agent string
-	// Model is provider/id, for rules by provider.
-	Model string
-	// Root is the absolute folder of the project.
-	Root string
-	// Sender is "" for the owner.
-	Sender string
-	// SharedServersOnly leaves out the sender's own servers, though the sender's rules still hold.
-	SharedServersOnly bool
-	// Cap refuses calls, and never changes what is listed.
-	Cap policy.Cap
-	// Inherited returns further rules, such as those of the turn that spawned this one.
-	Inherited func(*config.Config) Inheritance
-	// Builtins are Spoor's own tools for this turn.
-	Builtins []Builtin
-	// Approve asks a person about a call that tools.ask matches. Nil means that there is nobody to ask.
-	Approve func(ctx context.Context, tool string, args json.RawMessage) bool
-	// Lenient accepts a name without its server, and arguments of a type that converts without loss.
-	Lenient bool
-	// RefuseRepeats refuses a call that has given the same result twice in this turn.
-	RefuseRepeats bool
+// NewSession returns the first event of a session that is begun in a scope.
+func (d *Door) NewSession(scope Scope) *event.SessionStarted {
+	return &event.SessionStarted{ID: uuid.NewString(), Agent: scope.agent, Root: scope.root, Version: d.version, Sender: scope.who.Name()}
 }
 
-// Inheritance is what narrows a scope besides its own agent's rules.
-type Inheritance struct {
-	Policy policy.Policy
-	Ask    []string
-}
-
-// Rules returns all that binds the scope under a config.
-func (s Scope) Rules(c *config.Config) Inheritance {
-	rules := Inheritance{Policy: c.Policy(s.Agent, s.Model, s.Sender), Ask: c.AskRules(s.Agent)}
-	if s.Inherited != nil {
-		more := s.Inherited(c)
-		rules.Policy, rules.Ask = append(rules.Policy, more.Policy...), append(rules.Ask, more.Ask...)
-	}
-	return rules
-}
-
-// Cause returns why a server failed, as the scope may hear it. Paths and a server's own output are the owner's.
-func (s Scope) Cause(fault string) string {
-	if s.Sender != "" {
-		return "the gateway's owner can see why"
-	}
-	return fault
-}
-
-// Builtin is one of Spoor's own tools. What it shows is never evidence.
-type Builtin struct {
-	Name, Description string
-	Schema            json.RawMessage
-	// OptIn offers the tool only when an allow or alsoAllow list names it exactly.
-	OptIn bool
-	// Run gets arguments that fit Schema. Its error is worded for the model.
-	Run func(ctx context.Context, args json.RawMessage) (string, error)
-}
-
-// Secrets returns the configured secrets, for text that reaches the record without passing the door.
+// Secrets returns the configured secrets, as the config has them now.
 func (d *Door) Secrets() redact.Secrets {
 	d.mu.Lock()
 	defer d.mu.Unlock()

@@ -13,6 +13,7 @@ import (
 	"spoor/internal/config/policy"
 	"spoor/internal/door/pathscope"
 	"spoor/internal/door/schema"
+	"spoor/internal/lib/clip"
 	"spoor/internal/lib/redact"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
@@ -22,9 +23,6 @@ const (
 	maxArgumentBytes = 1 << 20
 	maxNameBytes     = 200
 	maxNamesListed   = 20
-
-	stoppedText    = "The turn was stopped before this call, so it was not made."
-	unapprovedText = "This call needs a person's approval, and did not get it."
 )
 
 // attempt is a request as the door understands it. It is a search, or is refused, or may run.
@@ -45,14 +43,14 @@ func (a attempt) refuse(why event.CallError, words string) attempt {
 
 // examine makes every check, against the config as it is now. It sends no request on the caller's behalf.
 func (d *Door) examine(ctx context.Context, s *session.Session, scope Scope, r Request) attempt {
-	a := attempt{call: event.ToolCall{ID: r.ID, Name: strings.ToValidUTF8(r.Name[:min(len(r.Name), maxNameBytes)], ""), Args: Storable(r.Args)}}
+	a := attempt{call: event.ToolCall{ID: r.ID, Name: clip.Bytes(r.Name, maxNameBytes), Args: Storable(r.Args)}}
 	if r.FromText {
 		a.call.Recovered = []string{"text"}
 	}
 	catalog, err := d.Catalog(ctx, scope)
 	if err != nil {
 		a.secrets = d.Secrets()
-		return a.refuse(event.Unavailable, stoppedText)
+		return a.refuse(event.Unavailable, session.StoppedText)
 	}
 	a.config, a.secrets = catalog.config, catalog.secrets
 	switch {
@@ -66,9 +64,11 @@ func (d *Door) examine(ctx context.Context, s *session.Session, scope Scope, r R
 			return a
 		}
 	}
-	if a = a.resolve(catalog, scope); r.Refusal != "" {
+	a = a.resolve(catalog, scope)
+	if r.Refusal != "" {
 		return a.refuse(event.Denied, r.Refusal)
-	} else if a.refusal != nil {
+	}
+	if a.refusal != nil {
 		return a
 	}
 	if !scope.Cap.Permits(a.tool.subject) {
@@ -77,7 +77,7 @@ func (d *Door) examine(ctx context.Context, s *session.Session, scope Scope, r R
 	if a = a.validate(scope); a.refusal != nil {
 		return a
 	}
-	if a.paths = catalog.pathScope(a.tool, scope.Root); a.paths != nil && !a.paths.Permits(a.call.Args) {
+	if a.paths = catalog.pathScope(a.tool, scope.root); a.paths != nil && !a.paths.Permits(a.call.Args) {
 		return a.refuse(event.Denied, "That path is outside what this tool may reach.")
 	}
 	if scope.RefuseRepeats && s.Events().Turn().SameResults(a.call.Name, a.secrets.JSON(a.call.Args)) >= 2 {
@@ -100,12 +100,13 @@ func Storable(args json.RawMessage) json.RawMessage {
 
 // resolve finds the tool. A tool that is withheld and one that does not exist get the same words.
 func (a attempt) resolve(catalog *Catalog, scope Scope) attempt {
-	if a.tool = catalog.Find(a.call.Name); a.tool == nil && scope.Lenient {
+	a.tool = catalog.Find(a.call.Name)
+	if a.tool == nil && scope.Lenient {
 		if a.tool = catalog.meantBy(a.call.Name); a.tool != nil {
 			a.call.Name, a.call.Recovered = a.tool.Name, append(a.call.Recovered, "name")
 		}
 	}
-	if a.tool != nil && a.tool.Objection == "" {
+	if a.tool != nil && a.tool.Withheld == "" {
 		return a
 	}
 	why := event.Denied
@@ -136,7 +137,7 @@ func (c *Catalog) meantBy(name string) *Tool {
 	for _, tool := range c.Tools {
 		switch {
 		case !fits(tool):
-		case tool.Objection == "":
+		case tool.Withheld == "":
 			offered = append(offered, tool)
 		default:
 			withheld = append(withheld, tool)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"spoor/internal/lib/clip"
 	"spoor/internal/lib/excerpt"
 	"spoor/internal/model"
 	"spoor/internal/record/event"
@@ -15,38 +16,36 @@ const clipNoteTokens = 50
 
 // finish redacts and clips a result, so that the record holds exactly what the model is shown.
 func (a attempt) finish(result *event.ToolResult, budget int) {
+	result.RedactObservation(a.secrets) // before the cut, which could leave half of a secret
+	if result.Server != "" {
+		result.RedactObservation(a.tool.route.connection.tokens())
+	}
 	text := result.Observation
 	var files []excerpt.File
 	if result.Source != nil {
 		files = result.Source.Files
 	}
-	text, files = a.secrets.Excerpt(text, files)
-	if result.Server != "" {
-		text, files = a.tool.route.connection.tokens().Excerpt(text, files)
-	}
 	if model.FittingBytes(text, budget) < len(text) {
-		kept := clip(text, max(budget-clipNoteTokens, 1))
+		kept := firstLines(text, max(budget-clipNoteTokens, 1))
 		files = within(files, len(kept))
 		text = kept + fmt.Sprintf("\n[Cut: %d more bytes did not fit. %s]", len(text)-len(kept), a.howToGoOn(files))
 	}
-	if result.Observation = text; strings.TrimSpace(text) == "" {
-		result.Observation, files = "(The result is empty.)", nil
+	if strings.TrimSpace(text) == "" {
+		text, files = "(The result is empty.)", nil
 	}
+	result.Observation = text
 	if result.Source != nil {
-		for i := range files {
-			files[i].Path = a.secrets.Text(files[i].Path)
-		}
 		result.Source.Files = files
 	}
 }
 
-// clip cuts at the end of a line, unless that would waste most of the budget.
-func clip(text string, tokens int) string {
-	kept := text[:model.FittingBytes(text, tokens)]
+// firstLines cuts at the end of a line, unless that would waste most of the budget.
+func firstLines(text string, tokens int) string {
+	kept := clip.Bytes(text, model.FittingBytes(text, tokens))
 	if end := strings.LastIndexByte(kept, '\n'); end > len(kept)/2 {
 		return kept[:end]
 	}
-	return strings.ToValidUTF8(kept, "")
+	return kept
 }
 
 // within keeps the lines that were shown whole.

@@ -13,7 +13,7 @@ import (
 	"spoor/internal/door/internal/upstream"
 )
 
-// Probe starts one server alone, even if the scope's policy would not, and lists its tools with that policy's objections.
+// Probe starts one server alone, even if the scope's policy would not, and lists its tools with what that policy withholds.
 func (d *Door) Probe(ctx context.Context, scope Scope, server string) (*Catalog, error) {
 	return d.catalog(ctx, scope, server)
 }
@@ -26,8 +26,9 @@ func (c *Catalog) Faults(server Server) []string {
 	var faults, has []string
 	for _, tool := range c.Tools {
 		if tool.Server == server.Name {
-			if has = append(has, tool.Raw); tool.Faulty {
-				faults = append(faults, "tool "+tool.Name+" is left out: "+tool.Objection)
+			has = append(has, tool.Raw)
+			if tool.Faulty {
+				faults = append(faults, "tool "+tool.Name+" is left out: "+tool.Withheld)
 			}
 		}
 	}
@@ -39,13 +40,13 @@ func (c *Catalog) Faults(server Server) []string {
 	return faults
 }
 
-// Doubts returns the rules that look as if they kept one of a server's tools out, and do not.
-func (c *Catalog) Doubts(server Server) []string {
+// IneffectiveRules returns the rules that look as if they kept one of a server's tools out, and do not.
+func (c *Catalog) IneffectiveRules(server Server) []string {
 	tools := slices.DeleteFunc(slices.Clone(c.Tools), func(t *Tool) bool { return t.Server != server.Name })
-	var doubts []string
+	var found []string
 	for _, pattern := range c.config.MCP.Servers[server.Name].ToolFilter.Exclude {
 		if len(tools) > 0 && !slices.ContainsFunc(tools, func(t *Tool) bool { return policy.Glob(pattern, t.Raw) }) {
-			doubts = append(doubts, fmt.Sprintf("toolFilter.exclude has %q, which matches none of its tools; it takes the server's own names, and case matters", pattern))
+			found = append(found, fmt.Sprintf("toolFilter.exclude has %q, which matches none of its tools; it takes the server's own names, and case matters", pattern))
 		}
 	}
 	rules := slices.Clone(c.rules.Ask)
@@ -54,18 +55,18 @@ func (c *Catalog) Doubts(server Server) []string {
 	}
 	for _, rule := range rules {
 		meant := func(t *Tool) bool {
-			return t.Objection == "" && policy.Glob(rule, t.Raw) && !policy.MatchesAny([]string{rule}, t.subject)
+			return t.Withheld == "" && policy.Glob(rule, t.Raw) && !policy.MatchesAny([]string{rule}, t.subject)
 		}
 		if i := slices.IndexFunc(tools, meant); i >= 0 {
-			doubts = append(doubts, fmt.Sprintf("the rule %s does not cover %s, since rules take published names; write %s__%[1]s", rule, tools[i].Name, server.Published))
+			found = append(found, fmt.Sprintf("the rule %s does not cover %s, since rules take published names; write %s__%[1]s", rule, tools[i].Name, server.Published))
 		}
 	}
-	return doubts
+	return found
 }
 
 // Login signs in to a server, for a sender or "" for the owner. show is given the address to open in a browser.
 func (d *Door) Login(ctx context.Context, server, sender string, show func(url string)) error {
-	spec, err := d.account(server, sender)
+	spec, err := d.loginSpec(server, sender)
 	if err == nil {
 		err = d.current().NeedServer(server, sender)
 	}
@@ -77,7 +78,7 @@ func (d *Door) Login(ctx context.Context, server, sender string, show func(url s
 
 // Logout deletes what Login stored.
 func (d *Door) Logout(server, sender string) error {
-	spec, err := d.account(server, sender)
+	spec, err := d.loginSpec(server, sender)
 	if err != nil {
 		return err
 	}
@@ -96,14 +97,14 @@ func (d *Door) ForgetLogins(server string) error {
 
 // HasLogin reports whether Login has stored something. It may have expired.
 func (d *Door) HasLogin(server, sender string) bool {
-	spec, err := d.account(server, sender)
+	spec, err := d.loginSpec(server, sender)
 	if err == nil {
 		_, err = os.Stat(spec.OAuth.TokenFile)
 	}
 	return err == nil
 }
 
-func (d *Door) account(server, sender string) (upstream.Spec, error) {
+func (d *Door) loginSpec(server, sender string) (upstream.Spec, error) {
 	c := d.current()
 	spec, senders := d.launchFor(c, server, sender, "").Spec, c.MCP.Servers[server].Senders
 	switch _, known := senders[sender]; {

@@ -11,6 +11,7 @@ import (
 	"go.uber.org/goleak"
 
 	"spoor/internal/config"
+	"spoor/internal/config/policy"
 	"spoor/internal/door"
 	"spoor/internal/door/mcptest"
 	"spoor/internal/record/event"
@@ -36,14 +37,20 @@ type lab struct {
 // newLab takes a config in which SERVER stands for the scripted server's command and args.
 func newLab(t testing.TB, options mcptest.Options, text string) *lab {
 	t.Helper()
-	l := &lab{t: t, scope: door.Scope{Agent: "main", Root: t.TempDir()}, session: session.New(nil, "test")}
-	l.home, options.Root = filepath.Join(l.scope.Root, ".spoor"), l.scope.Root
+	l := &lab{t: t, scope: door.NewScope(policy.Owner(), config.Terms{Agent: "main"}, t.TempDir())}
+	l.home, options.Root = filepath.Join(l.scope.Root(), ".spoor"), l.scope.Root()
 	l.server = mcptest.New(t, options)
 	l.write("a.txt", "one\ntwo\nthree\n")
 	l.configure(text)
 	l.door = door.New(l.config.Load, "test")
+	l.session = session.Recorder{Secrets: l.door.Secrets}.Scratch(session.New("test"))
 	t.Cleanup(l.door.Close)
 	return l
+}
+
+// become changes who asks, and as which agent.
+func (l *lab) become(who policy.Principal, agent string) {
+	l.scope = door.NewScope(who, config.Terms{Agent: agent}, l.scope.Root())
 }
 
 // served returns a config with the server s, which has these further keys, and these tool rules.
@@ -63,7 +70,7 @@ func (l *lab) configure(text string) {
 
 func (l *lab) write(path, text string) {
 	l.t.Helper()
-	path = filepath.Join(l.scope.Root, path)
+	path = filepath.Join(l.scope.Root(), path)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		l.t.Fatal(err)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"spoor/internal/config/policy"
 	"spoor/internal/door/mcptest"
 )
 
@@ -55,7 +56,9 @@ func TestNothingDeniedEverReachesAServer(t *testing.T) {
 		return rapid.SliceOfN(rule, 0, 3).Draw(t, label)
 	}
 	l := newLab(t, mcptest.Options{}, `{}`)
-	l.scope.Lenient, l.scope.Model, l.scope.Sender = true, "ollama/m", "ann"
+	l.become(policy.Sender("ann"), "main")
+	l.scope = l.scope.OnModel("ollama/m")
+	l.scope.Lenient = true
 	var expected []string
 	var refused int
 	rapid.Check(t, func(t *rapid.T) {

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"spoor/internal/config"
+	"spoor/internal/config/policy"
 	"spoor/internal/config/safename"
 	"spoor/internal/door/internal/upstream"
 )
@@ -25,21 +26,22 @@ type route struct {
 
 // routeKey holds all of a scope that decides which servers and tools it has.
 type routeKey struct {
-	root, sender, rules string
-	sharedOnly          bool
+	who         policy.Principal
+	root, rules string
+	sharedOnly  bool
 	// probed is the only server to start, or "".
 	probed string
 }
 
-func keyOf(scope Scope, rules Inheritance, probed string) routeKey {
+func keyOf(scope Scope, rules Rules, probed string) routeKey {
 	return routeKey{
-		root: scope.Root, sender: scope.Sender, sharedOnly: scope.SharedServersOnly, probed: probed,
+		root: scope.root, who: scope.who, sharedOnly: scope.SharedServersOnly, probed: probed,
 		rules: fmt.Sprintf("%q %q", rules.Policy, rules.Ask),
 	}
 }
 
 // routesFor returns every configured server in order. It starts none. The caller holds d.mu.
-func (d *Door) routesFor(c *config.Config, key routeKey, rules Inheritance) []route {
+func (d *Door) routesFor(c *config.Config, key routeKey, rules Rules) []route {
 	if routes, known := d.routes[key]; known {
 		return routes
 	}
@@ -47,19 +49,19 @@ func (d *Door) routesFor(c *config.Config, key routeKey, rules Inheritance) []ro
 	routes, lasting := make([]route, len(names)), true
 	for i, published := range safename.Servers(names) {
 		r := route{name: names[i], published: published.Text, entry: c.MCP.Servers[names[i]]}
-		_, isSenders := r.entry.Senders[key.sender]
+		_, isSenders := r.entry.Senders[key.who.Name()]
 		switch {
 		case !r.entry.IsEnabled():
 			r.skipped = "it is disabled"
-		case r.entry.Senders != nil && (!isSenders || key.sender == "" || key.sharedOnly):
+		case r.entry.Senders != nil && (!isSenders || key.who.IsOwner() || key.sharedOnly):
 			r.skipped = "it is offered only to its senders"
 		case key.probed != "" && key.probed != r.name:
 			r.skipped = "another server is being probed"
 		case key.probed == "" && !rules.Policy.MayUse(r.published):
 			r.skipped = "policy allows none of its tools"
 		default:
-			if r.fault = c.NeedServer(r.name, key.sender); r.fault == nil {
-				r.connection, r.fault = d.connectionFor(d.launchFor(c, r.name, key.sender, key.root))
+			if r.fault = c.NeedServer(r.name, key.who.Name()); r.fault == nil {
+				r.connection, r.fault = d.connectionFor(d.launchFor(c, r.name, key.who.Name(), key.root))
 				lasting = lasting && r.fault == nil // a missing folder may appear
 			}
 		}
@@ -88,8 +90,9 @@ func listAll(ctx context.Context, routes []route) []listed {
 		if r := routes[i]; r.fault != nil {
 			results[i].fault = r.fault.Error()
 		} else if r.connection != nil {
-			var err error
-			if results[i].listing, err = r.connection.server.Listing(ctx); err != nil {
+			listing, err := r.connection.server.Listing(ctx)
+			results[i].listing = listing
+			if err != nil {
 				results[i].fault = r.connection.tokens().Text(err.Error())
 			}
 		}

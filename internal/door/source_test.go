@@ -54,7 +54,7 @@ func TestLinesAreCitableOnlyWhenTheirNumbersAreKnown(t *testing.T) {
 func TestOnlyAReaderOrTheServersOwnSpansGiveLines(t *testing.T) {
 	l := newLab(t, mcptest.Options{}, served(`readers: [{tool: "reply", pathArgument: "result"}]`, ""))
 	for _, c := range []struct{ tool, args, want string }{
-		{"s__read_file", encode(map[string]string{"path": filepath.Join(l.scope.Root, "a.txt")}), "a.txt 1=one 2=two 3=three"},
+		{"s__read_file", encode(map[string]string{"path": filepath.Join(l.scope.Root(), "a.txt")}), "a.txt 1=one 2=two 3=three"},
 		{"s__add", `{"a":1,"b":1}`, "not about files"},
 		{"s__list_files", `{}`, ""},
 		{"s__write_file", `{"path":"a.txt","content":"x"}`, ""},
@@ -102,10 +102,10 @@ func TestAPathThatMayMeanAnotherFileHasNoLines(t *testing.T) {
 	l := newLab(t, mcptest.Options{}, served("", ""))
 	l.write("old/a.txt", "another file\n")
 	l.write("old/deep/b.txt", "")
-	if err := os.Symlink("old/deep", filepath.Join(l.scope.Root, "link")); err != nil {
+	if err := os.Symlink("old/deep", filepath.Join(l.scope.Root(), "link")); err != nil {
 		t.Skip(err)
 	}
-	result := l.call("s__read_file", encode(map[string]string{"path": l.scope.Root + "/link/../a.txt"}))
+	result := l.call("s__read_file", encode(map[string]string{"path": l.scope.Root() + "/link/../a.txt"}))
 	if got := shownLines(result); !result.Success || got != "" {
 		t.Errorf("%q gave the lines %q", result.Observation, got)
 	}

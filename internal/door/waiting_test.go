@@ -15,23 +15,15 @@ import (
 	"spoor/internal/record/session"
 )
 
-// watchedLog tells when a session is first written to.
-type watchedLog struct {
-	event.Log
-	written func()
-}
-
-func (w watchedLog) Append(_ context.Context, _ string, last int64, events ...event.Event) (int64, error) {
-	if last == 0 {
-		w.written()
-	}
-	return last + int64(len(events)), nil
-}
-
 // readAfter asks for a.txt, and runs recorded once the call has been checked and recorded.
 func (l *lab) readAfter(ctx context.Context, recorded func()) *event.ToolResult {
 	l.t.Helper()
-	s := session.New(watchedLog{written: recorded}, "k")
+	s := session.New("k")
+	s.OnEvent = func(e event.Event) {
+		if e.Seq == 1 {
+			recorded()
+		}
+	}
 	result, err := l.door.Do(ctx, s, l.scope, door.Request{Name: "s__read_file", Args: json.RawMessage(`{"path":"a.txt"}`)})
 	if err != nil || len(s.Events().Calls()) != 1 {
 		l.t.Fatalf("error %v, calls %v", err, s.Events().Calls())
@@ -45,7 +37,7 @@ func (l *lab) occupy() (release func()) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		_, _ = l.door.Do(ctx, session.New(nil, "other"), l.scope, door.Request{Name: "s__sleep", Args: json.RawMessage(`{"seconds":30}`)})
+		_, _ = l.door.Do(ctx, session.New("other"), l.scope, door.Request{Name: "s__sleep", Args: json.RawMessage(`{"seconds":30}`)})
 	}()
 	for len(l.server.Calls()) == 0 {
 		time.Sleep(time.Millisecond)
@@ -82,7 +74,7 @@ func TestWhatIsSavedHoldsForACallThatWaitsForItsServer(t *testing.T) {
 func TestAPathThatLeavesItsScopeWhileTheCallWaitsIsRefused(t *testing.T) {
 	l := newLab(t, mcptest.Options{}, served(`paths: {}`, ""))
 	result := l.readAfter(t.Context(), func() {
-		file := filepath.Join(l.scope.Root, "a.txt")
+		file := filepath.Join(l.scope.Root(), "a.txt")
 		if os.Remove(file) != nil || os.Symlink(t.TempDir(), file) != nil {
 			t.Skip("no links here")
 		}

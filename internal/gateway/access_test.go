@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"spoor/internal/config"
+	"spoor/internal/config/policy"
 	"spoor/internal/door/mcptest"
 	"spoor/internal/model/modeltest"
 	"spoor/internal/record/event"
@@ -240,7 +241,7 @@ func TestSendersSeeNoCauseOfAFallbackOrOfAChildsFailure(t *testing.T) {
 	r.ask(ann, `{"message": "Where?", "session": "s", "waitForChildren": true}`).is(200)
 	r.send(ann, "GET /v1/sessions/s/events", "").says("ollama/absent failed").says("status error").omits("failed: ", "private-place")
 	r.send(owner, "GET /v1/sessions/sender:ann:s/events", "").says("ollama/absent failed: ")
-	if shown := (caller{sender: "ann"}).data(&event.RuntimeSession{Folder: r.home}); shown.(*event.RuntimeSession).Folder != "" {
+	if shown := (caller{Principal: policy.Sender("ann")}).data(&event.RuntimeSession{Folder: r.home}); shown.(*event.RuntimeSession).Folder != "" {
 		t.Errorf("a sender is shown %+v", shown)
 	}
 }

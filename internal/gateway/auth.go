@@ -12,18 +12,16 @@ import (
 	"strings"
 
 	"spoor/internal/config"
+	"spoor/internal/config/policy"
 	"spoor/internal/lib/wholefile"
 )
 
-// caller is who a request comes from.
+// caller is who a request comes from. The zero value is nobody.
 type caller struct {
-	// sender is "" for the owner.
-	sender string
+	policy.Principal
 	// digest is that of the token, so that long work can tell when the token is withdrawn.
 	digest [sha256.Size]byte
 }
-
-func (c caller) isOwner() bool { return c.sender == "" }
 
 // keyring is everyone who may come in under one config.
 type keyring struct {
@@ -37,20 +35,20 @@ func (g *Gateway) keyring() *keyring {
 		return ring
 	}
 	ring := &keyring{config: c}
-	add := func(sender, token string, err error) {
+	add := func(who policy.Principal, token string, err error) {
 		if err == nil && token == "" {
 			err = errors.New("there is no token; set gateway.auth.token, or restart the gateway to have one generated")
 		}
 		if err != nil {
-			g.logger.Error("someone is locked out", "sender", sender, "error", err.Error())
+			g.logger.Error("someone is locked out", "sender", who.Name(), "error", err.Error())
 			return
 		}
-		ring.callers = append(ring.callers, caller{sender: sender, digest: sha256.Sum256([]byte(token))})
+		ring.callers = append(ring.callers, caller{Principal: who, digest: sha256.Sum256([]byte(token))})
 	}
 	token, err := c.OwnerToken()
-	add("", token, err)
+	add(policy.Owner(), token, err)
 	for name, sender := range c.Gateway.Auth.Senders {
-		add(name, string(sender.Token), c.Need("gateway", "auth", "senders", name, "token"))
+		add(policy.Sender(name), string(sender.Token), c.Need("gateway", "auth", "senders", name, "token"))
 	}
 	g.keys.Store(ring)
 	return ring
@@ -85,12 +83,12 @@ func (g *Gateway) guard(handle handler) http.Handler {
 		who, ok := g.authenticate(r)
 		if !ok {
 			w.Header().Set("WWW-Authenticate", `Bearer realm="spoor"`)
-			w.Header().Set("Connection", "close") // a stranger's body is not waited for
+			w.Header().Set("Connection", "close") // an unknown caller's body is not waited for
 			g.fail(w, who, refuse(http.StatusUnauthorized, "the token is missing or wrong; send the header Authorization: Bearer TOKEN"))
 			return
 		}
 		if noted, ok := w.(*response); ok {
-			noted.sender = who.sender
+			noted.sender = who.Name()
 		}
 		if err := handle(w, r, who); err != nil {
 			g.fail(w, who, err)

@@ -6,18 +6,10 @@ import (
 	"net/http"
 	"slices"
 
-	"spoor/internal/agent/provider"
 	"spoor/internal/door"
+	"spoor/internal/gateway/api"
 	"spoor/internal/turn"
 )
-
-type agentRow struct {
-	ID   string `json:"id"`
-	Name string `json:"name,omitempty"`
-	// Model is absent when Spoor is to choose.
-	Model   string `json:"model,omitempty"`
-	Default bool   `json:"default"`
-}
 
 type serverRow struct {
 	Name string `json:"name"`
@@ -37,38 +29,35 @@ type toolRow struct {
 }
 
 func (g *Gateway) listAgents(w http.ResponseWriter, _ *http.Request, who caller) error {
-	c, rows := g.host.Config.Current(), []agentRow{}
+	c, rows := g.host.Config.Current(), []api.Agent{}
 	usual, _ := who.agent(c, "") // there need not be one
-	for _, id := range c.AgentsOf(who.sender) {
+	for _, id := range c.AgentsOf(who.Principal) {
 		terms, err := c.Terms(id)
 		if err != nil {
 			return err
 		}
-		rows = append(rows, agentRow{ID: id, Name: c.Agents.Entries[id].Name, Model: provider.Ref(terms, terms.Model), Default: id == usual})
+		rows = append(rows, api.Agent{ID: id, Name: c.Agents.Entries[id].Name, Model: terms.Ref(terms.Model), Default: id == usual})
 	}
 	writeJSON(w, http.StatusOK, object{"agents": rows})
 	return nil
 }
 
 // scope returns the terms on which a caller reaches an agent's tools outside a turn.
-func (g *Gateway) scope(who caller, agent string) (door.Scope, error) {
+func (g *Gateway) scope(who caller, agent string, more ...door.Builtin) (door.Scope, error) {
 	c := g.host.Config.Current()
 	agent, err := who.agent(c, agent)
 	if err != nil {
 		return door.Scope{}, err
 	}
 	terms, err := c.Terms(agent)
-	scope := door.Scope{Agent: agent, Model: provider.PolicyRef(terms, terms.Model), Root: g.root, Sender: who.sender}
-	scope.Builtins = g.host.Builtins(c, scope)
-	return scope, err
+	return g.host.Scope(who.Principal, terms, g.root, more...), err
 }
 
 func (g *Gateway) listTools(w http.ResponseWriter, r *http.Request, who caller) error {
-	scope, err := g.scope(who, r.URL.Query().Get("agent"))
+	scope, err := g.scope(who, r.URL.Query().Get("agent"), turn.SpawnDefinition())
 	if err != nil {
 		return err
 	}
-	scope.Builtins = append(scope.Builtins, turn.SpawnDefinition())
 	catalog, err := g.host.Door.Catalog(r.Context(), scope)
 	if err != nil {
 		return err
@@ -77,12 +66,12 @@ func (g *Gateway) listTools(w http.ResponseWriter, r *http.Request, who caller) 
 	for _, tool := range catalog.Tools {
 		row := toolRow{
 			Name: tool.Name, Server: tool.Server, Description: secrets.Text(tool.Description),
-			Offered: tool.Objection == "", Objection: tool.Objection, NeedsApproval: tool.NeedsApproval,
+			Offered: tool.Withheld == "", Objection: tool.Withheld, NeedsApproval: tool.NeedsApproval,
 		}
 		if row.Offered {
 			row.Parameters = secrets.JSON(tool.Definition().Parameters)
 		}
-		if row.Offered || who.isOwner() {
+		if row.Offered || who.IsOwner() {
 			tools = append(tools, row)
 		}
 	}
@@ -93,10 +82,10 @@ func (g *Gateway) listTools(w http.ResponseWriter, r *http.Request, who caller) 
 		} else if server.Skipped != "" {
 			row.State = "skipped"
 		}
-		if who.isOwner() || slices.ContainsFunc(tools, func(tool toolRow) bool { return tool.Server == server.Name }) {
+		if who.IsOwner() || slices.ContainsFunc(tools, func(tool toolRow) bool { return tool.Server == server.Name }) {
 			servers = append(servers, row)
 		}
 	}
-	writeJSON(w, http.StatusOK, object{"agent": scope.Agent, "servers": servers, "tools": tools})
+	writeJSON(w, http.StatusOK, object{"agent": scope.Agent(), "servers": servers, "tools": tools})
 	return nil
 }

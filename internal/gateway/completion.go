@@ -6,10 +6,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/uuid"
+
 	"spoor/internal/evidence"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
-	"spoor/internal/turn"
+	"spoor/internal/scheduler"
 )
 
 // noticeMark begins what Spoor adds to an answer, for clients that show only the text.
@@ -59,12 +61,13 @@ func usageOf(t session.Turn) object {
 	return object{"prompt_tokens": t.Usage.InputTokens, "completion_tokens": t.Usage.OutputTokens, "total_tokens": t.Usage.InputTokens + t.Usage.OutputTokens}
 }
 
-// failure returns what broke an ended turn, recorded or not. OpenAI's protocol has no place for a turn that failed.
-func (o *ongoing) failure() error {
-	if o.err == nil && o.turn.Error != nil {
-		return (*turn.Error)(o.turn.Error)
+// awaitAnswer is await, but a recorded failure is an error too. OpenAI's protocol has no place for a turn that failed.
+func awaitAnswer(who caller, job *scheduler.Job) (session.Turn, error) {
+	t, err := await(who, job)
+	if t.Error != nil {
+		return t, t.Error
 	}
-	return o.err
+	return t, err
 }
 
 // postCompletion ties the turn to its request even when it streams: hanging up is how these clients say stop.
@@ -73,49 +76,51 @@ func (g *Gateway) postCompletion(w http.ResponseWriter, r *http.Request, who cal
 	if err != nil {
 		return err
 	}
-	o, err := g.start(r.Context(), who, request)
+	job, err := g.submit(r.Context(), who, request)
 	if err != nil {
 		return err
 	}
 	w.Header().Set(sessionHeader, who.shown(request.Session))
 	w.Header().Set("X-Should-Retry", "false") // OpenAI's clients would ask again by themselves, and calls would run twice
-	c := completion{id: "chatcmpl-" + turn.NewID(), model: modelPrefix + request.Agent, created: time.Now().Unix()}
+	c := completion{id: "chatcmpl-" + uuid.NewString(), model: modelPrefix + request.Agent, created: time.Now().Unix()}
 	if body.Stream {
-		return g.streamCompletion(&stream{w: w}, who, o, c, body.StreamOptions.IncludeUsage)
+		return g.streamCompletion(&stream{w: w}, who, job, c, body.StreamOptions.IncludeUsage)
 	}
-	if <-o.ended; o.failure() != nil {
-		return o.failure()
+	t, err := awaitAnswer(who, job)
+	if err != nil {
+		return err
 	}
-	reply := c.document("chat.completion", object{"index": 0, "message": object{"role": "assistant", "content": withNotice(o.turn)}, "finish_reason": "stop"})
-	reply["usage"], reply["spoor"] = usageOf(o.turn), o.turn
+	reply := c.document("chat.completion", object{"index": 0, "message": object{"role": "assistant", "content": withNotice(t)}, "finish_reason": "stop"})
+	reply["usage"], reply["spoor"] = usageOf(t), t
 	writeJSON(w, http.StatusOK, reply)
 	return nil
 }
 
 // streamCompletion sends signs of life until the turn ends, and only then its text, since a draft may yet be turned down.
-func (g *Gateway) streamCompletion(out *stream, who caller, o *ongoing, c completion, withUsage bool) error {
+func (g *Gateway) streamCompletion(out *stream, who caller, job *scheduler.Job, c completion, withUsage bool) error {
 	ticker := time.NewTicker(g.keepAlive)
 	defer ticker.Stop()
 	for ended := false; !ended; {
 		select {
 		case <-ticker.C:
 			out.ping()
-		case <-o.ended:
+		case <-job.Done:
 			ended = true
 		}
 	}
-	if err := o.failure(); err != nil && !out.begun {
+	if t, err := awaitAnswer(who, job); err != nil && !out.begun {
 		return err
 	} else if err != nil {
 		_, failure := g.explain(who, err)
 		out.send("", object{"error": failure})
 	} else {
-		out.send("", c.chunk(object{"role": "assistant", "content": withNotice(o.turn)}, nil))
+		out.send("", c.chunk(object{"role": "assistant", "content": withNotice(t)}, nil))
 		last := c.chunk(object{}, "stop")
-		last["spoor"] = o.turn
-		if out.send("", last); withUsage {
+		last["spoor"] = t
+		out.send("", last)
+		if withUsage {
 			usage := c.document("chat.completion.chunk")
-			usage["usage"] = usageOf(o.turn)
+			usage["usage"] = usageOf(t)
 			out.send("", usage)
 		}
 	}

@@ -13,6 +13,8 @@ import (
 	"sync"
 	"testing"
 
+	"spoor/internal/gateway/api"
+
 	"github.com/google/jsonschema-go/jsonschema"
 	"go.yaml.in/yaml/v3"
 )
@@ -42,28 +44,28 @@ type describedAPI struct {
 // described is the description with every object closed, so that a field which it lacks is a fault.
 var described = sync.OnceValue(func() *describedAPI {
 	var document any
-	api := &describedAPI{operations: map[string]describedOperation{}, mux: http.NewServeMux()}
+	spec := &describedAPI{operations: map[string]describedOperation{}, mux: http.NewServeMux()}
 	must(0, yaml.Unmarshal(description, &document))
 	text := strings.NewReplacer("#/components/schemas/", "#/$defs/", `"properties":`, `"unevaluatedProperties":false,"properties":`).
 		Replace(string(must(json.Marshal(document))))
-	must(0, json.Unmarshal([]byte(text), api))
-	for path, methods := range api.Paths {
+	must(0, json.Unmarshal([]byte(text), spec))
+	for path, methods := range spec.Paths {
 		for method, operation := range methods {
 			pattern := strings.ToUpper(method) + " " + strings.Replace(path, "{model}", "{model...}", 1)
-			api.operations[pattern] = operation
-			api.mux.Handle(pattern, http.NotFoundHandler())
+			spec.operations[pattern] = operation
+			spec.mux.Handle(pattern, http.NotFoundHandler())
 		}
 	}
-	return api
+	return spec
 })
 
 func checkDescribed(request *http.Request, a answer) error {
-	api := described()
-	_, pattern := api.mux.Handler(request)
+	spec := described()
+	_, pattern := spec.mux.Handler(request)
 	if pattern == "" {
 		return nil
 	}
-	responses := api.operations[pattern].Responses
+	responses := spec.operations[pattern].Responses
 	response, listed := responses[strconv.Itoa(a.status)]
 	if !listed && a.status < http.StatusBadRequest {
 		return fmt.Errorf("it lacks status %d", a.status)
@@ -71,7 +73,7 @@ func checkDescribed(request *http.Request, a answer) error {
 		response = responses["default"]
 	}
 	if response.Ref != "" {
-		response = api.Components.Responses[strings.TrimPrefix(response.Ref, "#/components/responses/")]
+		response = spec.Components.Responses[strings.TrimPrefix(response.Ref, "#/components/responses/")]
 	}
 	media, _, _ := strings.Cut(a.header.Get("Content-Type"), ";")
 	content, listed := response.Content[media]
@@ -82,14 +84,14 @@ func checkDescribed(request *http.Request, a answer) error {
 	}
 	var value any
 	notJSON := json.Unmarshal([]byte(a.body), &value)
-	return cmp.Or(notJSON, api.resolve(content.Schema).Validate(value))
+	return cmp.Or(notJSON, spec.resolve(content.Schema).Validate(value))
 }
 
-func (api *describedAPI) resolve(schema *jsonschema.Schema) *jsonschema.Resolved {
-	resolved, known := api.resolved.Load(schema)
+func (spec *describedAPI) resolve(schema *jsonschema.Schema) *jsonschema.Resolved {
+	resolved, known := spec.resolved.Load(schema)
 	if !known {
-		resolved = must((&jsonschema.Schema{AllOf: []*jsonschema.Schema{schema}, Defs: api.Components.Schemas}).Resolve(nil))
-		api.resolved.Store(schema, resolved)
+		resolved = must((&jsonschema.Schema{AllOf: []*jsonschema.Schema{schema}, Defs: spec.Components.Schemas}).Resolve(nil))
+		spec.resolved.Store(schema, resolved)
 	}
 	return resolved.(*jsonschema.Resolved)
 }
@@ -105,14 +107,14 @@ func TestTheDescriptionHasExactlyTheRoutes(t *testing.T) {
 }
 
 func TestTheDescriptionHasExactlyTheFieldsOfEachBody(t *testing.T) {
-	api := described()
+	spec := described()
 	bodyOf := func(pattern string) *jsonschema.Schema {
-		return api.operations[pattern].RequestBody.Content["application/json"].Schema
+		return spec.operations[pattern].RequestBody.Content["application/json"].Schema
 	}
 	for schema, body := range map[*jsonschema.Schema]reflect.Type{
-		api.Components.Schemas["TurnRequest"]: reflect.TypeFor[turnBody](),
-		bodyOf("POST /tools/invoke"):          reflect.TypeFor[invokeBody](),
-		bodyOf("POST /v1/chat/completions"):   reflect.TypeFor[completionBody](),
+		spec.Components.Schemas["TurnRequest"]: reflect.TypeFor[api.TurnBody](),
+		bodyOf("POST /tools/invoke"):           reflect.TypeFor[invokeBody](),
+		bodyOf("POST /v1/chat/completions"):    reflect.TypeFor[completionBody](),
 	} {
 		if got, want := slices.Sorted(maps.Keys(schema.Properties)), slices.Sorted(slices.Values(fieldNames(body))); !slices.Equal(got, want) {
 			t.Errorf("%s: described %q, read %q", body, got, want)

@@ -7,46 +7,50 @@ import (
 	"net/http"
 	"sync"
 
+	"spoor/internal/config/policy"
 	"spoor/internal/door"
 	"spoor/internal/door/mcpserve"
+	"spoor/internal/lib/fail"
+	"spoor/internal/record"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
-	"spoor/internal/turn"
 )
 
 // directMark begins the key of a session that holds calls from /mcp and /tools/invoke.
 const directMark = "direct:"
 
-// recorders are the sessions that no direct call is using. A session takes one call at a time,
+// directSessions are the sessions that no direct call is using. A session takes one call at a time,
 // so a caller gets another only when calls overlap.
-type recorders struct {
+type directSessions struct {
 	mu   sync.Mutex
-	idle map[recorderKey][]recorder
+	idle map[directKey][]directSession
 }
 
-type recorderKey struct{ sender, agent, model string }
-
-type recorder struct {
-	session string
-	call    mcpserve.Caller
+type directKey struct {
+	who          policy.Principal
+	agent, model string
 }
 
-func (g *Gateway) borrowRecorder(who caller, scope door.Scope) (borrowed recorder, giveBack func()) {
-	pool, key := &g.recorders, recorderKey{scope.Sender, scope.Agent, scope.Model}
+type directSession struct {
+	key  string
+	call mcpserve.Caller
+}
+
+func (g *Gateway) borrowSession(who caller, scope door.Scope) (borrowed directSession, giveBack func()) {
+	pool, key := &g.direct, directKey{who.Principal, scope.Agent(), scope.Model()}
 	pool.mu.Lock()
 	defer pool.mu.Unlock()
 	if idle := pool.idle[key]; len(idle) > 0 {
 		borrowed, pool.idle[key] = idle[len(idle)-1], idle[:len(idle)-1]
 	} else {
-		started := event.SessionStarted{ID: turn.NewID(), Agent: scope.Agent, Root: scope.Root, Version: g.host.Version, Sender: scope.Sender}
-		borrowed.session = who.stored(directMark + session.NewKey())
-		borrowed.call = mcpserve.Recorder(g.log, g.host.Door, scope, borrowed.session, started)
+		borrowed.key = who.stored(directMark + session.NewKey())
+		borrowed.call = mcpserve.NewCaller(g.host.Recorder(g.store), g.host.Door, scope, borrowed.key)
 	}
 	return borrowed, func() {
 		pool.mu.Lock()
 		defer pool.mu.Unlock()
 		if pool.idle == nil {
-			pool.idle = map[recorderKey][]recorder{}
+			pool.idle = map[directKey][]directSession{}
 		}
 		pool.idle[key] = append(pool.idle[key], borrowed)
 	}
@@ -54,20 +58,19 @@ func (g *Gateway) borrowRecorder(who caller, scope door.Scope) (borrowed recorde
 
 // callDirectly takes one request to the door, and returns the session that has it on record.
 func (g *Gateway) callDirectly(ctx context.Context, who caller, scope door.Scope, request door.Request) (*event.ToolResult, string, error) {
-	recorder, giveBack := g.borrowRecorder(who, scope)
+	direct, giveBack := g.borrowSession(who, scope)
 	defer giveBack()
-	ctx, done, err := g.work.admit(ctx, who, recorder.session, "")
+	place, err := g.scheduler.Admit(ctx, who.Principal, record.Job{Session: direct.key})
 	if err != nil {
 		return nil, "", err
 	}
-	defer done()
-	result, err := recorder.call(ctx, request, nil)
+	defer place.Leave()
+	result, err := direct.call(place.Context, request, nil)
 	if err != nil {
 		return nil, "", err
 	}
-	g.metrics.countCall(result.Error)
-	g.logger.Info("call", "session", recorder.session, "sender", who.sender, "agent", scope.Agent, "outcome", cmp.Or(result.Error, "ok"), "ms", result.Millis)
-	return result, who.shown(recorder.session), nil
+	g.logger.Info("call", "session", direct.key, "sender", who.Name(), "agent", scope.Agent(), "outcome", cmp.Or(result.Error, "ok"), "ms", result.Millis)
+	return result, who.shown(direct.key), nil
 }
 
 // invokeBody is the body of POST /tools/invoke. Name is OpenClaw's other word for Tool.
@@ -99,7 +102,7 @@ func (g *Gateway) invokeTool(w http.ResponseWriter, r *http.Request, who caller)
 		reply["result"] = object{"content": []object{{"type": "text", "text": result.Observation}}, "isError": !result.Success}
 	}
 	if !result.Success {
-		reply["error"] = event.Failure{Type: string(result.Error), Message: result.Observation}
+		reply["error"] = fail.Error{Type: fail.Type(result.Error), Message: result.Observation}
 	}
 	writeJSON(w, statusOfCall(result.Error), reply)
 	return nil

@@ -7,9 +7,6 @@ import (
 	"time"
 )
 
-// followPoll is how often a follower looks for the events of a turn that this gateway did not start.
-const followPoll = 250 * time.Millisecond
-
 func (g *Gateway) getEvents(w http.ResponseWriter, r *http.Request, who caller) error {
 	query := r.URL.Query()
 	after, badAfter := number("after, or Last-Event-ID,", cmp.Or(r.Header.Get("Last-Event-ID"), query.Get("after")), 0, math.MaxInt64, 0)
@@ -23,11 +20,12 @@ func (g *Gateway) getEvents(w http.ResponseWriter, r *http.Request, who caller) 
 		return nil
 	}
 	events, more := []Event{}, false
-	for e, err := range g.log.Read(r.Context(), key, after) {
+	for e, err := range g.store.Read(r.Context(), key, after) {
 		if err != nil {
 			return recordFault(err)
 		}
-		if more = len(events) == int(limit); more {
+		if len(events) == int(limit) {
+			more = true
 			break
 		}
 		events = append(events, who.event(key, e))
@@ -40,20 +38,25 @@ func (g *Gateway) getEvents(w http.ResponseWriter, r *http.Request, who caller) 
 func (g *Gateway) follow(out *stream, r *http.Request, who caller, key string, after int64) {
 	ctx, ticker := r.Context(), time.NewTicker(g.keepAlive)
 	defer ticker.Stop()
-	for out.ping(); out.err == nil && g.stillAdmits(who); {
+	changed := g.store.Watch(ctx, key)
+	sendNew := func() (running bool, _ error) {
 		// This is asked before reading, so that a turn's last events are not missed.
-		changed := g.work.watch(key)
-		running := changed != nil || g.isLocked(ctx, key)
-		for e, err := range g.log.Read(ctx, key, after) {
+		running, err := g.isRunning(ctx, key)
+		for e, err := range g.store.Read(ctx, key, after) {
 			if err != nil {
-				_, failure := g.explain(who, recordFault(err))
-				out.named("error", object{"ok": false, "error": failure})
-				return
+				return false, recordFault(err)
 			}
 			out.event(who.event(key, e))
 			after = e.Seq
 		}
-		if !running {
+		return running, err
+	}
+	for out.ping(); out.err == nil && g.stillAdmits(who); {
+		if running, err := sendNew(); err != nil {
+			_, failure := g.explain(who, err)
+			out.named("error", object{"ok": false, "error": failure})
+			return
+		} else if !running {
 			out.named("idle", object{"sessionKey": who.shown(key), "seq": after})
 			return
 		}
@@ -63,7 +66,6 @@ func (g *Gateway) follow(out *stream, r *http.Request, who caller, key string, a
 		case <-ticker.C:
 			out.ping()
 		case <-changed:
-		case <-time.After(followPoll):
 		}
 	}
 }

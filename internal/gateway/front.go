@@ -8,8 +8,11 @@ import (
 	"net/netip"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
+
+	"spoor/internal/gateway/api"
 )
 
 // front is what every request passes: the checks on where it comes from, the log and the counters.
@@ -36,7 +39,7 @@ func (g *Gateway) front(mux *http.ServeMux) http.Handler {
 // logRequest names the route and not the path, which may hold anything.
 func (g *Gateway) logRequest(ctx context.Context, w *response, route string, took time.Duration) {
 	status := cmp.Or(w.status, http.StatusOK)
-	g.metrics.countRequest(route, status)
+	g.metrics.requests.WithLabelValues(route, strconv.Itoa(status)).Inc()
 	if status >= http.StatusBadRequest {
 		g.logger.LogAttrs(ctx, slog.LevelWarn, "request refused",
 			slog.String("route", route), slog.Int("status", status), slog.String("sender", w.sender), slog.Int64("ms", took.Milliseconds()))
@@ -62,7 +65,7 @@ func (g *Gateway) checkSource(r *http.Request) error {
 	for _, header := range r.Header.Values("Origin") {
 		origin, err := url.Parse(header)
 		sameSite := err == nil && (strings.EqualFold(origin.Host, own.Host) || g.isAllowedHost(origin.Hostname()) ||
-			isLoopback(origin.Hostname()) && isLoopback(own.Hostname()) && origin.Port() == own.Port())
+			api.IsLoopback(origin.Hostname()) && api.IsLoopback(own.Hostname()) && origin.Port() == own.Port())
 		if !sameSite {
 			return refuse(http.StatusForbidden, "pages of another origin may not use this gateway; call it from a program, or from its own viewer")
 		}
@@ -72,16 +75,11 @@ func (g *Gateway) checkSource(r *http.Request) error {
 
 func (g *Gateway) isOwnName(name string) bool {
 	_, notIP := netip.ParseAddr(name)
-	return isLoopback(name) || !g.local && notIP == nil || g.isAllowedHost(name)
+	return api.IsLoopback(name) || !g.local && notIP == nil || g.isAllowedHost(name)
 }
 
 func (g *Gateway) isAllowedHost(name string) bool {
 	return slices.ContainsFunc(g.host.Config.Current().Gateway.AllowedHosts, func(allowed string) bool { return strings.EqualFold(allowed, name) })
-}
-
-func isLoopback(name string) bool {
-	ip, err := netip.ParseAddr(name)
-	return err == nil && ip.IsLoopback() || strings.EqualFold(name, "localhost")
 }
 
 // response notes the status, and drops a client that has stopped reading.

@@ -1,4 +1,12 @@
-// Package gateway puts HTTP in front of a turn.Host. It keeps no state of its own but who is waiting for what.
+// Package gateway puts HTTP in front of a scheduler.
+//
+//	caller  who a request comes from, by its token: the owner or a sender (auth.go)
+//	route   a pattern and its handler, which is given the caller
+//	view    what a sender may see of a turn, an event or a failure (view.go)
+//
+// A request passes front (Host, Origin, the log), then guard (the token), then its handler. A new route goes in
+// Gateway.routes and in openapi.yaml, which a test holds to each other. Package viewer is the web page, and
+// package client the other end.
 package gateway
 
 import (
@@ -10,7 +18,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"spoor/internal/record"
 	"spoor/internal/record/event"
+	"spoor/internal/scheduler"
 	"spoor/internal/turn"
 )
 
@@ -24,21 +34,20 @@ const (
 	shutdownGrace = 5 * time.Second
 )
 
-// Gateway serves one Host on one root.
+// Gateway serves one scheduler on one root.
 type Gateway struct {
-	host    *turn.Host
-	log     event.Log
-	root    string
-	logger  *slog.Logger
-	started time.Time
+	host      *turn.Host
+	scheduler *scheduler.Scheduler
+	store     record.Store
+	root      string
+	logger    *slog.Logger
+	started   time.Time
 	// local is set when only this machine can connect.
 	local bool
 
 	keys    atomic.Pointer[keyring]
-	work    *workload
 	metrics metrics
-	// recorders hold the sessions that direct calls go to.
-	recorders recorders
+	direct  directSessions
 	// otherCredential, if set, is asked about a request that has no valid token.
 	otherCredential func(*http.Request) (caller, bool)
 
@@ -47,18 +56,22 @@ type Gateway struct {
 }
 
 // New opens the record, and fails if nobody could get in.
-func New(ctx context.Context, host *turn.Host, root string, logger *slog.Logger) (*Gateway, error) {
+func New(ctx context.Context, s *scheduler.Scheduler, root string, logger *slog.Logger) (*Gateway, error) {
+	host := s.Host
 	if _, err := host.Config.Current().OwnerToken(); err != nil {
 		return nil, err
 	}
-	log, err := host.Log(ctx)
+	store, err := host.Store(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return &Gateway{
-		host: host, log: log, root: root, logger: logger, started: time.Now(), work: newWorkload(),
+	g := &Gateway{
+		scheduler: s, host: host, store: store, root: root, logger: logger, started: time.Now(),
 		keepAlive: 10 * time.Second, grace: shutdownGrace, readTimeout: requestTimeout,
-	}, nil
+	}
+	g.metrics = g.newMetrics()
+	s.Logger, host.Observe = logger, g.observe
+	return g, nil
 }
 
 // route is one operation. The OpenAPI description has the same patterns.
@@ -110,16 +123,17 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
 		ReadHeaderTimeout: min(headerTimeout, g.readTimeout), ReadTimeout: g.readTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
 		ErrorLog: slog.NewLogLogger(g.logger.Handler(), slog.LevelWarn),
 	}
-	g.host.Resume()
+	if err := g.scheduler.Resume(requests); err != nil {
+		g.logger.Error("cannot look for undelivered reports; each goes before its session's next turn", "error", err.Error())
+	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	err := g.watchConfig(ctx, failed)
 
-	g.logger.Info("stopping", "turns", g.work.count())
+	g.logger.Info("stopping", "turns", g.scheduler.Requests())
 	grace, endGrace := context.WithTimeout(requests, g.grace)
 	defer endGrace()
-	g.work.drain(grace)
-	g.host.Shutdown(grace)
+	g.scheduler.Shutdown(grace)
 	// What is left is the writing of last answers, and streams that follow another process's turn.
 	last, cancel := context.WithTimeout(requests, time.Second)
 	defer cancel()
@@ -165,10 +179,10 @@ func (g *Gateway) getHealth(w http.ResponseWriter, _ *http.Request) {
 
 func (g *Gateway) getReadiness(w http.ResponseWriter, r *http.Request) {
 	status, failing := http.StatusOK, []string{}
-	if g.work.isDraining() {
+	if g.scheduler.IsStopping() {
 		failing = append(failing, "stopping")
 	}
-	if _, err := g.log.Last(r.Context(), "", event.TypeSessionStarted); err != nil {
+	if _, err := g.store.Last(r.Context(), "", event.TypeSessionStarted); err != nil {
 		failing = append(failing, "store")
 	}
 	if len(failing) > 0 {

@@ -25,6 +25,9 @@ import (
 	"spoor/internal/door/mcptest"
 	"spoor/internal/lib/wholefile"
 	"spoor/internal/model/modeltest"
+	"spoor/internal/record"
+	"spoor/internal/record/sqlite"
+	"spoor/internal/scheduler"
 	"spoor/internal/turn"
 )
 
@@ -74,7 +77,7 @@ func newRig(t testing.TB, settings string, adjust ...func(*Gateway)) *rig {
 	root := t.TempDir()
 	r.save(filepath.Join(root, "config.py"), "# settings\nTIMEOUT = 30\n")
 	r.configure(settings)
-	host := turn.NewHost(must(config.Watch(config.Location{Home: r.home, Path: filepath.Join(r.home, "spoor.json")})), "test")
+	host := r.newScheduler()
 	r.Gateway = must(New(t.Context(), host, root, slog.New(slog.NewTextHandler(&r.operations, nil))))
 	r.grace = 10 * time.Millisecond
 	for _, change := range adjust {
@@ -95,6 +98,14 @@ func newRig(t testing.TB, settings string, adjust ...func(*Gateway)) *rig {
 	})
 	t.Cleanup(r.stop)
 	return r
+}
+
+// newScheduler stands for a process on the rig's home.
+func (r *rig) newScheduler() *scheduler.Scheduler {
+	live := must(config.Watch(config.Location{Home: r.home, Path: filepath.Join(r.home, "spoor.json")}))
+	return scheduler.New(turn.NewHost(live, "test", func(ctx context.Context) (record.Store, error) {
+		return sqlite.Open(ctx, filepath.Join(live.Current().Home, "spoor.db"))
+	}))
 }
 
 func (r *rig) save(path, text string) {
@@ -220,7 +231,7 @@ func (a answer) sent() (events []sse.Event) {
 
 func readSent(stream io.Reader) iter.Seq[sse.Event] {
 	return func(yield func(sse.Event) bool) {
-		for e, err := range sse.Read(stream, &sse.ReadConfig{MaxEventSize: maxAnswerBytes}) {
+		for e, err := range sse.Read(stream, &sse.ReadConfig{MaxEventSize: 64 << 20}) {
 			if err != nil || !yield(e) {
 				return
 			}
@@ -258,7 +269,7 @@ func (r *rig) waitForModel(requests int) {
 
 func (r *rig) waitForJobs(count int) {
 	r.t.Helper()
-	r.waitFor(fmt.Sprint(count, " jobs"), func() bool { return r.work.count() == count })
+	r.waitFor(fmt.Sprint(count, " jobs"), func() bool { return r.scheduler.Requests() == count })
 }
 
 func (r *rig) lastPrompt() string {

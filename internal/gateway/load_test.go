@@ -35,7 +35,7 @@ func TestTwoHundredSessionsAtOnceLeaveNoGoroutineOrProcess(t *testing.T) {
 	server := mcptest.New(t, mcptest.Options{})
 	r := newRig(t, `mcp: {servers: {devbench: {builtin: "devbench"}, lab: {`+launchKeys(server)+"}}}")
 	r.crowd()
-	if r.work.count() > 0 || len(r.work.changed) > 0 {
+	if r.scheduler.Requests() > 0 {
 		t.Error("work is left over")
 	}
 	r.stop()

@@ -11,7 +11,6 @@ import (
 	"spoor/internal/door"
 	"spoor/internal/door/mcpserve"
 	"spoor/internal/record/event"
-	"spoor/internal/turn"
 )
 
 // serveMCP keeps no MCP session, so each request is judged by its own token and nothing piles up.
@@ -30,7 +29,7 @@ func (g *Gateway) serveMCP(w http.ResponseWriter, r *http.Request, who caller) e
 		result, _, err := g.callDirectly(r.Context(), who, scope, request)
 		if err != nil {
 			_, failure := g.explain(who, err)
-			return nil, (*turn.Error)(failure)
+			return nil, failure
 		}
 		return result, nil
 	}

@@ -8,6 +8,7 @@ import (
 
 	"spoor/internal/model"
 	"spoor/internal/record/event"
+	"spoor/internal/scheduler"
 	"spoor/internal/turn"
 )
 
@@ -93,7 +94,8 @@ func (b completionBody) request() (turn.Request, error) {
 func newest(history []event.Imported) []event.Imported {
 	size := 0
 	for i, message := range slices.Backward(history) {
-		if size += len(message.Text); size > maxHistoryBytes || len(history)-i > maxHistoryMessages {
+		size += len(message.Text)
+		if size > maxHistoryBytes || len(history)-i > maxHistoryMessages {
 			return history[i+1:]
 		}
 	}
@@ -112,7 +114,7 @@ func agentOfModel(name string) (string, error) {
 	return "", refuse(http.StatusNotFound, "there is no model %.80q; write spoor/AGENT, as /v1/models lists them", name)
 }
 
-func (g *Gateway) readCompletion(w http.ResponseWriter, r *http.Request, who caller) (body completionBody, request order, err error) {
+func (g *Gateway) readCompletion(w http.ResponseWriter, r *http.Request, who caller) (body completionBody, request scheduler.Request, err error) {
 	text, err := readBody(w, r)
 	if err != nil {
 		return body, request, err
@@ -120,7 +122,7 @@ func (g *Gateway) readCompletion(w http.ResponseWriter, r *http.Request, who cal
 	if err := decode(text, &body); err != nil {
 		return body, request, err
 	}
-	request.waitForChildren = true // such a client cannot come back for a later turn
+	request.WaitForChildren = true // such a client cannot come back for a later turn
 	if request.Request, err = body.request(); err != nil {
 		return body, request, err
 	}
@@ -139,7 +141,7 @@ func (g *Gateway) modelEntry(agent string) object {
 
 func (g *Gateway) listModels(w http.ResponseWriter, _ *http.Request, who caller) error {
 	models := []object{}
-	for _, agent := range g.host.Config.Current().AgentsOf(who.sender) {
+	for _, agent := range g.host.Config.Current().AgentsOf(who.Principal) {
 		models = append(models, g.modelEntry(agent))
 	}
 	writeJSON(w, http.StatusOK, object{"object": "list", "data": models})

@@ -318,6 +318,7 @@ components:
         stop: &stop {$ref: "#/components/schemas/Stop"}
         problems: {type: array, items: {type: object, required: [code, message], properties: {code: *string, message: *string}}}
         warnings: &strings {type: array, items: *string}
+        senderWarnings: {type: array, items: *string, description: "In a sender's session, for the owner: the warnings as that sender reads them."}
         citations:
           type: array
           items:

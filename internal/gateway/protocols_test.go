@@ -16,9 +16,14 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"spoor/internal/config/policy"
 	"spoor/internal/door/mcptest"
+	"spoor/internal/gateway/api"
+	"spoor/internal/lib/fail"
 	"spoor/internal/lib/subprocess"
 	"spoor/internal/model/modeltest"
+	"spoor/internal/record"
+	"spoor/internal/scheduler"
 	"spoor/internal/turn"
 )
 
@@ -124,7 +129,7 @@ func TestDirectCallsArePolicedAndRecorded(t *testing.T) {
 	invoke(`{"tool": "devbench__list_files"}`).is(403, "error.type", "denied")
 	invoke(`{"tool": "devbench__search_code", "args": {"query": "a"}}`).is(403).says("approval")
 	invoke(`{"tool": "nothing"}`).is(404, "error.type", "unknown_tool")
-	r.send(ann, "GET "+sessionPath(key)+"/calls", "").is(200, "#", "6", "3.executed", "false")
+	r.send(ann, "GET "+api.SessionPath(key)+"/calls", "").is(200, "#", "6", "3.executed", "false")
 	r.ask(ann, `{"message": "Where?", "session": "`+key+`"}`).is(400)
 }
 
@@ -133,8 +138,8 @@ func TestNoTurnRunsOnASessionOfDirectCalls(t *testing.T) {
 	r.model.Script(modeltest.Say(goodAnswer))
 	key := r.send(owner, "POST /tools/invoke", readConfig).is(200).at("session")
 	for _, side := range []bool{false, true} {
-		got, err := r.host.RunAndSettle(t.Context(), turn.Request{Question: "Where?", Session: key, Side: side})
-		if err == nil || got.Error.Type != turn.FailUsage || len(r.model.Requests()) > 0 {
+		got, err := r.scheduler.Ask(t.Context(), scheduler.Request{Request: turn.Request{Question: "Where?", Session: key, Side: side, Principal: policy.Owner()}})
+		if err == nil || got.Error.Type != fail.Usage || len(r.model.Requests()) > 0 {
 			t.Errorf("got %+v, %v", got, err)
 		}
 	}
@@ -149,7 +154,9 @@ func TestASlowDirectCallHoldsNoOtherUp(t *testing.T) {
 	}()
 	r.waitFor("the slow call", func() bool { return len(server.Calls()) == 1 })
 	r.send(owner, "POST /tools/invoke", readConfig).is(200)
-	r.work.cancel(func(*job) bool { return true })
+	for _, summary := range must(r.store.Sessions(t.Context(), record.Query{})) {
+		must(r.scheduler.Cancel(t.Context(), summary.Key, ""))
+	}
 	(<-slow).is(502, "error.type", "interrupted")
 }
 
@@ -179,7 +186,7 @@ func TestAnMCPClientGetsAnAgentsToolsOnTheRecord(t *testing.T) {
 		}
 	}
 	key := r.send(owner, "GET /v1/sessions", "").is(200, "count", "1", "sessions.0.agent", "reader").at("sessions.0.key")
-	r.send(owner, "GET "+sessionPath(key)+"/calls", "").is(200, "#", "2")
+	r.send(owner, "GET "+api.SessionPath(key)+"/calls", "").is(200, "#", "2")
 }
 
 // The suite's other server scenarios need MCP sessions, or the tools, resources and prompts of its own sample server.

@@ -7,8 +7,9 @@ import (
 	"strconv"
 	"time"
 
+	"spoor/internal/lib/fail"
+	"spoor/internal/lib/plainjson"
 	"spoor/internal/record/event"
-	"spoor/internal/turn"
 )
 
 type object = map[string]any
@@ -25,41 +26,40 @@ func refuse(status int, format string, args ...any) error {
 	return &refusal{status, fmt.Sprintf(format, args...)}
 }
 
-func (r *refusal) kind() string {
+func (r *refusal) kind() fail.Type {
 	switch r.status {
 	case http.StatusUnauthorized:
-		return "unauthorized"
+		return fail.Unauthorized
 	case http.StatusForbidden:
-		return "forbidden"
+		return fail.Forbidden
 	case http.StatusNotFound:
-		return turn.FailNotFound
-	case http.StatusTooManyRequests:
-		return "busy"
-	case http.StatusServiceUnavailable:
-		return "stopping"
+		return fail.NotFound
 	}
-	return turn.FailUsage
+	return fail.Usage
 }
 
 // explain gives an error its status, and the words that the caller may see.
-func (g *Gateway) explain(who caller, err error) (int, *event.Failure) {
+func (g *Gateway) explain(who caller, err error) (int, *fail.Error) {
 	if refused, ok := errors.AsType[*refusal](err); ok {
-		return refused.status, &event.Failure{Type: refused.kind(), Message: refused.message}
+		return refused.status, &fail.Error{Type: refused.kind(), Message: refused.message}
 	}
-	failure, status := turn.FailureOf(err), http.StatusInternalServerError
-	failure.Message = g.host.Door.Secrets().Text(failure.Message)
+	failure, status := g.host.Failure(err), http.StatusInternalServerError
 	switch failure.Type {
-	case turn.FailUsage:
+	case fail.Usage:
 		status = http.StatusBadRequest
-	case turn.FailNotFound:
+	case fail.NotFound:
 		status = http.StatusNotFound
-	case turn.FailCancelled:
+	case fail.Cancelled:
 		status = http.StatusConflict
-	case turn.FailModel, turn.FailServer:
+	case fail.Busy:
+		status = http.StatusTooManyRequests
+	case fail.Stopping:
+		status = http.StatusServiceUnavailable
+	case fail.Model, fail.Server:
 		status = http.StatusBadGateway
 	}
-	if status >= http.StatusInternalServerError {
-		g.logger.Error("request failed", "sender", who.sender, "type", failure.Type, "error", failure.Message)
+	if status >= http.StatusInternalServerError && failure.Type != fail.Stopping {
+		g.logger.Error("request failed", "sender", who.Name(), "type", string(failure.Type), "error", failure.Message)
 	}
 	return status, who.failure(failure)
 }
@@ -73,7 +73,7 @@ func (g *Gateway) fail(w http.ResponseWriter, who caller, err error) {
 }
 
 func writeJSON(w http.ResponseWriter, status int, value any) {
-	body, err := event.Marshal(value)
+	body, err := plainjson.Marshal(value)
 	if err != nil {
 		status, body = http.StatusInternalServerError, []byte(`{"ok":false,"error":{"type":"error","message":"the answer cannot be written as JSON"}}`)
 	}
@@ -120,7 +120,7 @@ func (s *stream) write(text string) {
 
 // send writes value as the data of an event, after its other fields. Compact JSON has no line breaks.
 func (s *stream) send(fields string, value any) {
-	data, err := event.Marshal(value)
+	data, err := plainjson.Marshal(value)
 	if err != nil {
 		s.err = err
 	}

@@ -6,32 +6,14 @@ import (
 	"time"
 
 	"spoor/internal/config"
-	"spoor/internal/config/policy"
 	"spoor/internal/evidence"
+	"spoor/internal/gateway/api"
+	"spoor/internal/record/event"
+	"spoor/internal/scheduler"
 	"spoor/internal/turn"
 )
 
-// requestHeader is a name that a client gives its turn, so that it can cancel that one and no other.
-const requestHeader = "X-Request-Id"
-
-// turnBody is the body of POST /v1/turns.
-type turnBody struct {
-	Message         string               `json:"message"`
-	Agent           string               `json:"agent,omitempty"`
-	Session         string               `json:"session,omitempty"`
-	Tools           policy.Cap           `json:"tools,omitzero"`
-	Require         evidence.Requirement `json:"require,omitempty"`
-	DefaultRequire  evidence.Requirement `json:"defaultRequire,omitempty"`
-	MaxSteps        *int                 `json:"maxSteps,omitempty"`
-	TimeoutSeconds  *float64             `json:"timeoutSeconds,omitempty"`
-	Side            bool                 `json:"side,omitempty"`
-	Step            bool                 `json:"step,omitempty"`
-	Model           string               `json:"model,omitempty"`
-	ToolMode        string               `json:"toolMode,omitempty"`
-	WaitForChildren bool                 `json:"waitForChildren,omitempty"`
-}
-
-func (b turnBody) request() (turn.Request, error) {
+func requestOf(b api.TurnBody) (turn.Request, error) {
 	request := turn.Request{
 		Question: b.Message, Cap: b.Tools, Require: b.Require, DefaultRequire: b.DefaultRequire,
 		Side: b.Side, OneStep: b.Step, Model: b.Model, ToolMode: b.ToolMode,
@@ -43,12 +25,14 @@ func (b turnBody) request() (turn.Request, error) {
 		return request, refuse(http.StatusBadRequest, "defaultRequire: %v", err)
 	}
 	if b.MaxSteps != nil {
-		if request.MaxSteps = *b.MaxSteps; request.MaxSteps < 1 {
+		request.MaxSteps = *b.MaxSteps
+		if request.MaxSteps < 1 {
 			return request, refuse(http.StatusBadRequest, "maxSteps must be at least 1")
 		}
 	}
 	if b.TimeoutSeconds != nil {
-		if request.Timeout = new(config.Seconds(min(*b.TimeoutSeconds, 1e9))); *b.TimeoutSeconds < 0 {
+		request.Timeout = new(config.Seconds(min(*b.TimeoutSeconds, 1e9)))
+		if *b.TimeoutSeconds < 0 {
 			return request, refuse(http.StatusBadRequest, "timeoutSeconds is a number of seconds, or 0 for no limit")
 		}
 	}
@@ -68,13 +52,13 @@ func confine(request *turn.Request, c *config.Config) error {
 	return err
 }
 
-func (g *Gateway) readTurn(w http.ResponseWriter, r *http.Request, who caller) (request order, err error) {
-	var body turnBody
+func (g *Gateway) readTurn(w http.ResponseWriter, r *http.Request, who caller) (request scheduler.Request, err error) {
+	var body api.TurnBody
 	if err := decodeStrictly(w, r, &body); err != nil {
 		return request, err
 	}
-	request.id, request.waitForChildren = r.Header.Get(requestHeader), body.WaitForChildren
-	if request.Request, err = body.request(); err != nil {
+	request.Name, request.WaitForChildren = r.Header.Get(api.RequestHeader), body.WaitForChildren
+	if request.Request, err = requestOf(body); err != nil {
 		return request, err
 	}
 	if isolated := body.Side && body.Session == ""; !isolated {
@@ -82,7 +66,7 @@ func (g *Gateway) readTurn(w http.ResponseWriter, r *http.Request, who caller) (
 			return request, err
 		}
 	}
-	if request.Agent, err = g.agentFor(r.Context(), who, request.Session, body.Agent); err != nil || who.isOwner() {
+	if request.Agent, err = g.agentFor(r.Context(), who, request.Session, body.Agent); err != nil || who.IsOwner() {
 		return request, err
 	}
 	return request, confine(&request.Request, g.host.Config.Current())
@@ -96,7 +80,11 @@ func (g *Gateway) postTurn(w http.ResponseWriter, r *http.Request, who caller) e
 	if wantsStream(r) {
 		return g.streamTurn(w, r, who, request)
 	}
-	t, err := g.await(r.Context(), who, request)
+	job, err := g.submit(r.Context(), who, request)
+	if err != nil {
+		return err
+	}
+	t, err := await(who, job)
 	if err == nil {
 		writeJSON(w, http.StatusOK, t)
 	}
@@ -104,12 +92,15 @@ func (g *Gateway) postTurn(w http.ResponseWriter, r *http.Request, who caller) e
 }
 
 // streamTurn sends a turn's events, and then the turn. If the client goes, the turn goes on, and its events can be asked for again.
-func (g *Gateway) streamTurn(w http.ResponseWriter, r *http.Request, who caller, request order) error {
+func (g *Gateway) streamTurn(w http.ResponseWriter, r *http.Request, who caller, request scheduler.Request) error {
 	ctx := r.Context()
 	if !request.Side { // a side question is not recorded, so nobody could come back for it
 		ctx = context.WithoutCancel(ctx)
 	}
-	o, err := g.start(ctx, who, request)
+	unsent := &backlog{ready: make(chan struct{}, 1)}
+	request.Watcher.Waiting = func() { unsent.update(func() { unsent.waiting = true }) }
+	request.Watcher.Event = func(_ string, e event.Event) { unsent.update(func() { unsent.events = append(unsent.events, e) }) }
+	job, err := g.submit(ctx, who, request)
 	if err != nil {
 		return err
 	}
@@ -121,11 +112,11 @@ func (g *Gateway) streamTurn(w http.ResponseWriter, r *http.Request, who caller,
 			return nil
 		case <-ticker.C:
 			out.ping()
-		case <-o.wake:
-		case <-o.ended:
+		case <-unsent.ready:
+		case <-job.Done:
 			ended = true
 		}
-		events, waiting := o.news()
+		events, waiting := unsent.take()
 		if waiting {
 			out.named("waiting", object{"sessionKey": who.shown(request.Session)})
 		}
@@ -137,23 +128,22 @@ func (g *Gateway) streamTurn(w http.ResponseWriter, r *http.Request, who caller,
 			}
 		}
 	}
-	switch {
-	case o.err == nil:
-		out.named("turn", o.turn)
+	switch t, err := await(who, job); {
+	case err == nil:
+		out.named("turn", t)
 	case out.begun:
-		_, failure := g.explain(who, o.err)
+		_, failure := g.explain(who, err)
 		out.named("error", object{"ok": false, "error": failure})
 	default:
-		return o.err
+		return err
 	}
 	return nil
 }
 
 func (g *Gateway) cancelSession(w http.ResponseWriter, r *http.Request, who caller) error {
-	key, only := who.stored(r.PathValue("key")), r.URL.Query().Get("request")
-	count := g.work.cancel(func(j *job) bool { return j.session == key && (only == "" || only == j.request) })
-	if only == "" {
-		g.host.CancelChildren(key)
+	count, err := g.scheduler.Cancel(r.Context(), who.stored(r.PathValue("key")), r.URL.Query().Get("request"))
+	if err != nil {
+		return err
 	}
 	if count == 0 { // a session's first turn may be cancelled before it has an event
 		if _, err := g.findSession(r, who); err != nil {

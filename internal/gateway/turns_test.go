@@ -10,8 +10,11 @@ import (
 	"testing"
 	"time"
 
+	"spoor/internal/config/policy"
 	"spoor/internal/door/mcptest"
+	"spoor/internal/gateway/api"
 	"spoor/internal/model/modeltest"
+	"spoor/internal/scheduler"
 	"spoor/internal/turn"
 )
 
@@ -32,7 +35,7 @@ func TestATurnIsReturnedWhateverBecomesOfIt(t *testing.T) {
 	r.ask(owner, `{"message": "Where?", "timeoutSeconds": 0.05}`).is(200, "stop", "timeout")
 	r.model.Script(modeltest.Fail(400, "no"))
 	r.ask(owner, question).is(200, "ok", "false", "error.type", "model")
-	r.send(owner, "GET /metrics", "").says(`spoor_turns_total{verdict="verified",stop="answered"} 1`).
+	r.send(owner, "GET /metrics", "").says(`spoor_turns_total{stop="answered",verdict="verified"} 1`).
 		says(`spoor_turn_duration_seconds_count 7`).says(`spoor_http_requests_total{route="POST /v1/turns",status="200"}`)
 }
 
@@ -83,10 +86,10 @@ func TestAStreamedTurnOutlivesItsClientAndIsResumedByNumber(t *testing.T) {
 
 func TestATurnOfAnotherProcessIsWaitedForAndFollowed(t *testing.T) {
 	r := newRig(t, "")
-	release, other, ended := r.hold(), turn.NewHost(r.host.Config, "other"), make(chan error)
+	release, other, ended := r.hold(), r.newScheduler(), make(chan error)
 	defer other.Close()
 	go func() {
-		_, err := other.Run(t.Context(), turn.Request{Question: "The first", Session: "s", Root: r.root})
+		_, err := other.Ask(t.Context(), scheduler.Request{Request: turn.Request{Question: "The first", Session: "s", Root: r.root, Principal: policy.Owner()}})
 		ended <- err
 	}()
 	r.waitForModel(1)
@@ -142,7 +145,7 @@ func TestCancellingStopsOneRequestOrAllOfASession(t *testing.T) {
 	r.hold()
 	running := r.askLater(ann, onSession)
 	r.waitForModel(1)
-	queued := r.askLater(ann, onSession, requestHeader, "second")
+	queued := r.askLater(ann, onSession, api.RequestHeader, "second")
 	r.waitForJobs(2)
 	r.send(ann, "POST /v1/sessions/s/cancel?request=second", "").is(200, "cancelled", "1")
 	(<-queued).is(409, "error.type", "cancelled")
@@ -152,7 +155,7 @@ func TestCancellingStopsOneRequestOrAllOfASession(t *testing.T) {
 }
 
 func TestAFullQueueIs429AndWhatWasLetInFinishes(t *testing.T) {
-	r := newRig(t, "", func(g *Gateway) { g.work.limits = limits{total: 5, perSender: 2, perSession: 2} })
+	r := newRig(t, "", func(g *Gateway) { g.scheduler.Limits = scheduler.Limits{Total: 5, PerSender: 2, PerSession: 2} })
 	release := r.hold()
 	var admitted []<-chan answer
 	fill := func(token, body string, count int) {
@@ -181,7 +184,7 @@ func TestStoppingLetsATurnFinishAndTakesNoMore(t *testing.T) {
 	running := r.askLater(owner, question)
 	r.waitForModel(1)
 	go r.stop()
-	r.waitFor("the gateway to be stopping", r.work.isDraining)
+	r.waitFor("the gateway to be stopping", r.scheduler.IsStopping)
 	r.send("", "GET /readyz", "").is(503, "failing.0", "stopping")
 	r.ask(owner, question).is(503)
 	release()
@@ -215,7 +218,7 @@ func TestSessionsArePagedFilteredAndFoundUnderAnyKey(t *testing.T) {
 	keys := []string{"a/b", "..", "逾時 ?#%", "plain"}
 	for i, key := range keys {
 		r.ask(owner, fmt.Sprintf(`{"message": "Где Таймаут %d?", "session": %q, "tools": %s}`, i, key, []string{`["*"]`, `[]`}[i%2])).is(200)
-		r.send(owner, "GET "+sessionPath(key), "").is(200, "session", key, "turns.#", "1")
+		r.send(owner, "GET "+api.SessionPath(key), "").is(200, "session", key, "turns.#", "1")
 	}
 	list := func(query string) answer { return r.send(owner, "GET /v1/sessions?"+query, "") }
 	list("limit=3").is(200, "count", "3", "hasMore", "true", "sessions.0.key", "plain")
@@ -244,5 +247,5 @@ func TestAChildsReportIsWaitedForOnlyWhenAsked(t *testing.T) {
 	r.waitFor("the report", func() bool { return r.send(ann, "GET /v1/sessions/s", "").at("turns.1.answer") == goodAnswer })
 	r.send(ann, "GET /v1/sessions/s/events", "").omits(r.root)
 	child := r.send(ann, "GET /v1/sessions?q=s:child:+find", "").omits(senderMark).at("sessions.0.key")
-	r.send(ann, "GET "+sessionPath(child), "").is(200, "turns.0.verdict", "verified")
+	r.send(ann, "GET "+api.SessionPath(child), "").is(200, "turns.0.verdict", "verified")
 }

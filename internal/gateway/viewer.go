@@ -5,10 +5,9 @@ import (
 	"errors"
 	"net"
 	"net/http"
-	"net/url"
-	"slices"
 
 	"spoor/internal/gateway/viewer"
+	"spoor/internal/record"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
 )
@@ -38,8 +37,7 @@ func (g *Gateway) ServeViewer(ctx context.Context, listener net.Listener) error 
 	err := server.Serve(listener)
 	noGrace, cancel := context.WithCancel(ctx)
 	cancel()
-	g.work.drain(noGrace)
-	g.host.Shutdown(noGrace)
+	g.scheduler.Shutdown(noGrace)
 	if errors.Is(err, http.ErrServerClosed) {
 		return nil
 	}
@@ -53,39 +51,27 @@ func (g *Gateway) getHead(w http.ResponseWriter, r *http.Request, who caller) er
 		return err
 	}
 	// This is asked first, so that a turn which ends meanwhile is not taken for one that was killed.
-	running := g.work.watch(key) != nil || g.isLocked(ctx, key)
-	started, err := session.Find(ctx, g.log, key)
+	running, err := g.isRunning(ctx, key)
+	if err != nil {
+		return err
+	}
+	started, err := session.Find(ctx, g.store, key)
 	if err != nil {
 		return recordFault(err)
 	}
-	question, err := g.log.Last(ctx, key, event.TypeTurnStarted)
+	question, err := g.store.Last(ctx, key, event.TypeTurnStarted)
 	if err != nil {
 		return recordFault(err)
 	}
-	heads, err := g.log.Sessions(ctx, event.Page{Prefix: key})
+	summaries, err := g.store.Sessions(ctx, record.Query{Key: key})
 	if err != nil {
 		return recordFault(err)
 	}
-	own := slices.IndexFunc(heads, func(head event.Head) bool { return head.Key == key })
-	if own < 0 {
-		return recordFault(event.ErrNoSession)
+	if len(summaries) == 0 {
+		return recordFault(record.ErrNoSession)
 	}
 	writeJSON(w, http.StatusOK, viewer.Head{
-		Key: who.shown(key), Started: who.data(started), Seq: heads[own].Seq, HasTurns: question.Seq > 0, Running: running,
+		Key: who.shown(key), Started: who.data(started), Seq: summaries[0].Events, HasTurns: question.Seq > 0, Running: running,
 	})
 	return nil
-}
-
-// ViewerLink returns an address that signs a browser in once, and shows a session, or the list when key is "".
-// The code is in the fragment, which browsers do not send.
-func (c *Client) ViewerLink(ctx context.Context, key string) (string, error) {
-	var issued struct{ Code string }
-	if err := c.exchange(ctx, http.MethodPost, "/viewer/code", &issued); err != nil {
-		return "", err
-	}
-	page := "/"
-	if key != "" {
-		page = "/sessions/" + url.PathEscape(key)
-	}
-	return c.address.String() + "/#" + page + "?code=" + url.QueryEscape(issued.Code), nil
 }

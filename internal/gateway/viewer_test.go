@@ -7,6 +7,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"spoor/internal/config/policy"
 )
 
 func (r *rig) signIn(secret string) string {
@@ -87,9 +89,9 @@ func TestCodesAndPassesExpire(t *testing.T) {
 
 func TestACallersManySignInsDropOnlyTheirOwnOldest(t *testing.T) {
 	var gs grants
-	owners, first := gs.issue(caller{}, false, time.Hour), gs.issue(caller{sender: "ann"}, false, time.Hour)
+	owners, first := gs.issue(caller{}, false, time.Hour), gs.issue(caller{Principal: policy.Sender("ann")}, false, time.Hour)
 	for range maxGrants {
-		gs.issue(caller{sender: "ann"}, false, time.Hour)
+		gs.issue(caller{Principal: policy.Sender("ann")}, false, time.Hour)
 	}
 	if !gs.admits(owners, routeHead) || gs.admits(first, routeHead) || len(gs.live) != maxGrants+1 {
 		t.Errorf("%d passes are kept, or the wrong ones", len(gs.live))

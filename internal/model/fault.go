@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"spoor/internal/lib/fail"
 )
 
 // FaultKind sorts failures by what can be done about them.
@@ -44,6 +46,9 @@ type Fault struct {
 }
 
 func (f *Fault) Error() string { return f.Message }
+
+// FailType implements fail.Typed.
+func (f *Fault) FailType() fail.Type { return fail.Model }
 
 // Faultf makes a Fault.
 func Faultf(kind FaultKind, format string, args ...any) error {

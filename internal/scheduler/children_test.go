@@ -1,8 +1,8 @@
-package turn_test
+package scheduler_test
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -19,8 +19,11 @@ import (
 	"spoor/internal/config/policy"
 	"spoor/internal/evidence"
 	"spoor/internal/model/modeltest"
+	"spoor/internal/record"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
+	"spoor/internal/record/sqlite"
+	"spoor/internal/scheduler"
 	"spoor/internal/turn"
 )
 
@@ -34,22 +37,22 @@ var (
 	readCall  = modeltest.Call("devbench__read_file", `{"path":"a.py"}`)
 )
 
-// nursery is a home, a project and a model that plays parents and children.
-type nursery struct {
+// lab is a home, a project and a model that plays parents and children.
+type lab struct {
 	*testing.T
 	home, root string
 	model      *modeltest.Server
 }
 
-func newNursery(t *testing.T, settings string) *nursery {
-	n := &nursery{T: t, home: t.TempDir(), root: t.TempDir(), model: modeltest.New(t)}
+func newLab(t *testing.T, settings string) *lab {
+	n := &lab{T: t, home: t.TempDir(), root: t.TempDir(), model: modeltest.New(t)}
 	t.Setenv("HOME", t.TempDir())
 	n.write(filepath.Join(n.root, "a.py"), "NAME = 'x'\nLIMIT = 30\nOTHER = 7\n")
 	n.configure(settings)
 	return n
 }
 
-func (n *nursery) write(path, text string) {
+func (n *lab) write(path, text string) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		n.Error(err)
 	}
@@ -58,28 +61,46 @@ func (n *nursery) write(path, text string) {
 	}
 }
 
-func (n *nursery) configure(settings string) {
+func (n *lab) configure(settings string) {
 	n.write(filepath.Join(n.home, "spoor.json"), fmt.Sprintf(`{models: {providers: {ollama: {api: "ollama", baseUrl: %q}}}, %s}`, n.model.URL, settings))
 }
 
-func (n *nursery) host() *turn.Host {
+func (n *lab) host() *scheduler.Scheduler {
 	live, err := config.Watch(config.Location{Home: n.home, Path: filepath.Join(n.home, "spoor.json")})
 	if err != nil {
 		n.Fatal(err)
 	}
-	host := turn.NewHost(live, "test")
+	host := scheduler.New(turn.NewHost(live, "test", func(ctx context.Context) (record.Store, error) {
+		return sqlite.Open(ctx, filepath.Join(live.Current().Home, "spoor.db"))
+	}))
 	n.Cleanup(host.Close)
 	return host
 }
 
-func (n *nursery) request() turn.Request {
+func (n *lab) request() turn.Request {
 	return turn.Request{Question: "QUESTION", Session: "s", Root: n.root}
+}
+
+func ask(ctx context.Context, s *scheduler.Scheduler, request turn.Request) (session.Turn, error) {
+	request.Principal = cmp.Or(request.Principal, policy.Owner())
+	return s.Ask(ctx, scheduler.Request{Request: request})
+}
+
+func askAndWait(ctx context.Context, s *scheduler.Scheduler, request turn.Request) (session.Turn, error) {
+	request.Principal = cmp.Or(request.Principal, policy.Owner())
+	return s.Ask(ctx, scheduler.Request{Request: request, WaitForChildren: true})
+}
+
+func (n *lab) resume(s *scheduler.Scheduler) {
+	if err := s.Resume(n.Context()); err != nil {
+		n.Fatal(err)
+	}
 }
 
 func isReport(r modeltest.Request) bool { return strings.Contains(r.Text(), "Report of child") }
 
-// play makes the parent spawn, wait, and give an answer on the report. Every other session is the child's.
-func (n *nursery) play(spawn modeltest.Reply, child modeltest.Func, answer modeltest.Func) {
+// script makes the parent spawn, wait, and give an answer on the report. Every other session is the child's.
+func (n *lab) script(spawn modeltest.Reply, child modeltest.Func, answer modeltest.Func) {
 	n.model.Script(modeltest.Func(func(r modeltest.Request) modeltest.Reply {
 		switch {
 		case !strings.Contains(r.Text(), "QUESTION"):
@@ -107,7 +128,7 @@ func callsThenSays(call modeltest.Reply, text string) modeltest.Func {
 }
 
 // stuck is a child that is still thinking when the test goes on. The channel tells that it has begun.
-func (n *nursery) stuck() (modeltest.Func, <-chan struct{}) {
+func (n *lab) stuck() (modeltest.Func, <-chan struct{}) {
 	begun := make(chan struct{}, 100)
 	return func(modeltest.Request) modeltest.Reply {
 		begun <- struct{}{}
@@ -115,8 +136,8 @@ func (n *nursery) stuck() (modeltest.Func, <-chan struct{}) {
 	}, begun
 }
 
-func (n *nursery) events(host *turn.Host, key string) session.Events {
-	log, err := host.Log(n.Context())
+func (n *lab) events(host *scheduler.Scheduler, key string) session.Events {
+	log, err := host.Host.Store(n.Context())
 	if err != nil {
 		n.Fatal(err)
 	}
@@ -130,20 +151,20 @@ func (n *nursery) events(host *turn.Host, key string) session.Events {
 	return events
 }
 
-func (n *nursery) childEvents(host *turn.Host) session.Events {
+func (n *lab) childEvents(host *scheduler.Scheduler) session.Events {
 	return n.events(host, session.Last[*event.ChildSpawned](n.events(host, "s")).Session)
 }
 
-func (n *nursery) keys(host *turn.Host) []session.Summary {
-	log, _ := host.Log(n.Context())
-	all, _, err := session.List(n.Context(), log, event.Page{})
+func (n *lab) keys(host *scheduler.Scheduler) []record.Summary {
+	log, _ := host.Host.Store(n.Context())
+	all, _, err := session.List(n.Context(), log, record.Query{})
 	if err != nil {
 		n.Fatal(err)
 	}
 	return all
 }
 
-func (n *nursery) wantStatuses(host *turn.Host, want ...event.ChildStatus) {
+func (n *lab) wantStatuses(host *scheduler.Scheduler, want ...event.ChildStatus) {
 	n.Helper()
 	var got []event.ChildStatus
 	for report := range session.All[*event.ChildReported](n.events(host, "s")) {
@@ -168,15 +189,15 @@ func TestOnlyAChildsCheckedLinesCountForTheParent(t *testing.T) {
 		"a file changed since":      {child: citedAnswer, parent: citedAnswer, edit: true, problem: evidence.CodeStale},
 	} {
 		t.Run(name, func(t *testing.T) {
-			n := newNursery(t, maySpawn+`agents: {defaults: {evidence: {repairs: 0}}}`)
-			n.play(spawnCall, callsThenSays(readCall, c.child), func(modeltest.Request) modeltest.Reply {
+			n := newLab(t, maySpawn+`agents: {defaults: {evidence: {repairs: 0}}}`)
+			n.script(spawnCall, callsThenSays(readCall, c.child), func(modeltest.Request) modeltest.Reply {
 				if c.edit {
 					n.write(filepath.Join(n.root, "a.py"), "changed\n")
 				}
 				return modeltest.Say(c.parent)
 			})
 			host := n.host()
-			got, err := host.RunAndSettle(t.Context(), n.request())
+			got, err := askAndWait(t.Context(), host, n.request())
 			hasProblem := slices.ContainsFunc(got.Problems, func(p evidence.Problem) bool { return p.Code == c.problem })
 			if err != nil || (got.Verdict == evidence.Verified) != (c.problem == "") || hasProblem != (c.problem != "") {
 				t.Fatalf("got %s with %v and %v, want the problem %q", got.Verdict, got.Problems, err, c.problem)
@@ -189,10 +210,10 @@ func TestOnlyAChildsCheckedLinesCountForTheParent(t *testing.T) {
 }
 
 func TestAskWaitsAndSumsUpWithoutRepairingTheSpawningTurn(t *testing.T) {
-	n := newNursery(t, maySpawn)
-	n.play(spawnCall, callsThenSays(readCall, citedAnswer), says(citedAnswer))
+	n := newLab(t, maySpawn)
+	n.script(spawnCall, callsThenSays(readCall, citedAnswer), says(citedAnswer))
 	host := n.host()
-	got, err := host.RunAndSettle(t.Context(), n.request())
+	got, err := askAndWait(t.Context(), host, n.request())
 	if err != nil || !got.OK || got.Question != "QUESTION" || len(got.Calls) != 1 || got.Usage.Requests != 3 || got.Repairs != 0 {
 		t.Fatalf("got %+v, %v", got, err)
 	}
@@ -201,10 +222,10 @@ func TestAskWaitsAndSumsUpWithoutRepairingTheSpawningTurn(t *testing.T) {
 		t.Errorf("the report's turn has another head: %v, then %v", first.Tools, last.Tools)
 	}
 	child := session.Last[*event.ChildSpawned](n.events(host, "s")).Session
-	if !slices.ContainsFunc(n.keys(host), func(s session.Summary) bool { return s.Key == child && s.Parent == "s" }) {
+	if !slices.ContainsFunc(n.keys(host), func(s record.Summary) bool { return s.Key == child && s.Parent == "s" }) {
 		t.Errorf("no summary names the parent of %s", child)
 	}
-	if _, err := host.Run(t.Context(), turn.Request{Question: "more", Session: child}); err == nil {
+	if _, err := ask(t.Context(), host, turn.Request{Question: "more", Session: child}); err == nil {
 		t.Error("a child's session could be continued without what it inherited")
 	}
 }
@@ -228,12 +249,12 @@ func TestAChildHasNoRightThatItsParentLacks(t *testing.T) {
 		"the sender's server": {rest: `mcp: {servers: {devbench: {builtin: "devbench", senders: {ann: {}}}}},`, sender: "ann", call: readCall, want: event.Denied},
 	} {
 		t.Run(name, func(t *testing.T) {
-			n := newNursery(t, c.rest+`gateway: {auth: {senders: {ann: {token: "ann-0123456789abcdef", agents: ["main", "free"]}}}},
+			n := newLab(t, c.rest+`gateway: {auth: {senders: {ann: {token: "ann-0123456789abcdef", agents: ["main", "free"]}}}},
 				agents: {entries: {main: {`+spawner+c.main+`}}, free: {tools: {alsoAllow: ["memory_write"], toolsBySender: {ann: {}}}}}}`)
-			n.play(modeltest.Call("sessions_spawn", `{"task":"TASK","agentId":"free"}`), callsThenSays(c.call, "done"), says("done"))
+			n.script(modeltest.Call("sessions_spawn", `{"task":"TASK","agentId":"free"}`), callsThenSays(c.call, "done"), says("done"))
 			host, request := n.host(), n.request()
-			request.Require, request.Cap, request.Sender = evidence.RequireNone, c.cap, c.sender
-			if _, err := host.RunAndSettle(t.Context(), request); err != nil {
+			request.Require, request.Cap, request.Principal = evidence.RequireNone, c.cap, policy.SenderOrOwner(c.sender)
+			if _, err := askAndWait(t.Context(), host, request); err != nil {
 				t.Fatal(err)
 			}
 			if calls := n.childEvents(host).Calls(); len(calls) != 1 || calls[0].Error != c.want {
@@ -245,14 +266,14 @@ func TestAChildHasNoRightThatItsParentLacks(t *testing.T) {
 
 func TestAnEditOfTheParentsRulesBindsARunningChild(t *testing.T) {
 	const settings = `agents: {defaults: {evidence: {require: "none"}}, entries: {free: {}, main: {subagents: {allowAgents: ["*"]}, tools: {alsoAllow: ["sessions_spawn"], deny: [%s]}}}}`
-	n := newNursery(t, fmt.Sprintf(settings, ""))
+	n := newLab(t, fmt.Sprintf(settings, ""))
 	edit := sync.OnceFunc(func() { n.configure(fmt.Sprintf(settings, `"devbench__read_file"`)) })
-	n.play(modeltest.Call("sessions_spawn", `{"task":"TASK","agentId":"free"}`), func(r modeltest.Request) modeltest.Reply {
+	n.script(modeltest.Call("sessions_spawn", `{"task":"TASK","agentId":"free"}`), func(r modeltest.Request) modeltest.Reply {
 		edit()
 		return callsThenSays(readCall, "done")(r)
 	}, says("done"))
 	host := n.host()
-	if _, err := host.RunAndSettle(t.Context(), n.request()); err != nil {
+	if _, err := askAndWait(t.Context(), host, n.request()); err != nil {
 		t.Fatal(err)
 	}
 	if calls := n.childEvents(host).Calls(); calls[0].Error != event.Denied {
@@ -269,11 +290,11 @@ func TestSpawningIsRefusedWithoutLeave(t *testing.T) {
 		"an empty task":             {maySpawn, `{"task":" "}`, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			n := newNursery(t, c.settings)
+			n := newLab(t, c.settings)
 			n.model.Script(modeltest.Call("sessions_spawn", c.args), modeltest.Say("no"))
 			host, request := n.host(), n.request()
-			request.Sender = c.sender
-			if got, _ := host.RunAndSettle(t.Context(), request); got.Calls[0].Success || len(n.keys(host)) != 1 {
+			request.Principal = policy.SenderOrOwner(c.sender)
+			if got, _ := askAndWait(t.Context(), host, request); got.Calls[0].Success || len(n.keys(host)) != 1 {
 				t.Errorf("got %+v and the sessions %v", got.Calls, n.keys(host))
 			}
 		})
@@ -281,7 +302,7 @@ func TestSpawningIsRefusedWithoutLeave(t *testing.T) {
 }
 
 func TestAModelThatAlwaysSpawnsIsStoppedByDepthAndCount(t *testing.T) {
-	n := newNursery(t, maySpawn+`agents: {defaults: {evidence: {require: "none"}, subagents: {maxChildrenPerAgent: 2, maxConcurrent: 1}}}`)
+	n := newLab(t, maySpawn+`agents: {defaults: {evidence: {require: "none"}, subagents: {maxChildrenPerAgent: 2, maxConcurrent: 1}}}`)
 	var busy, crowded atomic.Int32
 	n.model.Script(modeltest.Func(func(r modeltest.Request) modeltest.Reply {
 		if !strings.Contains(r.Text(), "QUESTION") {
@@ -295,7 +316,7 @@ func TestAModelThatAlwaysSpawnsIsStoppedByDepthAndCount(t *testing.T) {
 		return spawnCall
 	}))
 	host := n.host()
-	if _, err := host.RunAndSettle(t.Context(), n.request()); err != nil {
+	if _, err := askAndWait(t.Context(), host, n.request()); err != nil {
 		t.Fatal(err)
 	}
 	if got := len(n.keys(host)); got != 1+2+4 || crowded.Load() > 0 {
@@ -314,10 +335,10 @@ func TestTheRuntimeSetsTheStatus(t *testing.T) {
 	} {
 		t.Run(string(want), func(t *testing.T) {
 			limit := map[bool]string{true: "0.05", false: "0"}[want == event.ChildTimeout]
-			n := newNursery(t, maySpawn+`agents: {defaults: {evidence: {require: "none"}, subagents: {runTimeoutSeconds: `+limit+`}}}`)
-			n.play(spawnCall, func(modeltest.Request) modeltest.Reply { return child }, says("done"))
+			n := newLab(t, maySpawn+`agents: {defaults: {evidence: {require: "none"}, subagents: {runTimeoutSeconds: `+limit+`}}}`)
+			n.script(spawnCall, func(modeltest.Request) modeltest.Reply { return child }, says("done"))
 			host := n.host()
-			if got, err := host.RunAndSettle(t.Context(), n.request()); err != nil || got.Answer != "done" {
+			if got, err := askAndWait(t.Context(), host, n.request()); err != nil || got.Answer != "done" {
 				t.Fatalf("got %+v, %v", got, err)
 			}
 			n.wantStatuses(host, want)
@@ -326,25 +347,25 @@ func TestTheRuntimeSetsTheStatus(t *testing.T) {
 }
 
 func TestChildrenAreCancelledWithTheParentAndWakeNobody(t *testing.T) {
-	for _, how := range []string{"interrupt", "CancelChildren"} {
+	for _, how := range []string{"interrupt", "from another process"} {
 		t.Run(how, func(t *testing.T) {
-			n := newNursery(t, maySpawn)
+			n := newLab(t, maySpawn)
 			child, begun := n.stuck()
-			n.play(spawnCall, child, says("NOT FOUND"))
-			host := n.host()
+			n.script(spawnCall, child, says("NOT FOUND"))
+			host, other := n.host(), n.host()
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
 			go func() {
 				if <-begun; how == "interrupt" {
 					cancel()
-				} else {
-					host.CancelChildren("s")
+				} else if _, err := other.Cancel(ctx, "s", ""); err != nil {
+					t.Error(err)
 				}
 			}()
-			if got, _ := host.RunAndSettle(ctx, n.request()); got.Stop != event.StopCancelled || got.OK {
+			if got, _ := askAndWait(ctx, host, n.request()); got.Stop != event.StopCancelled || got.OK {
 				t.Errorf("got %+v", got)
 			}
-			host.Resume()
+			n.resume(host)
 			host.Shutdown(t.Context())
 			if n.wantStatuses(host, event.ChildCancelled); slices.ContainsFunc(n.model.Requests(), isReport) {
 				t.Error("a model was asked about a cancelled child")
@@ -354,27 +375,31 @@ func TestChildrenAreCancelledWithTheParentAndWakeNobody(t *testing.T) {
 }
 
 // orphan leaves a record as a killed process would: a child was spawned under a cap, and never ended.
-func (n *nursery) orphan(host *turn.Host, sender string) {
-	n.write(filepath.Join(n.home, "cache", "owed", fmt.Sprintf("%.16x", sha256.Sum256([]byte("s")))), "s")
-	log, _ := host.Log(n.Context())
+func (n *lab) orphan(host *scheduler.Scheduler, sender string) {
+	log, _ := host.Host.Store(n.Context())
 	start := &event.TurnStarted{Question: "QUESTION", Agent: "main", Require: evidence.RequireNone, Cap: []string{"sessions_spawn"}, MaxSteps: 5}
 	for key, events := range map[string][]event.Data{
 		"s:child:a": {&event.SessionStarted{Agent: "main", Root: n.root, Parent: "s"}, &event.TurnStarted{Question: "TASK"}, &event.Reply{Text: "status ok"}},
 		"s":         {&event.SessionStarted{Agent: "main", Root: n.root, Sender: sender}, start, &event.ChildSpawned{Session: "s:child:a", Agent: "main", Task: "TASK", Origin: 2, Number: 1}},
 	} {
-		if err := session.New(log, key).Commit(n.Context(), events...); err != nil {
+		s, err := session.Recorder{Store: log}.Open(n.Context(), key, nil)
+		if err == nil {
+			err = s.Commit(n.Context(), events...)
+			s.Close()
+		}
+		if err != nil {
 			n.Fatal(err)
 		}
 	}
 }
 
 func TestALostChildIsConfirmedOnceUnderTheSameCap(t *testing.T) {
-	n := newNursery(t, maySpawn)
+	n := newLab(t, maySpawn)
 	n.model.Script(readCall, modeltest.Say("done"))
-	hosts := []*turn.Host{n.host(), n.host()}
+	hosts := []*scheduler.Scheduler{n.host(), n.host()}
 	n.orphan(hosts[0], "")
 	for _, host := range hosts {
-		host.Resume()
+		n.resume(host)
 	}
 	for _, host := range hosts {
 		host.Shutdown(t.Context())
@@ -386,10 +411,10 @@ func TestALostChildIsConfirmedOnceUnderTheSameCap(t *testing.T) {
 }
 
 func TestALostChildOfARemovedSenderStartsNoTurn(t *testing.T) {
-	n := newNursery(t, maySpawn)
+	n := newLab(t, maySpawn)
 	host := n.host()
 	n.orphan(host, "ann")
-	host.Resume()
+	n.resume(host)
 	host.Shutdown(t.Context())
 	if n.wantStatuses(host, event.ChildCancelled); len(n.model.Requests()) > 0 {
 		t.Error("a model was asked")
@@ -397,18 +422,19 @@ func TestALostChildOfARemovedSenderStartsNoTurn(t *testing.T) {
 }
 
 func TestAStartLooksOnlyAtSessionsThatAreOwedAReport(t *testing.T) {
-	n := newNursery(t, maySpawn+`agents: {defaults: {evidence: {require: "none"}}}`)
+	n := newLab(t, maySpawn+`agents: {defaults: {evidence: {require: "none"}}}`)
 	host, step := n.host(), n.request()
-	n.play(spawnCall, says("found"), says("done"))
+	n.script(spawnCall, says("found"), says("done"))
 	wantOwed := func(want int) {
 		t.Helper()
-		if entries, _ := os.ReadDir(filepath.Join(n.home, "cache", "owed")); len(entries) != want {
+		store, _ := host.Host.Store(t.Context())
+		if entries, _ := store.Sessions(t.Context(), record.Query{Unreported: true}); len(entries) != want {
 			t.Errorf("%d sessions are noted, want %d", len(entries), want)
 		}
 	}
 	step.Session, step.OneStep = "stepped", true
 	for owed, request := range []turn.Request{n.request(), step} {
-		if _, err := host.RunAndSettle(t.Context(), request); err != nil {
+		if _, err := askAndWait(t.Context(), host, request); err != nil {
 			t.Fatal(err)
 		}
 		wantOwed(owed)
@@ -420,16 +446,13 @@ func TestAStartLooksOnlyAtSessionsThatAreOwedAReport(t *testing.T) {
 }
 
 func TestTheNextTurnConfirmsALostChildFirst(t *testing.T) {
-	n := newNursery(t, maySpawn)
+	n := newLab(t, maySpawn)
 	n.model.Script(modeltest.Say("about the child"), modeltest.Say("about the question"))
 	host, request := n.host(), n.request()
 	n.orphan(host, "")
-	if err := os.RemoveAll(filepath.Join(n.home, "cache")); err != nil {
-		t.Fatal(err)
-	}
 	request.Require = evidence.RequireNone
 	for range 2 {
-		if got, err := host.RunAndSettle(t.Context(), request); err != nil || got.Answer != "about the question" {
+		if got, err := askAndWait(t.Context(), host, request); err != nil || got.Answer != "about the question" {
 			t.Fatalf("got %+v, %v", got, err)
 		}
 	}
@@ -437,23 +460,23 @@ func TestTheNextTurnConfirmsALostChildFirst(t *testing.T) {
 }
 
 func TestAChildOfALiveProcessIsNotLostUntilThatStops(t *testing.T) {
-	n := newNursery(t, maySpawn+`agents: {defaults: {evidence: {require: "none"}}}`)
+	n := newLab(t, maySpawn+`agents: {defaults: {evidence: {require: "none"}}}`)
 	child, begun := n.stuck()
-	n.play(spawnCall, child, says("done"))
+	n.script(spawnCall, child, says("done"))
 	first, second, request := n.host(), n.host(), n.request()
-	if got, err := first.Run(t.Context(), request); err != nil || got.Answer != "Waiting." {
+	if got, err := ask(t.Context(), first, request); err != nil || got.Answer != "Waiting." {
 		t.Fatalf("got %+v, %v", got, err)
 	}
 	<-begun
 	request.Question = "AGAIN"
-	if _, err := second.RunAndSettle(t.Context(), request); err != nil {
+	if _, err := askAndWait(t.Context(), second, request); err != nil {
 		t.Fatal(err)
 	}
 	ended, end := context.WithCancel(t.Context())
 	end()
 	first.Shutdown(ended)
 	n.wantStatuses(second)
-	second.Resume()
+	n.resume(second)
 	second.Shutdown(t.Context())
 	if n.wantStatuses(second, event.ChildCancelled); !slices.ContainsFunc(n.model.Requests(), isReport) {
 		t.Error("the parent never heard of its child")
@@ -461,12 +484,12 @@ func TestAChildOfALiveProcessIsNotLostUntilThatStops(t *testing.T) {
 }
 
 func TestDeletingASessionEndsItsRunningChild(t *testing.T) {
-	n := newNursery(t, maySpawn)
+	n := newLab(t, maySpawn)
 	child, begun := n.stuck()
-	n.play(spawnCall, child, says("NOT FOUND"))
+	n.script(spawnCall, child, says("NOT FOUND"))
 	host := n.host()
 	for _, key := range []string{"s:child:stranger", "s"} {
-		if _, err := host.Run(t.Context(), turn.Request{Question: map[bool]string{true: "QUESTION", false: "QUESTION AGAIN"}[key == "s"], Session: key, Root: n.root}); err != nil {
+		if _, err := ask(t.Context(), host, turn.Request{Question: map[bool]string{true: "QUESTION", false: "QUESTION AGAIN"}[key == "s"], Session: key, Root: n.root}); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -480,13 +503,13 @@ func TestDeletingASessionEndsItsRunningChild(t *testing.T) {
 }
 
 func TestAReportIsStillOwedAfterItsSpawningIsTrimmedAway(t *testing.T) {
-	n := newNursery(t, maySpawn+`agents: {defaults: {evidence: {require: "none"}}}`)
+	n := newLab(t, maySpawn+`agents: {defaults: {evidence: {require: "none"}}}`)
 	child, begun := n.stuck()
-	n.play(spawnCall, child, says("done"))
+	n.script(spawnCall, child, says("done"))
 	first, request := n.host(), n.request()
 	for _, question := range []string{"QUESTION", "QUESTION AGAIN " + strings.Repeat("a ", 10_000), "QUESTION AGAIN " + strings.Repeat("b ", 10_000)} {
 		request.Question = question
-		if _, err := first.Run(t.Context(), request); err != nil {
+		if _, err := ask(t.Context(), first, request); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -496,21 +519,24 @@ func TestAReportIsStillOwedAfterItsSpawningIsTrimmedAway(t *testing.T) {
 	if session.Count[*event.Trimmed](n.events(second, "s")) == 0 {
 		t.Fatal("nothing was trimmed")
 	}
-	second.Resume()
+	n.resume(second)
 	second.Shutdown(t.Context())
 	n.wantStatuses(second, event.ChildCancelled)
 }
 
 func TestOnlyTheOwnerHasMemory(t *testing.T) {
-	n := newNursery(t, `tools: {alsoAllow: ["memory_write"]}, agents: {defaults: {evidence: {require: "none"}}}`)
+	n := newLab(t, `tools: {alsoAllow: ["memory_write"]}, agents: {defaults: {evidence: {require: "none"}}}`)
 	n.write(filepath.Join(n.home, "workspace", "MEMORY.md"), "PRIVATE")
 	n.write(filepath.Join(n.home, "workspace", "AGENTS.md"), "HOUSE RULES")
 	n.write(filepath.Join(n.home, "workspace", "skills", "bad", "SKILL.md"), "no front matter")
 	n.model.Script(modeltest.Say("hello"))
 	host := n.host()
 	for _, sender := range []string{"", "ann"} {
-		got, err := host.Run(t.Context(), turn.Request{Question: "hi", Root: n.root, Sender: sender})
+		got, err := ask(t.Context(), host, turn.Request{Question: "hi", Root: n.root, Principal: policy.SenderOrOwner(sender)})
 		requests := n.model.Requests()
+		if sender != "" {
+			got.Warnings = got.SenderWarnings
+		}
 		seen, _ := json.Marshal([]any{requests[len(requests)-1].Body, got})
 		for _, word := range []string{"PRIVATE", "memory_search", "memory_write", "SKILL.md", "HOUSE RULES"} {
 			if want := sender == "" || word == "HOUSE RULES"; err != nil || strings.Contains(string(seen), word) != want {

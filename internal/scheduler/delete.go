@@ -1,49 +1,82 @@
-package turn
+package scheduler
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"os"
 
-	"spoor/internal/record/event"
-	"spoor/internal/record/session"
+	"spoor/internal/agent/claudecli"
+	"spoor/internal/record"
 )
 
-// Delete removes a whole session and its children, once no turn is running on them.
-// It fails with event.ErrNoSession if there is none.
-func (h *Host) Delete(ctx context.Context, key string, waiting func()) error {
-	log, err := h.Log(ctx)
+// Delete removes a whole session and its children. It cancels the children, and waits for a running turn.
+// It fails with record.ErrNoSession if there is none.
+func (s *Scheduler) Delete(ctx context.Context, key string, waiting func()) error {
+	store, err := s.Host.Store(ctx)
 	if err != nil {
 		return err
 	}
+	return s.delete(ctx, store, key, func(key string) (record.Lease, error) {
+		cancelChildren := func() {
+			_, _ = store.CancelJobs(ctx, key, func(job record.Job) bool { return job.Children }) // otherwise they are waited for
+		}
+		cancelChildren()
+		defer cancelChildren() // the turn that had the lease may have spawned more
+		lease, err := store.Acquire(ctx, key, waiting)
+		return lease, record.Fault(ctx, err)
+	})
+}
+
+// DeleteIfIdle is Delete, but fails with record.ErrLeaseHeld if the session or a child of it is in use.
+func (s *Scheduler) DeleteIfIdle(ctx context.Context, key string) error {
+	store, err := s.Host.Store(ctx)
+	if err != nil {
+		return err
+	}
+	// Children are asked about first, or else those that have finished would go before a running one was met.
+	children, err := childrenOf(ctx, store, key)
+	if err != nil {
+		return err
+	}
+	if holders, err := store.Holders(ctx, children...); err != nil || len(holders) > 0 {
+		return cmp.Or(err, record.ErrLeaseHeld)
+	}
+	return s.delete(ctx, store, key, func(key string) (record.Lease, error) { return store.TryAcquire(ctx, key) })
+}
+
+func (s *Scheduler) delete(ctx context.Context, store record.Store, key string, acquire func(string) (record.Lease, error)) error {
 	for {
-		children, err := h.deleteIfChildless(ctx, log, key, waiting)
+		lease, err := acquire(key)
+		if err != nil {
+			return err
+		}
+		children, err := s.deleteIfChildless(ctx, store, lease)
+		lease.Release() // a running child keeps its own lease until it has reported, for which it needs this one
 		if err != nil || len(children) == 0 {
 			return err
 		}
-		// The parent's lock is free meanwhile, because a running child keeps its own until it has reported there.
 		for _, child := range children {
-			if err := h.Delete(ctx, child, waiting); err != nil && !errors.Is(err, event.ErrNoSession) {
+			if err := s.delete(ctx, store, child, acquire); err != nil && !errors.Is(err, record.ErrNoSession) {
 				return err
 			}
 		}
 	}
 }
 
-func (h *Host) deleteIfChildless(ctx context.Context, log event.Log, key string, waiting func()) (children []string, err error) {
-	h.CancelChildren(key)
-	unlock, err := log.Lock(ctx, key, waiting)
-	if err != nil {
-		return nil, storeFault(ctx, err)
-	}
-	defer unlock()
-	if children, err = session.Children(ctx, log, key); err != nil || len(children) > 0 {
-		h.CancelChildren(key) // the turn that held the lock may have spawned them
+func (s *Scheduler) deleteIfChildless(ctx context.Context, log record.Log, lease record.Lease) (children []string, err error) {
+	if children, err = childrenOf(ctx, log, lease.Session()); err != nil || len(children) > 0 {
 		return children, err
 	}
-	if err := h.forgetRuntimes(ctx, log, key); err != nil {
+	if err := claudecli.Forget(ctx, log, lease.Session(), s.Host.Config.Current().Home); err != nil {
 		return nil, err
 	}
-	_ = os.Remove(h.owedPath(key)) // there seldom is one
-	return nil, log.Delete(ctx, key)
+	return nil, lease.Delete(ctx)
+}
+
+func childrenOf(ctx context.Context, log record.Log, parent string) (keys []string, err error) {
+	children, err := log.Sessions(ctx, record.Query{Parent: parent})
+	for _, child := range children {
+		keys = append(keys, child.Key)
+	}
+	return keys, err
 }

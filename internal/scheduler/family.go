@@ -1,168 +1,185 @@
-package turn
+package scheduler
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
-	"spoor/internal/evidence"
+	"spoor/internal/door"
+	"spoor/internal/record"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
+	"spoor/internal/turn"
 )
 
-// lastWait is how long an interrupted caller waits for its session, to note that its children were cancelled.
-const lastWait = 2 * time.Second
-
 // family is all that comes of one request on one session: its turn, its children, and the turns that their reports start.
-// Those turns run one after another, so it needs no lock.
+// Those turns run one after another, so it needs no mutex.
 type family struct {
-	host   *Host
+	*Scheduler
+	key string
+	// ctx ends when the children and their reports are no longer wanted.
 	ctx    context.Context
 	cancel context.CancelCauseFunc
-	// lineage is set when the session is itself a child's. Then own is that session, whose lock is held throughout.
-	lineage *lineage
-	own     *session.Session
-	// watcher and approve are set when the caller stays for the children.
-	attended bool
-	watcher  Watcher
-	approve  func(context.Context, string, json.RawMessage) bool
+	// job lists the children in the store, from the first one on, so that any process can cancel them.
+	job record.Claim
+
+	// self is set when the session is itself a child's.
+	self *child
+	// callerWaits is set when the caller stays for the children. Then it watches and approves for all of them.
+	callerWaits bool
+	watcher     turn.Watcher
+	approve     door.Approver
 
 	// origin is the turn.started of the request's own question, or 0 if it never began.
-	origin  int64
-	turns   []played
-	running int
+	origin int64
+	turns  []endedTurn
+	// pending counts the children that have yet to arrive on ended.
+	pending int
 	ended   chan *child
-	// cut says why a report on that question was not delivered.
-	cut     error
-	settled chan struct{}
+	// undelivered says why a report on the request's question was not delivered.
+	undelivered error
 }
 
-type played struct {
+type endedTurn struct {
 	session.Turn
 	err    error
 	origin int64
-	ended  time.Time
+	at     time.Time
 }
 
-func (h *Host) newFamily(ctx context.Context) *family {
-	f := &family{host: h, ended: make(chan *child), settled: make(chan struct{})}
+func (s *Scheduler) newFamily(ctx context.Context, key string) *family {
+	f := &family{Scheduler: s, key: key, ended: make(chan *child)}
 	f.ctx, f.cancel = context.WithCancelCause(ctx)
 	return f
 }
 
-// attend lets the caller follow the whole family. Children may need approval at once, and a person answers one at a time.
-func (f *family) attend(request *Request) {
+// ask runs the caller's turn, after the reports that a dead process left undelivered.
+func (f *family) ask(place *Place, request turn.Request) (session.Turn, error) {
+	s, err := f.openFor(place, request)
+	if err != nil {
+		return turn.Failed(request.Session, f.Host.Failure(err)), err
+	}
+	defer s.Close()
+	if !request.Side && !request.OneStep {
+		f.deliverLost(place.Context, s)
+	}
+	return f.runTurn(place.Context, s, request)
+}
+
+// askAndWait is ask for a caller that follows the whole family.
+func (f *family) askAndWait(place *Place, request turn.Request) (session.Turn, error) {
+	defer context.AfterFunc(place.Context, func() { f.cancel(context.Cause(place.Context)) })()
 	if approve := request.Approve; approve != nil {
-		var asking sync.Mutex
+		var asking sync.Mutex // children may need approval at once, and a person answers one at a time
 		request.Approve = func(ctx context.Context, tool string, args json.RawMessage) bool {
 			asking.Lock()
 			defer asking.Unlock()
 			return ctx.Err() == nil && approve(ctx, tool, args)
 		}
 	}
-	f.attended, f.watcher, f.approve = true, request.Watcher, request.Approve
+	f.callerWaits, f.watcher, f.approve = true, request.Watcher, request.Approve
+	first, err := f.ask(place, request)
+	f.settle()
+	if f.origin == 0 {
+		return first, err
+	}
+	return f.outcome()
 }
 
-// takeSlot waits until a child's turn may run. A child that only waits for its own children holds none.
-func (f *family) takeSlot(ctx context.Context) (release func(), err error) {
-	if f.lineage == nil {
-		return func() {}, nil
+// runTurn runs one of the family's turns. If that is stopped or fails, so are the children that it spawned.
+func (f *family) runTurn(ctx context.Context, s *session.Session, request turn.Request) (t session.Turn, err error) {
+	if f.self != nil { // a child that only waits for its own children holds no slot
+		if err := f.slots.Acquire(ctx, f.self.share); err != nil {
+			return turn.Failed(f.key, err), err
+		}
+		defer f.slots.Release(f.self.share)
 	}
-	share := int64(slotShares / f.lineage.concurrent)
-	return func() { f.host.families.slots.Release(share) }, f.host.families.slots.Acquire(ctx, share)
+	var children []*child
+	request.Spawn = func(ctx context.Context, spawned event.ChildSpawned) error {
+		c, err := f.spawn(ctx, s, request, spawned)
+		if err == nil {
+			children = append(children, c)
+		}
+		return err
+	}
+	before := s.Events().LastSeq()
+	crash := f.guard(f.key, func() error {
+		t, err = f.Host.Run(ctx, s, request)
+		return nil
+	})
+	if crash != nil {
+		t, err = turn.Failed(f.key, f.Host.Failure(crash)), crash
+	}
+	if err != nil || t.Stop == event.StopCancelled || t.Stop == event.StopTimeout {
+		for _, c := range children {
+			c.cancel(errAbandoned)
+		}
+	}
+	if own := s.Events().Turn(); own != nil && own[0].Seq > before {
+		ended := endedTurn{Turn: t, err: err, origin: own[0].Seq, at: time.Now()}
+		if request.Report != nil {
+			ended.origin = request.Report.Child.Origin
+		} else {
+			f.origin = ended.origin
+		}
+		f.turns = append(f.turns, ended)
+	}
+	return t, err
 }
 
 // settle delivers each child's report as it ends, until none is left.
 func (f *family) settle() {
-	for ; f.running > 0; f.running-- {
+	for ; f.pending > 0; f.pending-- {
 		c := <-f.ended
-		if err := f.deliver(c); err != nil && c.spawned.Origin == f.origin {
-			f.cut = err
+		err := f.guard(f.key, func() error { return f.deliver(c) })
+		if err != nil && c.spawned.Origin == f.origin {
+			f.undelivered = err
 		}
 		c.cancel(nil)
-		c.unlock() // held until now, so that no other process takes the child for lost
+		c.session.Close() // its lease was held until now, so that no other process takes the child for lost
 	}
 	f.cancel(nil)
-	f.host.families.leave(f)
-	close(f.settled)
+	if f.job != nil {
+		f.job.Release()
+	}
 }
 
-func (f *family) deliver(c *child) error {
-	if errors.Is(context.Cause(f.ctx), errStopping) {
-		return errStopping
-	}
-	if !c.request.admits(c.request.Agent) {
-		f.cancel(errAbandoned)
-	}
-	if c.request.OneStep && c.ctx.Err() == nil { // a step makes one request, so the report waits for the next turn
+// list lets any process cancel the family's children and reports.
+func (f *family) list(ctx context.Context) (err error) {
+	if f.job != nil {
 		return nil
 	}
-	s, unlock, err := f.lock(c.parent)
-	if err != nil {
-		return err
+	if f.job, err = f.addJob(ctx, record.Job{Session: f.key, Children: true}); err == nil {
+		context.AfterFunc(f.job.Context(), func() { f.cancel(errAbandoned) })
 	}
-	defer unlock()
-	defer f.host.clearOwed(s)
-	if !slices.Contains(s.Events().Unreported(), c.spawned) { // the session was deleted
-		return nil
-	}
-	if c.ctx.Err() == nil {
-		if err = f.report(f.ctx, s, c); c.ctx.Err() == nil || !slices.Contains(s.Events().Unreported(), c.spawned) {
-			return err
-		}
-	}
-	if errors.Is(context.Cause(c.ctx), errStopping) {
-		return errStopping
-	}
-	return errors.Join(context.Cause(f.ctx), s.Commit(f.ctx, cancellation(c)))
-}
-
-// cancellation confirms a child whose report nobody wants.
-func cancellation(c *child) *event.ChildReported {
-	return &event.ChildReported{Session: c.spawned.Session, Status: event.ChildCancelled, Verdict: evidence.Unverified}
-}
-
-// lock takes the family's session, even after a cancellation, which has to be recorded too.
-func (f *family) lock(key string) (*session.Session, func(), error) {
-	if f.own != nil {
-		return f.own, func() {}, nil
-	}
-	ctx, cancel := context.WithCancel(f.host.families.context())
-	defer cancel()
-	if f.attended {
-		defer context.AfterFunc(f.ctx, func() { time.AfterFunc(lastWait, cancel) })()
-	}
-	return f.host.lockAndLoad(ctx, key)
+	return err
 }
 
 // outcome sums up a settled family whose question was asked.
 func (f *family) outcome() (session.Turn, error) {
-	var first, last *played
+	var first, last *endedTurn
 	calls, usage, repairs := []session.Call{}, event.Usage{}, 0
-	for i, p := range f.turns {
-		calls, repairs = append(calls, p.Calls...), repairs+p.Repairs
-		usage.Add(p.Usage)
-		if p.origin == f.origin {
-			if last = &f.turns[i]; first == nil {
-				first = last
-			}
+	for i, ended := range f.turns {
+		calls, repairs = append(calls, ended.Calls...), repairs+ended.Repairs
+		usage.Add(ended.Usage)
+		if ended.origin == f.origin {
+			last = &f.turns[i]
+			first = cmp.Or(first, last)
 		}
 	}
-	turn := last.Turn
-	turn.Question, turn.Calls, turn.Usage, turn.Repairs = first.Question, calls, usage, repairs
-	if last != first {
-		turn.Millis = last.ended.Sub(first.ended).Milliseconds() + first.Millis
-	}
+	t := last.Turn
+	t.Question, t.Calls, t.Usage, t.Repairs = first.Question, calls, usage, repairs
+	t.Millis = last.at.Sub(first.at).Milliseconds() + first.Millis
 	switch {
-	case f.cut == nil || last.err != nil:
-		return turn, last.err
-	case errors.Is(f.cut, context.Canceled):
-		turn.OK, turn.Stop = false, event.StopCancelled
-		return turn, nil
+	case f.undelivered == nil || last.err != nil:
+		return t, last.err
+	case errors.Is(f.undelivered, context.Canceled):
+		t.OK, t.Stop = false, event.StopCancelled
+		return t, nil
 	}
-	turn.OK, turn.Stop, turn.Error = false, event.StopError, FailureOf(f.cut)
-	return turn, f.cut
+	t.OK, t.Stop, t.Error = false, event.StopError, f.Host.Failure(f.undelivered)
+	return t, f.undelivered
 }

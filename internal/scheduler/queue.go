@@ -1,125 +1,131 @@
-package gateway
+package scheduler
 
 import (
 	"context"
-	"net/http"
 	"slices"
 	"sync"
+
+	"spoor/internal/config/policy"
+	"spoor/internal/lib/fail"
+	"spoor/internal/record"
 )
 
-// limits bound the work that is running or waiting.
-type limits struct{ total, perSender, perSession int }
+// Limits bound the requests that are running or waiting in one process.
+type Limits struct{ Total, PerSender, PerSession int }
 
-// workload knows each turn and call that was let in and has not ended.
-type workload struct {
-	limits limits
-
-	mu       sync.Mutex
-	jobs     []*job
-	draining bool
-	// changed is closed, and dropped, when a session gets an event or loses a job.
-	changed map[string]chan struct{}
+// queue knows each request that was admitted and has not ended.
+type queue struct {
+	mu      sync.Mutex
+	places  []*Place
+	closed  bool
 	running sync.WaitGroup
 }
 
-type job struct {
-	// request is set when the job can be cancelled alone.
-	session, sender, request string
-	cancel                   context.CancelFunc
+// Place is a request's place in the queue.
+type Place struct {
+	// Context ends when the request is cancelled, from whatever process.
+	Context context.Context
+
+	queue   *queue
+	who     policy.Principal
+	session string
+	cancel  context.CancelFunc
+	// claim is nil for a request without a session.
+	claim record.Claim
 }
 
-func newWorkload() *workload {
-	return &workload{limits: limits{total: 256, perSender: 128, perSession: 64}, changed: map[string]chan struct{}{}}
+// Admit gives a request a place, or refuses it at once if a limit is reached. The caller must Leave it.
+// Submit does this for a turn, and a call without a model does it itself.
+func (s *Scheduler) Admit(ctx context.Context, who policy.Principal, job record.Job) (*Place, error) {
+	p := &Place{queue: &s.queue, who: who, session: job.Session}
+	p.Context, p.cancel = context.WithCancel(ctx)
+	if err := s.queue.enter(p, s.Limits); err != nil {
+		p.cancel()
+		return nil, err
+	}
+	if job.Session == "" {
+		return p, nil
+	}
+	var err error
+	if p.claim, err = s.addJob(ctx, job); err != nil {
+		p.Leave()
+		return nil, err
+	}
+	context.AfterFunc(p.claim.Context(), p.cancel)
+	return p, nil
 }
 
-// admit takes on a job for a session, or for none when key is "". The job calls done when it ends.
-func (l *workload) admit(ctx context.Context, who caller, key, request string) (_ context.Context, done func(), _ error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+func (s *Scheduler) addJob(ctx context.Context, job record.Job) (record.Claim, error) {
+	store, err := s.Host.Store(ctx)
+	if err != nil {
+		return nil, err
+	}
+	claim, err := store.AddJob(ctx, job)
+	return claim, record.Fault(ctx, err)
+}
+
+// Leave gives the place up.
+func (p *Place) Leave() {
+	p.cancel()
+	if p.claim != nil {
+		p.claim.Release()
+	}
+	p.queue.mu.Lock()
+	defer p.queue.mu.Unlock()
+	p.queue.places = slices.DeleteFunc(p.queue.places, func(other *Place) bool { return other == p })
+	p.queue.running.Done()
+}
+
+// Requests returns how many are running or waiting.
+func (s *Scheduler) Requests() int {
+	s.queue.mu.Lock()
+	defer s.queue.mu.Unlock()
+	return len(s.queue.places)
+}
+
+// IsStopping reports whether Shutdown has begun.
+func (s *Scheduler) IsStopping() bool {
+	s.queue.mu.Lock()
+	defer s.queue.mu.Unlock()
+	return s.queue.closed
+}
+
+func (q *queue) enter(p *Place, limits Limits) error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
 	ofSender, ofSession := 0, 0
-	for _, other := range l.jobs {
-		if !who.isOwner() && other.sender == who.sender {
+	for _, other := range q.places {
+		if !p.who.IsOwner() && other.who == p.who {
 			ofSender++
 		}
-		if key != "" && other.session == key {
+		if p.session != "" && other.session == p.session {
 			ofSession++
 		}
 	}
 	switch {
-	case l.draining:
-		return nil, nil, refuse(http.StatusServiceUnavailable, "the gateway is stopping; try again when it is back")
-	case ofSession >= l.limits.perSession:
-		return nil, nil, refuse(http.StatusTooManyRequests, "this session has %d requests running or waiting, which is the limit; try again shortly", ofSession)
-	case len(l.jobs) >= l.limits.total || ofSender >= l.limits.perSender:
-		return nil, nil, refuse(http.StatusTooManyRequests, "too many requests are running or waiting; try again shortly")
+	case q.closed:
+		return fail.Errorf(fail.Stopping, "the gateway is stopping; try again when it is back")
+	case ofSession >= limits.PerSession:
+		return fail.Errorf(fail.Busy, "this session has %d requests running or waiting, which is the limit; try again shortly", ofSession)
+	case len(q.places) >= limits.Total || ofSender >= limits.PerSender:
+		return fail.Errorf(fail.Busy, "too many requests are running or waiting; try again shortly")
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	own := &job{session: key, sender: who.sender, request: request, cancel: cancel}
-	l.jobs = append(l.jobs, own)
-	l.running.Add(1)
-	return ctx, func() {
-		cancel()
-		l.mu.Lock()
-		l.jobs = slices.DeleteFunc(l.jobs, func(other *job) bool { return other == own })
-		l.mu.Unlock()
-		l.announce(key)
-		l.running.Done()
-	}, nil
+	q.places = append(q.places, p)
+	q.running.Add(1)
+	return nil
 }
 
-// announce wakes whoever follows a session.
-func (l *workload) announce(key string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if changed := l.changed[key]; changed != nil {
-		close(changed)
-		delete(l.changed, key)
+func (q *queue) close() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.closed = true
+}
+
+// cancelAll takes the newest first, so that a waiting request does not start in the place of a running one.
+func (q *queue) cancelAll() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for _, p := range slices.Backward(q.places) {
+		p.cancel()
 	}
-}
-
-// watch returns a channel that closes at a session's next change, or nil when it has no job here.
-func (l *workload) watch(key string) <-chan struct{} {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if !slices.ContainsFunc(l.jobs, func(j *job) bool { return j.session == key }) {
-		return nil
-	}
-	if l.changed[key] == nil {
-		l.changed[key] = make(chan struct{})
-	}
-	return l.changed[key]
-}
-
-// cancel stops the jobs that match, and counts them.
-func (l *workload) cancel(matches func(*job) bool) (count int) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, j := range l.jobs {
-		if matches(j) {
-			j.cancel()
-			count++
-		}
-	}
-	return count
-}
-
-func (l *workload) count() int {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return len(l.jobs)
-}
-
-func (l *workload) isDraining() bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.draining
-}
-
-// drain refuses new jobs, and waits for the others, which it cancels when grace ends.
-func (l *workload) drain(grace context.Context) {
-	l.mu.Lock()
-	l.draining = true
-	l.mu.Unlock()
-	defer context.AfterFunc(grace, func() { l.cancel(func(*job) bool { return true }) })()
-	l.running.Wait()
 }

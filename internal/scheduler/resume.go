@@ -1,63 +1,76 @@
-package turn
+package scheduler
 
 import (
-	"crypto/sha256"
-	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
+	"context"
+	"slices"
 
+	"spoor/internal/config"
+	"spoor/internal/config/policy"
+	"spoor/internal/record"
+	"spoor/internal/record/event"
 	"spoor/internal/record/session"
+	"spoor/internal/turn"
 )
 
-// owedFolder has a file for each session that may be owed a report, so that a start need not search the record.
-// It is only a hint, written under the session's lock: without it, the report goes before the session's next turn.
-func (h *Host) owedFolder() string { return filepath.Join(h.Config.Current().Home, "cache", "owed") }
-
-func (h *Host) owedPath(key string) string {
-	return filepath.Join(h.owedFolder(), fmt.Sprintf("%.16x", sha256.Sum256([]byte(key))))
-}
-
-func (h *Host) noteOwed(key string) error {
-	if err := os.MkdirAll(h.owedFolder(), 0o700); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(h.owedPath(key), os.O_WRONLY|os.O_CREATE, 0o600) // not emptied first, since a kill could leave it so
+// Resume delivers, in the background, the reports that a dead process left undelivered.
+// One that it cannot deliver now goes before the next turn on its session. Call it before the first request.
+func (s *Scheduler) Resume(ctx context.Context) error {
+	store, err := s.Host.Store(ctx)
 	if err != nil {
 		return err
 	}
-	_, err = file.WriteString(key)
-	return errors.Join(err, file.Close())
-}
-
-func (h *Host) clearOwed(s *session.Session) {
-	if len(s.Events().Unreported()) == 0 {
-		_ = os.Remove(h.owedPath(s.Key)) // one left behind costs the next start a look
-	}
-}
-
-// Resume delivers, in the background, the reports that a dead process left undelivered.
-// One that it cannot deliver now goes before the next turn on its session.
-func (h *Host) Resume() {
-	entries, _ := os.ReadDir(h.owedFolder()) // most homes have none
-	for _, entry := range entries {
-		if key, err := os.ReadFile(filepath.Join(h.owedFolder(), entry.Name())); err == nil && len(key) > 0 {
-			f := h.newFamily(h.families.context())
-			h.families.join(f, string(key))
-			go f.resume(string(key))
+	parents, err := store.Sessions(ctx, record.Query{Unreported: true})
+	for _, parent := range parents {
+		if parent.Parent == "" { // a child is reported as lost, and not continued
+			s.families.Go(s.newFamily(s.background, parent.Key).resume)
 		}
 	}
+	return record.Fault(ctx, err)
 }
 
-func (f *family) resume(key string) {
+func (f *family) resume() {
 	defer f.settle()
-	s, unlock, err := f.host.lockAndLoad(f.ctx, key)
-	if err != nil {
+	if f.list(f.ctx) != nil {
 		return
 	}
-	defer unlock()
-	if s.Started != nil && s.Started.Parent == "" {
-		f.reportLost(f.ctx, s)
+	if s, err := f.open(f.ctx, f.key, nil); err == nil {
+		defer s.Close()
+		f.deliverLost(f.ctx, s)
 	}
-	f.host.clearOwed(s)
+}
+
+// deliverLost delivers the reports of children that no process runs any more.
+// A report that fails stays undelivered, and the turn that follows meets the same fault.
+func (f *family) deliverLost(ctx context.Context, s *session.Session) {
+	for _, spawned := range s.Events().Unreported() {
+		_ = f.guard(f.key, func() error {
+			store, err := f.Host.Store(ctx)
+			if err != nil {
+				return err
+			}
+			lease, err := store.TryAcquire(ctx, spawned.Session) // whoever runs a child holds this until it has reported
+			if err != nil {
+				return err
+			}
+			defer lease.Release()
+			return f.runReport(ctx, s, &child{spawned: spawned})
+		})
+	}
+}
+
+// recordedRequest rebuilds a request from the record, so that a restart changes none of its terms.
+func (s *Scheduler) recordedRequest(parent *session.Session, asked *event.TurnStarted) turn.Request {
+	who, live := policy.SenderOrOwner(parent.Started.Sender), s.Host.Config
+	request := turn.Request{
+		Session: parent.Key, Principal: who, Agent: asked.Agent, Require: asked.Require, Cap: asked.Cap,
+		MaxSteps: asked.MaxSteps, ToolMode: string(asked.ToolMode), Instructions: asked.Instructions,
+		Admits: func(agent string) bool { return who.IsOwner() || slices.Contains(live.Current().AgentsOf(who), agent) },
+	}
+	if asked.TimeoutSeconds != nil {
+		request.Timeout = new(config.Seconds(*asked.TimeoutSeconds))
+	}
+	if terms, _ := live.Current().Terms(asked.Agent); terms.Ref(terms.Model) != asked.Model {
+		request.Model = asked.Model
+	}
+	return request
 }

@@ -1,14 +1,26 @@
-package turn
+// Package scheduler decides when turns run. It owns the queue and its limits, leases, cancelling, and child agents.
+//
+//	Scheduler  one for each process, on top of a turn.Host
+//	Job        a request that was admitted: it waits for its session's lease, and then runs a turn
+//	child      a session that a turn spawned, to work on a task in the background
+//	report     a child's outcome, which starts a further turn on its parent's session
+//	family     all that comes of one request on one session: its turn, its children, and their reports' turns
+//
+// A question goes Submit (job.go), family.ask (family.go), turn.Host.Run.
+package scheduler
 
 import (
 	"context"
 	"fmt"
-	"maps"
+	"log/slog"
+	"runtime/debug"
 	"sync"
 
 	"golang.org/x/sync/semaphore"
 
+	"spoor/internal/record"
 	"spoor/internal/record/session"
+	"spoor/internal/turn"
 )
 
 // slotShares is divided among the children that may work at once, so that the limit can change while they run.
@@ -20,94 +32,105 @@ var (
 	errAbandoned = fmt.Errorf("the parent was stopped: %w", context.Canceled)
 )
 
-// families tracks the work that can outlive a call of Run. The zero value is ready.
-type families struct {
-	once   sync.Once
-	ctx    context.Context
-	cancel context.CancelCauseFunc
-	slots  *semaphore.Weighted
+// Scheduler is safe for concurrent use. Set its fields before the first request.
+type Scheduler struct {
+	Host   *turn.Host
+	Limits Limits
+	// Logger is told of crashes.
+	Logger *slog.Logger
 
-	mu sync.Mutex
-	// active holds the session that each works on.
-	active map[*family]string
+	queue queue
+	slots *semaphore.Weighted
+	// background is the context of children and reports, and families counts those that may have some.
+	background context.Context
+	stop       context.CancelCauseFunc
+	families   sync.WaitGroup
 }
 
-func (fs *families) context() context.Context {
-	fs.once.Do(func() {
-		fs.ctx, fs.cancel = context.WithCancelCause(context.Background())
-		fs.slots, fs.active = semaphore.NewWeighted(slotShares), map[*family]string{}
-	})
-	return fs.ctx
+// New returns a scheduler that the caller must Close.
+func New(host *turn.Host) *Scheduler {
+	s := &Scheduler{
+		Host: host, Limits: Limits{Total: 256, PerSender: 128, PerSession: 64},
+		Logger: slog.Default(), slots: semaphore.NewWeighted(slotShares),
+	}
+	s.background, s.stop = context.WithCancelCause(context.Background())
+	return s
 }
 
-func (fs *families) join(f *family, key string) {
-	fs.mu.Lock()
-	defer fs.mu.Unlock()
-	fs.active[f] = key
+// Shutdown refuses new requests, lets all work finish until grace ends, and then cancels it.
+// Resume, in the next process, delivers the reports that were still due.
+func (s *Scheduler) Shutdown(grace context.Context) {
+	s.queue.close()
+	defer context.AfterFunc(grace, s.queue.cancelAll)()
+	s.queue.running.Wait()
+	// This comes second, so that the children of a cancelled request are recorded as cancelled, and not resumed.
+	defer context.AfterFunc(grace, func() { s.stop(errStopping) })()
+	s.families.Wait()
+	s.stop(errStopping)
 }
 
-func (fs *families) leave(f *family) {
-	fs.mu.Lock()
-	defer fs.mu.Unlock()
-	delete(fs.active, f)
+// Close cancels all work, and closes the host.
+func (s *Scheduler) Close() {
+	noGrace, cancel := context.WithCancel(context.Background())
+	cancel()
+	s.Shutdown(noGrace)
+	s.Host.Close()
 }
 
-func (fs *families) snapshot() map[*family]string {
-	fs.context()
-	fs.mu.Lock()
-	defer fs.mu.Unlock()
-	return maps.Clone(fs.active)
-}
-
-// wait returns when no family is left, or ctx ends.
-func (fs *families) wait(ctx context.Context) {
-	for active := fs.snapshot(); len(active) > 0; active = fs.snapshot() {
-		for f := range active {
-			select {
-			case <-f.settled:
-			case <-ctx.Done():
-				return
-			}
+// Cancel stops a session's running and waiting requests and their children, in whatever process, and counts the requests.
+// Given a request's name, it stops only that one. It does not wait.
+func (s *Scheduler) Cancel(ctx context.Context, key, request string) (count int, err error) {
+	store, err := s.Host.Store(ctx)
+	if err != nil {
+		return 0, err
+	}
+	jobs, err := store.CancelJobs(ctx, key, func(job record.Job) bool { return request == "" || job.Request == request })
+	for _, job := range jobs {
+		if !job.Children {
+			count++
 		}
 	}
+	return count, record.Fault(ctx, err)
 }
 
-func (fs *families) stop() {
-	fs.context()
-	fs.cancel(errStopping)
-	fs.wait(context.Background())
+// Running reports which of these sessions have a turn running or waiting, in whatever process.
+func (s *Scheduler) Running(ctx context.Context, keys ...string) (map[string]bool, error) {
+	store, err := s.Host.Store(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// Jobs come first, since a cancelled job's turn still holds the lease while it ends.
+	jobs, err := store.Jobs(ctx, keys...)
+	if err != nil {
+		return nil, record.Fault(ctx, err)
+	}
+	holders, err := store.Holders(ctx, keys...)
+	running := map[string]bool{}
+	for _, job := range jobs {
+		running[job.Session] = running[job.Session] || !job.Children
+	}
+	for key := range holders {
+		running[key] = true
+	}
+	return running, record.Fault(ctx, err)
 }
 
-// Shutdown lets background turns finish until ctx ends, and then cancels them. Resume delivers what they still owed.
-// The caller must have ended its own turns, or be ending them.
-func (h *Host) Shutdown(ctx context.Context) {
-	h.families.wait(ctx)
-	h.families.stop()
+// open waits for a session's lease and loads it.
+func (s *Scheduler) open(ctx context.Context, key string, waiting func()) (*session.Session, error) {
+	store, err := s.Host.Store(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.Host.Recorder(store).Open(ctx, key, waiting)
 }
 
-// CancelChildren stops the children that this process runs for a session, and the turns that their reports started.
-// It does not wait. The record notes each as cancelled, and no model is asked about it.
-func (h *Host) CancelChildren(key string) {
-	for f, session := range h.families.snapshot() {
-		if session == key {
-			f.cancel(errAbandoned)
+// guard turns a panic into an error, so that one turn's bug does not end everyone's. The record shows that turn as unfinished.
+func (s *Scheduler) guard(key string, work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.Logger.Error("a turn crashed", "session", key, "stack", string(debug.Stack()))
+			err = fmt.Errorf("the turn crashed: %v. This is a bug in Spoor; its log has the details", cause)
 		}
-	}
-}
-
-func (h *Host) lockAndLoad(ctx context.Context, key string) (*session.Session, func(), error) {
-	log, err := h.Log(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	unlock, err := log.Lock(ctx, key, nil)
-	if err != nil {
-		return nil, nil, storeFault(ctx, err)
-	}
-	s, err := session.Load(ctx, log, key)
-	if err != nil {
-		unlock()
-		return nil, nil, storeFault(ctx, err)
-	}
-	return s, unlock, nil
+	}()
+	return work()
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"spoor/internal/agent"
-	"spoor/internal/agent/provider"
+	"spoor/internal/config"
 	"spoor/internal/model"
 	"spoor/internal/record/event"
 )
@@ -15,7 +15,7 @@ import (
 // chain is one turn's model and its fallbacks. Each is a whole runtime that goes on from the record,
 // so the prompt is made for the window and the rules of the model that is really asked.
 type chain struct {
-	open    func(ctx context.Context, ref string, standIn bool) (agent.Runtime, string, error)
+	open    func(ctx context.Context, ref string) (agent.Runtime, string, error)
 	waiting []string
 
 	current  agent.Runtime
@@ -29,13 +29,17 @@ type failedModel struct {
 	err error
 }
 
+// Window implements agent.Runtime.
+func (c *chain) Window() int { return c.current.Window() }
+
 // Run implements agent.Runtime.
 func (c *chain) Run(ctx context.Context, t *agent.Turn) (event.Stop, error) {
 	for {
 		for _, failure := range c.failures[c.told:] {
-			t.Warn(t.Door.Secrets().Text(fmt.Sprintf("turned to %s, since %s failed: %v", c.ref, failure.ref, failure.err)))
+			t.Warn(event.Warning{Public: "turned to " + c.ref + ", since " + failure.ref + " failed", Detail: failure.err.Error()})
 		}
-		c.told, t.Scope.Model = len(c.failures), c.ref
+		c.told = len(c.failures)
+		t.Scope, t.OnFallback = t.Scope.OnModel(c.ref), c.told > 0
 		stop, err := c.current.Run(ctx, t)
 		if ctx.Err() != nil || !isDown(err) {
 			return stop, err
@@ -44,7 +48,7 @@ func (c *chain) Run(ctx context.Context, t *agent.Turn) (event.Stop, error) {
 		if err := c.advance(ctx); err != nil {
 			return stop, err
 		}
-		t.Delta(model.Delta{Retry: t.Scope.Model + " failed; turning to " + c.ref})
+		t.Delta(model.Delta{Retry: t.Scope.Model() + " failed; turning to " + c.ref})
 	}
 }
 
@@ -53,10 +57,11 @@ func (c *chain) advance(ctx context.Context) (err error) {
 	for len(c.waiting) > 0 {
 		ref := c.waiting[0]
 		c.waiting = c.waiting[1:]
-		if c.current, c.ref, err = c.open(ctx, ref, len(c.failures) > 0); err == nil || ctx.Err() != nil {
+		c.current, c.ref, err = c.open(ctx, ref)
+		if err == nil || ctx.Err() != nil {
 			return err
 		}
-		c.failures = append(c.failures, failedModel{cmp.Or(ref, provider.Default), err})
+		c.failures = append(c.failures, failedModel{cmp.Or(ref, config.DefaultProvider), err})
 	}
 	err = c.failures[0].err
 	for _, failure := range c.failures[1:] {

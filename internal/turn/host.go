@@ -1,16 +1,22 @@
-// Package turn runs one turn, for any caller and either runtime: lock the session, run, check, repair, finish.
+// Package turn runs one turn: a question, on a session whose lease is held, from its terms to its recorded verdict.
+//
+//	Host     what the turns of one process share: the config, the door, the store and the opened models
+//	Request  a question and its caller's choices
+//
+// Host.Run reads from top to bottom: settle the terms and open the model (begin.go), let a runtime work (package agent),
+// check the draft and send it back if it falls short (package evidence), and record the outcome.
+// Taking the lease, child agents and cancelling belong to package scheduler, which is what callers use.
 package turn
 
 import (
 	"context"
-	"path/filepath"
 	"sync"
 
 	"spoor/internal/config"
 	"spoor/internal/door"
+	"spoor/internal/record"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
-	"spoor/internal/record/sqlite"
 )
 
 // Host holds what the turns of one process share. It is safe for concurrent use.
@@ -18,45 +24,48 @@ type Host struct {
 	Config  *config.Live
 	Door    *door.Door
 	Version string
+	// Observe is told of every event that this process commits, in whatever session. Set it before the first turn.
+	Observe func(*session.Session, event.Event)
 
-	models   modelCache
-	families families
+	models modelCache
 
-	mu  sync.Mutex
-	log *sqlite.Log
+	openStore func(context.Context) (record.Store, error)
+	mu        sync.Mutex
+	store     record.Store
 }
 
-// NewHost opens nothing yet, so that servers, the record and the model can all start at once.
-func NewHost(live *config.Live, version string) *Host {
-	return &Host{Config: live, Door: door.New(live.Current, version), Version: version}
+// NewHost opens nothing yet, so that servers, the store and the model can all start at once.
+func NewHost(live *config.Live, version string, openStore func(context.Context) (record.Store, error)) *Host {
+	return &Host{Config: live, Door: door.New(live.Current, version), Version: version, openStore: openStore}
 }
 
-// RecordPath returns where a home keeps its record.
-func RecordPath(home string) string { return filepath.Join(home, "spoor.db") }
-
-// Log returns the record, and opens it the first time.
-func (h *Host) Log(ctx context.Context) (event.Log, error) {
+// Store returns the store, and opens it the first time.
+func (h *Host) Store(ctx context.Context) (record.Store, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.log == nil {
-		log, err := sqlite.Open(context.WithoutCancel(ctx), RecordPath(h.Config.Current().Home))
+	if h.store == nil {
+		store, err := h.openStore(context.WithoutCancel(ctx))
 		if err != nil {
-			return nil, &session.StoreError{Err: err}
+			return nil, &record.Error{Err: err}
 		}
-		h.log = log
+		h.store = store
 	}
-	return h.log, nil
+	return h.store, nil
 }
 
-// Close cancels background turns, ends the servers and closes the record. No other turn may be running.
+// Recorder returns the way into a store's record, with this host's secrets and observer.
+func (h *Host) Recorder(store record.Store) session.Recorder {
+	return session.Recorder{Store: store, Secrets: h.Door.Secrets, Observe: h.Observe}
+}
+
+// Close ends the servers and closes the store. No turn may be running.
 func (h *Host) Close() {
-	h.families.stop()
 	var closing sync.WaitGroup
 	closing.Go(h.Door.Close)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.log != nil {
-		_ = h.log.Close() // every event is durable already
+	if h.store != nil {
+		_ = h.store.Close() // every event is durable already
 	}
 	closing.Wait()
 }

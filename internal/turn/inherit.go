@@ -5,75 +5,73 @@ import (
 	"slices"
 
 	"spoor/internal/agent"
-	"spoor/internal/agent/provider"
 	"spoor/internal/config"
 	"spoor/internal/config/policy"
 	"spoor/internal/door"
+	"spoor/internal/record/event"
 	"spoor/internal/workspace/memory"
 )
 
-// lineage is what a child takes from the turn that spawned it.
-type lineage struct {
-	parent            door.Scope
-	depth, concurrent int
-	// maxDepth is the lowest limit of any ancestor, and memory the workspace whose notes the spawning turn could reach.
-	maxDepth int
-	memory   string
-	// native are the tools of its own that the spawning turn's runtime was given.
-	native []string
+// asAncestor returns what a turn passes down to its children.
+func asAncestor(c *config.Config, t *agent.Turn) event.Ancestor {
+	id := t.Scope.Agent()
+	ancestor := event.Ancestor{
+		Agent: id, Model: t.Scope.Model(), MaxDepth: c.ChildLimits(id, t.Scope.Principal()).Depth, Workspace: c.Workspace(id).Folder,
+	}
+	if runtime := c.CLIRuntime(t.Terms, t.Scope.Model()); runtime != nil {
+		ancestor.NativeTools = runtime.NativeTools
+	}
+	return ancestor
 }
 
-// below returns the lineage of a turn's child. The receiver is the turn's own, which is nil unless it is a child's.
-func (l *lineage) below(c *config.Config, t *agent.Turn, limits config.ChildLimits) *lineage {
-	line := &lineage{parent: t.Scope, depth: 1, concurrent: limits.Concurrent, maxDepth: limits.Depth, memory: c.Workspace(t.Scope.Agent).Folder}
-	if l != nil {
-		line.depth, line.maxDepth = l.depth+1, min(line.maxDepth, l.maxDepth)
-	}
-	if runtime := c.CLIRuntime(t.Terms, t.Scope.Model); runtime != nil {
-		line.native = runtime.NativeTools
-	}
-	return line
-}
-
-// narrowNative takes from a child's models the native tools that its parent lacks, since those never pass the door.
-func (l *lineage) narrowNative(c *config.Config, terms config.Terms) {
-	if l == nil {
+// inheritNativeTools takes from a child's models the native tools that its parent lacks, since those never pass the door.
+func inheritNativeTools(c *config.Config, terms config.Terms, ancestors []event.Ancestor) {
+	if len(ancestors) == 0 {
 		return
 	}
+	parentLacks := func(tool string) bool { return !slices.Contains(ancestors[len(ancestors)-1].NativeTools, tool) }
 	for _, name := range append([]string{terms.Model}, terms.Fallbacks...) {
-		ref := provider.Ref(terms, name)
+		ref := terms.Ref(name)
 		if runtime := c.CLIRuntime(terms, ref); runtime != nil {
 			entry := terms.Entry(ref)
 			entry.AgentRuntime = new(*runtime)
-			entry.AgentRuntime.NativeTools = slices.DeleteFunc(slices.Clone(runtime.NativeTools), func(tool string) bool { return !slices.Contains(l.native, tool) })
+			entry.AgentRuntime.NativeTools = slices.DeleteFunc(slices.Clone(runtime.NativeTools), parentLacks)
 			maps.DeleteFunc(terms.Models, func(key string, _ config.ModelEntry) bool { return config.SameModel(key, ref) })
 			terms.Models[ref] = entry
 		}
 	}
 }
 
-// narrow binds a scope to its ancestors' rules, as the config has them at each call. A nil lineage has none.
-func (l *lineage) narrow(scope *door.Scope) {
-	if l == nil {
-		return
+// inheritRules binds a child's scope to its ancestors' rules, as the config has them at each call.
+func inheritRules(scope door.Scope, ancestors []event.Ancestor) door.Scope {
+	if len(ancestors) == 0 {
+		return scope
 	}
-	id := scope.Agent
+	who := scope.Principal()
 	scope.SharedServersOnly = true
-	scope.Inherited = func(c *config.Config) door.Inheritance {
-		withheld := policy.Layer{Origin: "the parent's turn"}
-		for _, name := range []string{spawnName, memory.WriteName} {
-			if !c.OptsIn(l.parent.Agent, name) {
-				withheld.Deny = append(withheld.Deny, name)
+	scope.Inherited = func(c *config.Config) (rules door.Rules) {
+		for i, ancestor := range ancestors {
+			child := scope.Agent()
+			if i+1 < len(ancestors) {
+				child = ancestors[i+1].Agent
 			}
+			withheld := policy.Layer{Origin: "the parent's turn"}
+			for _, name := range []string{spawnName, memory.WriteName} {
+				if !c.OptsIn(ancestor.Agent, name) {
+					withheld.Deny = append(withheld.Deny, name)
+				}
+			}
+			if len(ancestors) >= ancestor.MaxDepth || i+1 >= c.ChildLimits(child, who).Depth {
+				withheld.Deny = append(withheld.Deny, spawnName)
+			}
+			if c.Workspace(child).Folder != ancestor.Workspace {
+				withheld.Deny = append(withheld.Deny, "group:memory")
+			}
+			own := c.Policy(ancestor.Agent, ancestor.Model, who)
+			rules.Policy = slices.Concat(rules.Policy, own, c.ChildPolicy(ancestor.Agent), policy.Policy{withheld})
+			rules.Ask = append(rules.Ask, c.AskRules(ancestor.Agent)...)
 		}
-		if l.depth >= min(l.maxDepth, c.ChildLimits(id, "").Depth) {
-			withheld.Deny = append(withheld.Deny, spawnName)
-		}
-		if c.Workspace(id).Folder != l.memory {
-			withheld.Deny = append(withheld.Deny, "group:memory")
-		}
-		rules := l.parent.Rules(c)
-		rules.Policy = slices.Concat(rules.Policy, c.ChildPolicy(l.parent.Agent), policy.Policy{withheld})
 		return rules
 	}
+	return scope
 }

@@ -7,7 +7,9 @@ import (
 
 	"spoor/internal/agent"
 	"spoor/internal/config"
+	"spoor/internal/config/policy"
 	"spoor/internal/door"
+	"spoor/internal/record/event"
 )
 
 func TestAChildGetsOnlyTheNativeToolsOfItsParent(t *testing.T) {
@@ -22,7 +24,8 @@ func TestAChildGetsOnlyTheNativeToolsOfItsParent(t *testing.T) {
 	for parent, want := range map[string][]string{"local": nil, "reader": {"Read"}, "shell": {"Bash", "Read"}} {
 		above, _ := c.Terms(parent)
 		terms, _ := c.Terms("shell")
-		(*lineage)(nil).below(c, &agent.Turn{Terms: above, Scope: door.Scope{Agent: parent, Model: above.Model}}, c.ChildLimits(parent, "")).narrowNative(c, terms)
+		ancestor := asAncestor(c, &agent.Turn{Terms: above, Scope: door.NewScope(policy.Owner(), above, "")})
+		inheritNativeTools(c, terms, []event.Ancestor{ancestor})
 		for _, ref := range []string{"anthropic/b", "anthropic/c"} {
 			if got := c.CLIRuntime(terms, ref).NativeTools; !slices.Equal(got, want) {
 				t.Errorf("under %s, %s has %v, want %v", parent, ref, got, want)

@@ -7,10 +7,8 @@ import (
 	"time"
 
 	"spoor/internal/agent"
-	"spoor/internal/agent/claudecli"
 	"spoor/internal/agent/provider"
 	"spoor/internal/config"
-	"spoor/internal/record/event"
 )
 
 // modelLifetime is how long a daemon trusts what a server said about a model. A newly pulled one is noticed after it.
@@ -45,34 +43,27 @@ func (m *modelCache) open(ctx context.Context, c *config.Config, terms config.Te
 	return loop, err
 }
 
-// runtime returns what will run the turn, and the name of its model.
-func (h *Host) runtime(ctx context.Context, c *config.Config, terms config.Terms) (agent.Runtime, string, error) {
-	models := &chain{open: func(ctx context.Context, ref string, standIn bool) (agent.Runtime, string, error) {
+// openModels opens the first of a turn's models that can be.
+func (h *Host) openModels(ctx context.Context, c *config.Config, terms config.Terms) (*chain, error) {
+	models := &chain{open: func(ctx context.Context, ref string) (agent.Runtime, string, error) {
 		if settings := c.CLIRuntime(terms, ref); settings != nil {
 			cli, err := provider.OpenCLI(c, terms, ref, settings)
 			if err != nil {
 				return nil, "", err
 			}
-			cli.StandIn, cli.Config, cli.Version = standIn, h.Config.Current, h.Version
+			cli.Config, cli.Version = h.Config.Current, h.Version
 			if len(settings.NativeTools) > 0 {
 				cli.Skills = h.SkillFolders(c, terms.Agent)
 			}
 			return cli, ref, nil
 		}
 		loop, err := h.models.open(ctx, c, terms, ref)
-		loop.StandIn = standIn
 		return loop, loop.Info.Ref, err
 	}}
 	for _, name := range append([]string{terms.Model}, terms.Fallbacks...) {
-		if ref := provider.Ref(terms, name); !slices.Contains(models.waiting, ref) {
+		if ref := terms.Ref(name); !slices.Contains(models.waiting, ref) {
 			models.waiting = append(models.waiting, ref)
 		}
 	}
-	err := models.advance(ctx)
-	return models, models.ref, err
-}
-
-// forgetRuntimes removes what outside runtimes keep of a session.
-func (h *Host) forgetRuntimes(ctx context.Context, log event.Log, key string) error {
-	return claudecli.Forget(ctx, log, key, h.Config.Current().Home)
+	return models, models.advance(ctx)
 }

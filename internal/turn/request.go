@@ -3,16 +3,15 @@ package turn
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"spoor/internal/config"
 	"spoor/internal/config/policy"
+	"spoor/internal/door"
 	"spoor/internal/evidence"
+	"spoor/internal/lib/fail"
 	"spoor/internal/model"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
@@ -33,13 +32,15 @@ type Request struct {
 	// Root is the project's folder, for a new session. InsistOnRoot makes a session that has another say so.
 	Root         string
 	InsistOnRoot bool
-	// Sender is who asks, or "" for the owner. A session belongs to whoever began it.
-	Sender string
+	// Principal is who asks. A session belongs to whoever began it.
+	Principal policy.Principal
 	// Admits reports whether the caller may still use an agent. Once it says no, the turn and its children stop. Nil is always yes.
 	Admits func(agent string) bool
 
 	Agent, Model, ToolMode string
-	Require                evidence.Requirement
+	// Fallbacks replace the agent's. Choosing a Model replaces them too.
+	Fallbacks []string
+	Require   evidence.Requirement
 	// DefaultRequire stands in for auto when the config does not set a requirement either.
 	DefaultRequire evidence.Requirement
 	Cap            policy.Cap
@@ -53,8 +54,22 @@ type Request struct {
 	Instructions string
 
 	// Approve asks a person about a call. Nil means that there is nobody to ask.
-	Approve func(ctx context.Context, tool string, args json.RawMessage) bool
+	Approve door.Approver
 	Watcher Watcher
+
+	// The scheduler sets the rest. Ancestors are set for a child's turn, and Report for a turn that a child's end starts.
+	Ancestors []event.Ancestor
+	Report    *Report
+	// Spawn records a child and starts it. Its error is worded for the model.
+	Spawn func(context.Context, event.ChildSpawned) error
+}
+
+// Report says which child has ended. The request's question is its text for the model.
+type Report struct {
+	Child event.ChildSpawned
+	Event *event.ChildReported
+	// Follows is the question that the child worked for.
+	Follows string
 }
 
 // Watcher follows a turn. Any field may be nil. They are called one at a time, and the turn waits for them.
@@ -66,7 +81,7 @@ type Watcher struct {
 	Delta func(model.Delta)
 	// Log is given lines for the operator that are no part of the outcome.
 	Log func(string)
-	// Child is given the events of children, under RunAndSettle. Unlike the others it may be called at any time.
+	// Child is given the events of children, if the caller waits for them. Unlike the others it may be called at any time.
 	Child func(session string, e event.Event)
 }
 
@@ -98,13 +113,15 @@ func (r Request) Check() error {
 	return nil
 }
 
-func (r Request) admits(agent string) bool { return r.Admits == nil || r.Admits(agent) }
+// MayUse reports whether the caller may still use an agent.
+func (r Request) MayUse(agent string) bool { return r.Admits == nil || r.Admits(agent) }
 
 // terms lays the request's choices over an agent's.
 func (r Request) terms(c *config.Config, agent string) (config.Terms, error) {
 	terms, err := c.Terms(agent)
-	if r.Model != "" {
-		terms.Model, terms.Fallbacks = r.Model, nil
+	terms = terms.OnModel(r.Model)
+	if r.Fallbacks != nil {
+		terms.Fallbacks = r.Fallbacks
 	}
 	if r.Timeout != nil {
 		terms.Timeout = *r.Timeout
@@ -117,26 +134,4 @@ func (r Request) terms(c *config.Config, agent string) (config.Terms, error) {
 	return terms, err
 }
 
-// FindRoot makes a project's folder absolute. "" is the current one.
-func FindRoot(folder string) (string, error) {
-	root, err := filepath.Abs(folder)
-	if err != nil {
-		return "", usagef("cannot find the current folder (%v); give the project's with --root", err)
-	}
-	switch info, err := os.Stat(root); {
-	case os.IsNotExist(err):
-		return "", usagef("the root %s does not exist; give the folder of a project", root)
-	case err != nil:
-		return "", usagef("cannot open the root: %v", err)
-	case !info.IsDir():
-		return "", usagef("the root %s is a file; give the folder that holds it", root)
-	}
-	return root, nil
-}
-
-// SameFolder reports whether two paths lead to one folder.
-func SameFolder(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return a == b || errA == nil && errB == nil && os.SameFile(first, second)
-}
+func usagef(format string, args ...any) error { return fail.Errorf(fail.Usage, format, args...) }

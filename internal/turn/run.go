@@ -5,121 +5,67 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"spoor/internal/agent"
 	"spoor/internal/evidence"
+	"spoor/internal/lib/fail"
+	"spoor/internal/record"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
 )
 
-var errTimeLimit = errors.New("the turn's time limit passed")
+// ErrTimeLimit, as the cause of a turn's context, makes the turn stop with a timeout.
+var ErrTimeLimit = errors.New("the turn's time limit passed")
 
-// run is one request on its way through a host.
+// run is the state of one call of Host.Run.
 type run struct {
 	Request
 	host     *Host
 	session  *session.Session
-	warnings []string
-
-	family *family
-	// report is set when a child's report started the turn.
-	report *report
+	warnings []event.Warning
 	// origin is the turn.started of the question that the turn works for.
-	origin  int64
-	spawned []*child
+	origin int64
 	// accepted is the check of the draft that ended the turn, which need not be made again.
 	accepted *evidence.Report
 }
 
-func (r *run) warn(text string) {
-	if !slices.Contains(r.warnings, text) {
-		r.warnings = append(r.warnings, text)
-	}
-}
-
-// Run runs one turn. A turn that falls short or is stopped is no error. When something fails,
-// the error comes with a turn that says so and holds whatever was recorded.
-// Children go on in the background, and each report starts a turn there that the request's watcher does not see.
-func (h *Host) Run(ctx context.Context, request Request) (session.Turn, error) {
-	f := h.newFamily(h.families.context())
-	turn, err := f.ask(ctx, request)
-	if f.running > 0 {
-		go f.settle()
-	} else {
-		f.settle()
-	}
-	return turn, err
-}
-
-// RunAndSettle is Run for a caller that waits for the children too. It returns the last turn on the question,
-// with the calls and usage of all that ran on the session meanwhile.
-func (h *Host) RunAndSettle(ctx context.Context, request Request) (session.Turn, error) {
-	f := h.newFamily(h.families.context())
-	defer context.AfterFunc(ctx, func() { f.cancel(context.Cause(ctx)) })()
-	f.attend(&request)
-	turn, err := f.ask(ctx, request)
-	f.settle()
-	if f.origin == 0 {
-		return turn, err
-	}
-	return f.outcome()
-}
-
-// ask runs a caller's turn, after the reports that a dead process left undelivered.
-func (f *family) ask(ctx context.Context, request Request) (session.Turn, error) {
-	r := &run{Request: request, host: f.host, family: f}
-	if err := r.Check(); err != nil {
-		return r.unrecorded(err)
-	}
-	if r.Session == "" {
-		r.warm(ctx)
-	}
-	unlock, err := r.open(ctx)
-	defer unlock()
-	if err != nil {
-		return r.unrecorded(err)
-	}
-	if !r.Side && !r.OneStep {
-		f.reportLost(ctx, r.session)
-	}
-	return r.play(ctx)
-}
-
-// play runs the turn on a session whose lock is held.
-func (r *run) play(ctx context.Context) (session.Turn, error) {
-	ctx, revoke := context.WithCancel(ctx)
-	defer revoke()
-	r.session.OnEvent = func(e event.Event) {
+// Run runs one turn on a session that the caller has opened. A turn that falls short or is stopped is no error.
+// When something fails, the error comes with a turn that says so and holds whatever was recorded.
+func (h *Host) Run(ctx context.Context, s *session.Session, request Request) (session.Turn, error) {
+	r := &run{Request: request, host: h, session: s}
+	ctx, cancel := s.Context(ctx)
+	defer cancel()
+	s.OnEvent = func(e event.Event) {
 		// A request and a call are recorded before they are sent, so this comes in time.
-		if e.Seq == r.session.Events().LastSeq() && !r.admits(r.Agent) {
-			revoke()
+		if e.Seq == s.Events().LastSeq() && !r.MayUse(r.Agent) {
+			cancel()
 		}
 		if r.Watcher.Event != nil {
-			r.Watcher.Event(r.session.Key, e)
+			r.Watcher.Event(s.Key, e)
 		}
 	}
-	release, err := r.family.takeSlot(ctx)
-	if err != nil {
-		return r.unbegun(ctx, err)
-	}
-	defer release()
 	runtime, t, err := r.begin(ctx)
 	if err != nil {
-		return r.unbegun(ctx, err)
+		return r.failToBegin(ctx, err)
 	}
-	limited, cancel := ctx, func() {}
-	if t.Terms.Timeout > 0 {
-		limited, cancel = context.WithTimeoutCause(ctx, t.Terms.Timeout, errTimeLimit)
-	}
-	defer cancel()
-	stop, err := r.converse(limited, runtime, t)
-	if _, storeFailed := errors.AsType[*session.StoreError](err); err != nil && !storeFailed && limited.Err() != nil {
-		if stop, err = event.StopCancelled, nil; errors.Is(context.Cause(limited), errTimeLimit) {
-			stop = event.StopTimeout
-		}
-	}
+	stop, err := r.converseInTime(ctx, runtime, t)
 	return r.finish(ctx, stop, err)
+}
+
+// converseInTime tells a turn that was stopped from one that failed.
+func (r *run) converseInTime(ctx context.Context, runtime agent.Runtime, t *agent.Turn) (event.Stop, error) {
+	if t.Terms.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, t.Terms.Timeout, ErrTimeLimit)
+		defer cancel()
+	}
+	switch stop, err := r.converse(ctx, runtime, t); {
+	case err == nil || record.IsFault(err) || ctx.Err() == nil:
+		return stop, err
+	case errors.Is(context.Cause(ctx), ErrTimeLimit):
+		return event.StopTimeout, nil
+	}
+	return event.StopCancelled, nil
 }
 
 // converse runs the model, and sends a draft back for as long as it falls short and repairs are left.
@@ -138,7 +84,7 @@ func (r *run) converse(ctx context.Context, runtime agent.Runtime, t *agent.Turn
 		}
 		draft := turn.Answer()
 		report := r.session.Events().Check(draft)
-		smallTalk := r.Conversational && r.report == nil && len(turn.Calls()) == 0 && len(report.Citations) == 0
+		smallTalk := r.Conversational && r.Report == nil && len(turn.Calls()) == 0 && len(report.Citations) == 0
 		if smallTalk || !report.NeedsRepair(evidence.Requirement(t.Terms.Require)) {
 			r.accepted = &report
 			return stop, nil
@@ -164,6 +110,11 @@ func (r *run) recheck(ctx context.Context, t *agent.Turn) error {
 	return nil
 }
 
+// awaitsChildren reports whether the answer to the turn's question is still to come.
+func (r *run) awaitsChildren() bool {
+	return slices.ContainsFunc(r.session.Events().Unreported(), func(c event.ChildSpawned) bool { return c.Origin == r.origin })
+}
+
 // finish records the outcome, whatever it is.
 func (r *run) finish(ctx context.Context, stop event.Stop, failure error) (session.Turn, error) {
 	if failure != nil {
@@ -171,47 +122,62 @@ func (r *run) finish(ctx context.Context, stop event.Stop, failure error) (sessi
 	}
 	outcome := r.session.Events().OutcomeGiven(stop, r.accepted)
 	if failure != nil {
-		outcome.Error = FailureOf(failure)
-		outcome.Error.Message = r.host.Door.Secrets().Text(outcome.Error.Message)
+		outcome.Error = fail.Of(failure)
 	}
-	if broken := r.host.Config.Broken(); broken != nil && r.Sender == "" {
-		r.warn("the config's last edit is broken, so the one before it holds: " + broken.Error())
-	}
-	outcome.Warnings = append(outcome.Warnings, r.warnings...)
-	if err := r.session.Commit(ctx, outcome); err != nil {
-		failure = cmp.Or(failure, err)
-		outcome.OK, outcome.Stop, outcome.Error = false, event.StopError, FailureOf(failure)
-	}
-	if failure != nil || stop == event.StopCancelled || stop == event.StopTimeout {
-		for _, child := range r.spawned {
-			child.cancel(errAbandoned)
-		}
-	}
+	r.addWarnings(outcome)
+	err := r.session.Commit(ctx, outcome)
 	turn := session.Describe(r.session.Key, r.session.Started, r.session.Events())
-	r.family.turns = append(r.family.turns, played{turn, failure, r.origin, time.Now()})
+	if err != nil {
+		failure = cmp.Or(failure, err)
+		turn.OK, turn.Stop, turn.Error = false, event.StopError, r.host.Failure(failure)
+	}
 	return turn, failure
 }
 
-// unbegun ends a turn that could not start. A child's and a report's are recorded, since no caller hears of them.
-func (r *run) unbegun(ctx context.Context, err error) (session.Turn, error) {
-	if ctx.Err() != nil || r.report == nil && r.family.lineage == nil {
-		return r.unrecorded(err)
+func (r *run) warn(warning event.Warning) {
+	if !slices.Contains(r.warnings, warning) {
+		r.warnings = append(r.warnings, warning)
 	}
-	r.stageStart(&event.TurnStarted{Agent: r.Agent, Model: r.Model, Require: cmp.Or(r.Require, evidence.RequireAuto), MaxSteps: r.MaxSteps})
+}
+
+// addWarnings adds the turn's warnings to those of the evidence check, which anyone may read.
+func (r *run) addWarnings(outcome *event.TurnEnded) {
+	if broken := r.host.Config.Broken(); broken != nil {
+		r.warn(event.Warning{Detail: "the config's last edit is broken, so the one before it holds: " + broken.Error()})
+	}
+	public := slices.Clone(outcome.Warnings)
+	for _, warning := range r.warnings {
+		outcome.Warnings = append(outcome.Warnings, warning.String())
+		if warning.Public != "" {
+			public = append(public, warning.Public)
+		}
+	}
+	if !r.Principal.IsOwner() {
+		outcome.SenderWarnings = public
+	}
+}
+
+// failToBegin ends a turn that could not start. A child's and a report's are recorded, since no caller hears of them.
+func (r *run) failToBegin(ctx context.Context, err error) (session.Turn, error) {
+	if ctx.Err() != nil || r.Report == nil && r.Ancestors == nil {
+		return Failed(r.Session, r.host.Failure(err)), err
+	}
+	r.stageStart(r.Model, cmp.Or(r.Require, evidence.RequireAuto), r.MaxSteps)
 	return r.finish(ctx, event.StopError, err)
 }
 
-// unrecorded is the outcome of a turn that failed before it began.
-func (r *run) unrecorded(err error) (session.Turn, error) {
-	turn := Failed(r.Session, err)
-	turn.Error.Message = r.host.Door.Secrets().Text(turn.Error.Message)
-	return turn, err
+// Failure returns an error with its type and without secrets, for a caller who does not get it from the record.
+func (h *Host) Failure(err error) *fail.Error {
+	failure := fail.Of(err)
+	failure.Message = h.Door.Secrets().Text(failure.Message)
+	return failure
 }
 
 // Failed returns the document for a turn that never began.
 func Failed(key string, err error) session.Turn {
 	turn := session.Turn{Session: key, TurnEnded: *session.Unfinished(), Calls: []session.Call{}}
-	if turn.Error, turn.Warnings = FailureOf(err), []string{}; turn.Error.Type != FailCancelled {
+	turn.Error, turn.Warnings = fail.Of(err), []string{}
+	if turn.Error.Type != fail.Cancelled {
 		turn.Stop = event.StopError
 	}
 	return turn

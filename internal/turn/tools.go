@@ -1,8 +1,6 @@
 package turn
 
 import (
-	"context"
-	"encoding/json"
 	"path/filepath"
 	"slices"
 
@@ -11,13 +9,14 @@ import (
 	"spoor/internal/config/policy"
 	"spoor/internal/door"
 	"spoor/internal/model"
+	"spoor/internal/record/event"
 	"spoor/internal/workspace"
 	"spoor/internal/workspace/memory"
 	"spoor/internal/workspace/skill"
 )
 
 const (
-	// largeWindow is assumed of a host or runtime that does not say.
+	// largeWindow is assumed of another MCP host, which does not say.
 	largeWindow = 128_000
 	// The workspace's files may take one part of the window, and together with the list of skills another.
 	filesShare, ownerShare = 4, 3
@@ -27,18 +26,16 @@ const (
 )
 
 // equip gives a turn its instructions and Spoor's own tools. A side question gets neither tools nor the owner's files.
-func (r *run) equip(c *config.Config, t *agent.Turn, runtime agent.Runtime) {
-	if t.Instructions = sideInstructions; !t.Side {
-		r.family.lineage.narrow(&t.Scope)
-		skills, window := skill.Load(c, t.Scope.Agent), windowOf(runtime)
-		t.Scope.Builtins = append(r.host.builtins(c, t.Scope, skills, window), r.spawnTool(c, t))
-		offerNewMemory(t, Memory(c, t.Scope.Agent), window)
+func (r *run) equip(c *config.Config, t *agent.Turn, window int) {
+	t.Instructions = sideInstructions
+	if !t.Side {
+		skills := skill.Load(c, r.Agent)
+		t.Scope = inheritRules(t.Scope, r.Ancestors)
+		t.Scope.Builtins = r.host.builtins(c, t.Scope, skills, window, r.spawnTool(c, t))
 		text, faults := r.host.ownersText(c, t.Scope, skills, window)
 		t.Instructions = instructions + text
 		for _, fault := range faults {
-			if r.Sender == "" { // they name the owner's paths
-				r.warn(r.host.Door.Secrets().Text(fault))
-			}
+			r.warn(event.Warning{Detail: fault})
 		}
 	}
 	if r.Instructions != "" {
@@ -46,28 +43,18 @@ func (r *run) equip(c *config.Config, t *agent.Turn, runtime agent.Runtime) {
 	}
 }
 
-func windowOf(runtime agent.Runtime) int {
-	if models, ok := runtime.(*chain); ok {
-		runtime = models.current
-	}
-	if loop, ok := runtime.(agent.Loop); ok {
-		return loop.Info.Window
-	}
-	return largeWindow
-}
-
 // OwnersText returns what the workspace and the skills add to the system text for a window, and names what was cut or skipped.
 func (h *Host) OwnersText(c *config.Config, scope door.Scope, window int) (text string, faults []string) {
-	return h.ownersText(c, scope, skill.Load(c, scope.Agent), window)
+	return h.ownersText(c, scope, skill.Load(c, scope.Agent()), window)
 }
 
 func (h *Host) ownersText(c *config.Config, scope door.Scope, skills []skill.Skill, window int) (text string, faults []string) {
 	files := []string{workspace.AgentsFile}
-	if scope.Sender == "" && scope.Inherited == nil { // memory is the owner's, and a child starts without history
+	if scope.Principal().IsOwner() && scope.Inherited == nil { // memory is the owner's, and a child starts without history
 		files = append(files, workspace.MemoryFile)
 	}
 	secrets := h.Door.Secrets()
-	text, faults = workspace.Prompt(c.Workspace(scope.Agent), files, window/filesShare, secrets)
+	text, faults = workspace.Prompt(c.Workspace(scope.Agent()), files, window/filesShare, secrets)
 	faults = append(faults, skill.Faults(skills)...)
 	active := skill.Active(skills)
 	if len(active) == 0 || !scope.Rules(c).Policy.Allows(policy.Tool{Name: skill.ToolName}) {
@@ -88,44 +75,30 @@ func Memory(c *config.Config, agent string) memory.Memory {
 	return memory.Memory{Workspace: c.Workspace(agent).Folder, Cache: filepath.Join(c.Home, "cache")}
 }
 
-// Builtins returns Spoor's own tools for a caller that has no turn: all but sessions_spawn.
-func (h *Host) Builtins(c *config.Config, scope door.Scope) []door.Builtin {
-	return h.builtins(c, scope, skill.Load(c, scope.Agent), largeWindow)
+// Scope returns the scope of a caller that has no turn. It has Spoor's own tools, and any more that are given.
+func (h *Host) Scope(who policy.Principal, terms config.Terms, root string, more ...door.Builtin) door.Scope {
+	c, scope := h.Config.Current(), door.NewScope(who, terms, root)
+	scope.Builtins = h.builtins(c, scope, skill.Load(c, terms.Agent), largeWindow, more...)
+	return scope
 }
 
-func (h *Host) builtins(c *config.Config, scope door.Scope, skills []skill.Skill, window int) []door.Builtin {
-	var tools []door.Builtin
+// builtins lists Spoor's own tools. It returns a function, so that the first note can be searched as soon as it is written.
+func (h *Host) builtins(c *config.Config, scope door.Scope, skills []skill.Skill, window int, more ...door.Builtin) func() []door.Builtin {
+	tools, pageTokens := slices.Clone(more), min(window/pageShare, maxPageTokens)
 	if len(skill.Active(skills)) > 0 {
-		now := func() []skill.Skill { return skill.Active(skill.Load(h.Config.Current(), scope.Agent)) }
-		tools = append(tools, skill.Tool(now, pageTokens(window)))
+		now := func() []skill.Skill { return skill.Active(skill.Load(h.Config.Current(), scope.Agent())) }
+		tools = append(tools, skill.Tool(now, pageTokens))
 	}
-	if scope.Sender != "" { // a sender neither reads the owner's notes nor plants one
-		return tools
-	}
-	notes := Memory(c, scope.Agent)
-	if notes.Exists() {
-		tools = append(tools, notes.ReadingTools(pageTokens(window))...)
-	}
-	return append(tools, notes.WritingTool(h.Door.Secrets))
-}
-
-func pageTokens(window int) int { return min(window/pageShare, maxPageTokens) }
-
-// offerNewMemory makes the first note searchable in the turn that wrote it.
-func offerNewMemory(t *agent.Turn, notes memory.Memory, window int) {
-	tools, reading := t.Scope.Builtins, notes.ReadingTools(pageTokens(window))
-	index := func(name string) int {
-		return slices.IndexFunc(tools, func(tool door.Builtin) bool { return tool.Name == name })
-	}
-	if i := index(memory.WriteName); i >= 0 && index(reading[0].Name) < 0 {
-		write := tools[i].Run
-		tools[i].Run = func(ctx context.Context, args json.RawMessage) (string, error) {
-			text, err := write(ctx, args)
-			if err == nil {
-				t.Scope.Builtins = slices.Concat(tools, reading)
-			}
-			return text, err
+	notes := Memory(c, scope.Agent())
+	return func() []door.Builtin {
+		if !scope.Principal().IsOwner() { // a sender neither reads the owner's notes nor plants one
+			return tools
 		}
+		own := []door.Builtin{notes.WritingTool(h.Door.Secrets)}
+		if notes.Exists() {
+			own = append(own, notes.ReadingTools(pageTokens)...)
+		}
+		return append(own, tools...)
 	}
 }
 

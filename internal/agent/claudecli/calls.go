@@ -2,29 +2,23 @@ package claudecli
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"spoor/internal/agent"
 	"spoor/internal/door"
+	"spoor/internal/lib/clip"
 	"spoor/internal/model"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
-)
-
-const (
-	// maxStepTokens bounds one step's results. That is at most 48,000 bytes, and the CLI replaces a result of over 50,000 characters.
-	maxStepTokens = 16_000
-	// minResultTokens lets even the last of many calls say what went wrong.
-	minResultTokens = 120
 )
 
 // use is one call that the model made.
 type use struct {
 	model.Call
 	cliID    string
+	step     *agent.Step
 	position int
 	// prefixed is set if its name was one of the bridge's kind. bridged and native are set if the tool was offered as such.
 	prefixed, bridged, native bool
@@ -76,9 +70,10 @@ func (x *exchange) advance(ctx context.Context) error {
 			break
 		}
 		err := x.settle(ctx, u)
-		if x.queue = x.queue[1:]; err == nil && len(x.queue) == 0 {
+		x.queue = x.queue[1:]
+		if err == nil && len(x.queue) == 0 {
 			// The last result is still held, so the CLI cannot have begun another request.
-			err = x.endStep(ctx)
+			err = x.endStep(ctx, u)
 		}
 		if err != nil {
 			return err
@@ -115,20 +110,20 @@ func (x *exchange) settle(ctx context.Context, u *use) (err error) {
 		}
 		return nil
 	}
-	sharing := max(min(len(x.queue), t.Terms.MaxCallsPerStep-u.position), 1)
-	request := door.Request{ID: u.ID, Name: u.Name, Args: u.Args, Budget: max(x.budget/sharing, minResultTokens)}
-	if u.position >= t.Terms.MaxCallsPerStep {
-		request.Refusal = fmt.Sprintf("Not run: one reply may make at most %d calls.", t.Terms.MaxCallsPerStep)
-	}
-	if u.result, err = t.Door.Do(ctx, t.Session, t.Scope, request); err != nil {
+	if u.result, err = u.step.Call(ctx, u.position); err != nil {
 		return err
 	}
-	x.budget -= model.EstimateTokens(u.result.Observation)
 	return context.Cause(ctx)
 }
 
 // endStep halts a CLI that is in a loop, has an old list of tools or has outgrown the window. It stops by itself after its last step.
-func (x *exchange) endStep(ctx context.Context) error {
+func (x *exchange) endStep(ctx context.Context, last *use) error {
+	if last.result != nil { // the only way to tell a running CLI something is with a result
+		if notice := last.step.End(); notice != "" {
+			last.result = new(*last.result)
+			last.result.Observation += "\n\n" + notice
+		}
+	}
 	x.draft.started = time.Now()
 	switch {
 	case x.draft.steps == x.steps:
@@ -146,15 +141,15 @@ func (x *exchange) endStep(ctx context.Context) error {
 	}
 	s := x.turn.Session
 	before := s.Events().LastSeq()
-	if _, err := agent.Fit(s, x.room); err != nil || s.Events().LastSeq() == before {
+	if _, err := agent.Fit(s, x.turn.Room(x.Info)); err != nil || s.Events().LastSeq() == before {
 		return err
 	}
 	return errHalted
 }
 
 func (x *exchange) announce(u *use) {
-	if secrets := x.turn.Door.Secrets(); !u.announced {
-		x.turn.Session.Stage(&event.ToolCall{ID: u.ID, Name: secrets.Text(u.Name), Args: secrets.JSON(door.Storable(u.Args)), Native: u.native || u.ranOutside()})
+	if !u.announced {
+		x.turn.Session.Stage(&event.ToolCall{ID: u.ID, Name: u.Name, Args: u.Args, Native: u.native || u.ranOutside()})
 		u.announced = true
 	}
 }
@@ -164,20 +159,20 @@ func (u *use) ranOutside() bool { return u.outcome != nil && !u.outcome.IsError 
 // recordOutside stages a call that never reached the door. Its result names no server, so it is no evidence.
 func (x *exchange) recordOutside(u *use) *event.ToolResult {
 	x.announce(u)
-	secrets := x.turn.Door.Secrets()
-	result := &event.ToolResult{ID: u.ID, Name: secrets.Text(u.Name)}
+	result := &event.ToolResult{ID: u.ID, Name: u.Name}
 	switch {
 	case u.outcome != nil:
-		text := secrets.Text(u.outcome.Content.text())
-		result.Observation = strings.ToValidUTF8(text[:model.FittingBytes(text, maxStepTokens)], "")
-		if result.Success = u.ranOutside(); !result.Success {
+		text := x.turn.Door.Secrets().Text(u.outcome.Content.text()) // before the cut, which could leave half of a secret
+		result.Observation = clip.Bytes(text, model.FittingBytes(text, agent.MaxStepTokens))
+		result.Success = u.ranOutside()
+		if !result.Success {
 			result.Error = x.whyRejected(u, text)
 		}
 		result.Executed = result.Success || result.Error == event.ToolError
 	case u.native:
 		result.Executed, result.Error, result.Observation = true, event.Interrupted, session.InterruptedText
 	default:
-		result.Error, result.Observation = event.Unavailable, "The turn was stopped before this call, so it was not made."
+		result.Error, result.Observation = event.Unavailable, session.StoppedText
 	}
 	x.turn.Session.Stage(result)
 	return result

@@ -12,12 +12,9 @@ import (
 	"spoor/internal/config"
 	"spoor/internal/door"
 	"spoor/internal/model"
+	"spoor/internal/record"
 	"spoor/internal/record/event"
-	"spoor/internal/record/session"
 )
-
-// maxOverflows bounds how often a prompt that the model found too long is cut down and sent again.
-const maxOverflows = 4
 
 // errHalted ends a process that must not make another request. The turn goes on in a new one.
 var errHalted = errors.New("the CLI was halted")
@@ -28,8 +25,6 @@ type Runtime struct {
 	// Info has the model's ref and its window, and Model is its id for the CLI.
 	Info  model.Info
 	Model string
-	// StandIn marks a fallback, whose replies carry its name.
-	StandIn bool
 	// Silence is how long the CLI may say nothing.
 	Silence time.Duration
 	// NativeTools are those that the config opts into, and Skills the folders that the native Skill tool is given.
@@ -47,13 +42,17 @@ type plan struct {
 	// bridged and native are the tools that it gets.
 	bridged, native []string
 	system          string
-	// room is what the window leaves for the conversation, and steps how many requests it may make.
-	room, steps int
+	// steps is how many requests it may make.
+	steps int
 	thread
 }
 
+// Window implements agent.Runtime.
+func (r *Runtime) Window() int { return r.Info.Window }
+
 // Run implements agent.Runtime.
-func (r *Runtime) Run(ctx context.Context, t *agent.Turn) (event.Stop, error) {
+func (r *Runtime) Run(ctx context.Context, shared *agent.Turn) (event.Stop, error) {
+	t := new(*shared) // a fallback goes on with the original, and has the sender's own servers again
 	t.Scope.SharedServersOnly = true
 	var lost bool
 	for overflows, noticed := 0, false; ; {
@@ -67,11 +66,12 @@ func (r *Runtime) Run(ctx context.Context, t *agent.Turn) (event.Stop, error) {
 			return limit, err
 		}
 		answered, err := r.exchange(ctx, t, p)
-		switch lost = errors.Is(err, errNoTranscript); {
-		case ctx.Err() != nil && !isStoreError(err):
+		lost = errors.Is(err, errNoTranscript)
+		switch {
+		case ctx.Err() != nil && !record.IsFault(err):
 			return limit, context.Cause(ctx)
 		case lost:
-		case model.KindOf(err) == model.Overflow && overflows < maxOverflows && shrink(t.Session):
+		case model.KindOf(err) == model.Overflow && overflows < agent.MaxOverflows && t.Shrink():
 			overflows++
 			t.Delta(model.Delta{Retry: err.Error()})
 		case err != nil && !errors.Is(err, errHalted):
@@ -86,15 +86,10 @@ func (r *Runtime) Run(ctx context.Context, t *agent.Turn) (event.Stop, error) {
 	}
 }
 
-func isStoreError(err error) bool {
-	_, is := errors.AsType[*session.StoreError](err)
-	return is
-}
-
 // prepare works out the next process from the record, and stages whatever changed in the prompt's head or had to be trimmed.
 func (r *Runtime) prepare(ctx context.Context, t *agent.Turn, closing, lost bool) (*plan, error) {
 	p := &plan{catalog: &door.Catalog{}, closing: closing, steps: 1}
-	head := &event.Context{Model: r.Info.Ref, System: t.Instructions, Mode: model.Native, Window: r.Info.Window}
+	head := &event.Context{System: t.Instructions, Mode: model.Native}
 	var permitted []string
 	if !t.Side {
 		var err error
@@ -107,7 +102,7 @@ func (r *Runtime) prepare(ctx context.Context, t *agent.Turn, closing, lost bool
 		head.Tools = definitions(p.catalog)
 		permitted = permittedNatives(r.NativeTools, t.Scope.Rules(r.Config()), t.Warn)
 		p.native = cappedNatives(permitted, t.Scope.Cap)
-		head.System = t.System(p.catalog) + r.bearings(p.native)
+		head.System = t.System(p.catalog) + r.corrections(p.native)
 	}
 	tools := digest(head.Tools, permitted)
 	if closing {
@@ -115,18 +110,17 @@ func (r *Runtime) prepare(ctx context.Context, t *agent.Turn, closing, lost bool
 	} else if !t.OneStep {
 		p.steps = t.Terms.MaxSteps - t.Session.Events().Turn().Steps()
 	}
-	p.system, p.room = head.System, r.Info.Window-r.Info.MaxReply-model.EstimateTokens(head.System)-model.EstimateTools(head.Tools)
-	if p.room < r.Info.Window/8 {
-		return nil, config.Errorf("the instructions and %d tool definitions are too much for a window of %d tokens. Offer fewer with toolFilter or tools.allow",
-			len(head.Tools), r.Info.Window)
-	}
-	t.SetContext(head)
-	if _, err := agent.Fit(t.Session, p.room); err != nil {
+	prompt, err := t.Compose(r.Info, head)
+	if err != nil {
 		return nil, err
 	}
-	if p.thread = r.nextThread(t.Session.Events(), tools, lost); t.Side {
+	p.system = prompt.System
+	if t.Side {
 		p.thread = r.newThread(t.Session.Events(), tools, "")
-	} else if p.Reset != "" {
+		return p, nil
+	}
+	p.thread = r.nextThread(t.Session.Events(), tools, lost)
+	if p.Reset != "" {
 		t.Log(fmt.Sprintf("cli session reset: provider=%s reason=%s", config.ClaudeCLI, p.Reset))
 	}
 	return p, nil
@@ -143,20 +137,12 @@ func definitions(catalog *door.Catalog) []model.Tool {
 	return tools
 }
 
-// bearings correct what the CLI tells the model of its own accord.
-func (r *Runtime) bearings(native []string) string {
+// corrections put right what the CLI tells the model of its own accord.
+func (r *Runtime) corrections(native []string) string {
 	text := "\n\nWhere a tool is named without " + bridgePrefix + ", call it with that prefix. " +
 		"Give paths relative to the project, whatever the working directory."
 	if len(native) > 0 {
 		text += " Cite only lines that a tool with that prefix has shown."
 	}
 	return text + r.skillList(native)
-}
-
-// shrink drops a good part of a conversation that the model found too long. It reports whether there was anything to drop.
-func shrink(s *session.Session) bool {
-	size := func() int { return model.EstimateTokens(render(agent.Messages(s.Events()), "")) }
-	before := size()
-	_, err := agent.Fit(s, before*2/3)
-	return err == nil && size() < before
 }

@@ -12,6 +12,8 @@ import (
 
 	"spoor/internal/agent"
 	"spoor/internal/model"
+	"spoor/internal/record"
+	"spoor/internal/record/event"
 )
 
 // strayLimit is how long the bridge holds a call that the CLI's output has not shown.
@@ -29,7 +31,7 @@ type exchange struct {
 
 	// checked is set once the CLI has named its tools.
 	checked bool
-	// cause is the CLI's name for the last failed request, and result its last word.
+	// cause is the CLI's name for the last failed request, and result its final line.
 	cause  string
 	result *line
 
@@ -39,8 +41,6 @@ type exchange struct {
 	// uses has the calls that the CLI still waits for, and held the requests that have come for them, by the CLI's id.
 	uses map[string]*use
 	held map[string][]heldCall
-	// budget is how many tokens the rest of this step's results may take.
-	budget int
 }
 
 // exchange runs one process, and reports whether the model answered.
@@ -117,7 +117,8 @@ func (x *exchange) follow(ctx context.Context) error {
 		if err := x.advance(ctx); err != nil {
 			return err
 		}
-		if silence.Reset(x.Silence); x.hasStrays() {
+		silence.Reset(x.Silence)
+		if x.hasStrays() {
 			silence.Reset(min(strayLimit, x.Silence))
 		}
 	}
@@ -167,7 +168,7 @@ func (x *exchange) noteSystem(l line) error {
 			u.denied = true
 		}
 	case "model_fallback":
-		x.turn.Warn("the Claude CLI turned to another model than " + x.Model + "; name the model by its full id")
+		x.turn.Warn(event.Warning{Public: "the Claude CLI turned to another model than " + x.Model + "; name the model by its full id"})
 	case "compact_boundary", "microcompact_boundary":
 		// The model no longer has what the record says, so the turn goes on in a session that does.
 		return model.Faultf(model.Overflow, "the conversation is too long for the model, and the Claude CLI began to shorten it. Start a new session")
@@ -178,10 +179,10 @@ func (x *exchange) noteSystem(l line) error {
 // conclude records what is still open once the CLI has gone. Only a session that ended well can be resumed.
 func (x *exchange) conclude(ctx context.Context, err error) (answered bool, _ error) {
 	switch {
-	case isStoreError(err):
+	case record.IsFault(err):
 		return false, err
 	case errors.Is(err, errExited):
-		err = model.Faultf(model.Refused, "the Claude CLI ended without a result: %s. Run `spoor doctor`", x.cli.lastWords())
+		err = model.Faultf(model.Refused, "the Claude CLI ended without a result: %s. Run `spoor doctor`", x.cli.stderrTail())
 	case err != nil:
 	case x.result.Subtype == "error_max_turns" && x.draft.steps > 0:
 	case x.result.IsError:
@@ -196,7 +197,7 @@ func (x *exchange) conclude(ctx context.Context, err error) (answered bool, _ er
 		x.recordReply("")
 	}
 	if err != nil {
-		x.abandon(cmp.Or(model.KindOf(err), "abandoned"))
+		x.abandon(cmp.Or(model.KindOf(err), agent.Abandoned))
 		return false, x.withoutToken(err)
 	}
 	settled := x.RuntimeSession

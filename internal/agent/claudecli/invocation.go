@@ -57,7 +57,7 @@ func (r *Runtime) command(t *agent.Turn, p *plan, bridge *bridge, scratch string
 	// The CLI logs tool errors in its cache, which should not outlast the session.
 	cmd.Dir, cmd.Env = filepath.Dir(scratch), r.environment(map[string]string{"XDG_CACHE_HOME": scratch})
 	if len(p.native) > 0 {
-		cmd.Dir, cmd.Env = t.Scope.Root, r.environment(nil)
+		cmd.Dir, cmd.Env = t.Scope.Root(), r.environment(nil)
 	}
 	var allowed []string
 	for _, tool := range p.native {

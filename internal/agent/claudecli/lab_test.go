@@ -1,6 +1,7 @@
 package claudecli_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -15,11 +16,15 @@ import (
 	"go.uber.org/goleak"
 
 	"spoor/internal/config"
+	"spoor/internal/config/policy"
 	"spoor/internal/door/mcptest"
 	"spoor/internal/evidence"
 	"spoor/internal/model/modeltest"
+	"spoor/internal/record"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
+	"spoor/internal/record/sqlite"
+	"spoor/internal/scheduler"
 	"spoor/internal/turn"
 )
 
@@ -57,7 +62,7 @@ type lab struct {
 	*testing.T
 	folder, project, user string
 	api                   *modeltest.Server
-	host                  *turn.Host
+	host                  *scheduler.Scheduler
 	// These go into the config at the next call of configure.
 	runtime, env, defaults, sections object
 
@@ -86,7 +91,9 @@ func newLab(t *testing.T, command string) *lab {
 	l.configure()
 	live, err := config.Watch(config.Location{Home: l.path("home"), Path: l.path("home/spoor.json")})
 	l.must(err)
-	l.host = turn.NewHost(live, "test")
+	l.host = scheduler.New(turn.NewHost(live, "test", func(ctx context.Context) (record.Store, error) {
+		return sqlite.Open(ctx, filepath.Join(live.Current().Home, "spoor.db"))
+	}))
 	t.Cleanup(l.host.Close)
 	return l
 }
@@ -130,8 +137,8 @@ func (l *lab) configure() {
 	maps.Copy(file, l.sections)
 	l.write("home/spoor.json", file)
 	if l.host != nil {
-		l.host.Config.Current()
-		l.must(l.host.Config.Broken())
+		l.host.Host.Config.Current()
+		l.must(l.host.Host.Config.Broken())
 	}
 }
 
@@ -158,7 +165,7 @@ func (l *lab) try(request turn.Request, script ...modeltest.Step) (session.Turn,
 	}
 	ctx, cancel := context.WithCancel(l.Context())
 	defer cancel()
-	request.Root = l.project
+	request.Root, request.Principal = l.project, cmp.Or(request.Principal, policy.Owner())
 	request.Watcher.Log = func(line string) {
 		l.mu.Lock()
 		defer l.mu.Unlock()
@@ -167,7 +174,7 @@ func (l *lab) try(request turn.Request, script ...modeltest.Step) (session.Turn,
 	if l.watch != nil {
 		request.Watcher.Event = func(_ string, e event.Event) { l.watch(e, cancel) }
 	}
-	return l.host.RunAndSettle(ctx, request)
+	return l.host.Ask(ctx, scheduler.Request{Request: request, WaitForChildren: true})
 }
 
 func (l *lab) ask(request turn.Request, script ...modeltest.Step) session.Turn {

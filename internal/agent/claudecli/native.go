@@ -10,6 +10,7 @@ import (
 	"spoor/internal/config/policy"
 	"spoor/internal/door"
 	"spoor/internal/lib/redact"
+	"spoor/internal/record/event"
 )
 
 const skillTool = "Skill"
@@ -41,24 +42,24 @@ func names(rules []string, tool string) bool {
 }
 
 // permittedNatives narrows the native tools by policy. One that needs approval goes too, since the CLI would not wait for it.
-func permittedNatives(tools []string, rules door.Inheritance, warn func(string)) []string {
+func permittedNatives(tools []string, rules door.Rules, warn func(event.Warning)) []string {
 	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(tools))), func(tool string) bool {
-		objection := ""
+		reason := ""
 		if names(rules.Ask, tool) {
-			objection = "tools.ask matches it, and nobody can be asked about a native call"
+			reason = "tools.ask matches it, and nobody can be asked about a native call"
 		}
 		for _, layer := range rules.Policy {
 			if names(layer.Deny, tool) {
 				return true
 			}
 			if len(layer.Allow) > 0 && !names(layer.Allow, tool) {
-				objection = layer.Origin + " does not allow it"
+				reason = layer.Origin + " does not allow it"
 			}
 		}
-		if objection != "" {
-			warn("the native tool " + tool + " is left out: " + objection)
+		if reason != "" {
+			warn(event.Warning{Public: "the native tool " + tool + " is left out", Detail: reason})
 		}
-		return objection != ""
+		return reason != ""
 	})
 }
 

@@ -107,8 +107,8 @@ func (p *process) stop(finished bool, each func(line)) {
 	<-p.child.Done()
 }
 
-// lastWords says how a CLI that has stopped ended.
-func (p *process) lastWords() string {
+// stderrTail returns the end of a stopped CLI's stderr, or else its exit status.
+func (p *process) stderrTail() string {
 	text, _ := os.ReadFile(p.errorFile) // it may have said nothing
 	if from := len(text) - maxBriefBytes; from > 0 {
 		text = bytes.TrimLeftFunc(text[from:], isInWord)

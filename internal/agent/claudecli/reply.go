@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"spoor/internal/door"
+	"spoor/internal/lib/clip"
 	"spoor/internal/model"
 	"spoor/internal/record/event"
 )
@@ -76,7 +76,7 @@ func (x *exchange) noteBlocks(m message) (err error) {
 		name, bridged := strings.CutPrefix(b.Name, bridgePrefix)
 		u := &use{
 			cliID: b.ID, prefixed: bridged, native: slices.Contains(x.native, b.Name), bridged: bridged && slices.Contains(x.bridged, name),
-			Call: model.Call{Name: strings.ToValidUTF8(name[:min(len(name), maxNameBytes)], ""), Args: b.Input},
+			Call: model.Call{Name: clip.Bytes(name, maxNameBytes), Args: b.Input},
 		}
 		if x.uses[b.ID] != nil { // one of the two results would count as evidence without having been shown
 			err = refusef("gave two calls one id. Ask again, or check the server behind ANTHROPIC_BASE_URL")
@@ -95,23 +95,20 @@ func (x *exchange) replyIsWhole() bool {
 
 // recordReply stages the draft and queues its calls. Those of a faulty reply are dropped.
 func (x *exchange) recordReply(fault model.FaultKind) {
-	d, secrets := &x.draft, x.turn.Door.Secrets()
+	d := &x.draft
 	reply := &event.Reply{
-		Text: secrets.Text(strings.TrimSpace(d.text)), Thinking: secrets.Text(d.thinking), Fault: fault,
+		Text: strings.TrimSpace(d.text), Thinking: d.thinking, Fault: fault,
 		Closing: x.closing, Usage: d.usage, Millis: time.Since(d.started).Milliseconds(),
 	}
-	if x.StandIn {
-		reply.Model = x.Info.Ref
+	for _, u := range d.uses {
+		reply.Calls = append(reply.Calls, u.Call)
 	}
-	for i, u := range d.uses {
-		if fault == "" {
-			u.ID, u.position = x.turn.Session.NewCallID(), i
-			reply.Calls = append(reply.Calls, model.Call{ID: u.ID, Name: secrets.Text(u.Name), Args: secrets.JSON(door.Storable(u.Args))})
-			x.queue = append(x.queue, u)
-		}
+	step := x.turn.BeginStep(x.Info, reply)
+	for i, call := range step.Reply.Calls {
+		u := d.uses[i]
+		u.Call, u.step, u.position = call, step, i
+		x.queue = append(x.queue, u)
 	}
-	x.turn.Session.Stage(reply)
-	x.budget = min(x.room/2, maxStepTokens)
 	d.text, d.thinking, d.uses, d.usage, d.started, d.steps = "", "", nil, event.Usage{}, time.Now(), d.steps+1
 }
 

@@ -16,11 +16,12 @@ import (
 	"spoor/internal/agent"
 	"spoor/internal/config"
 	"spoor/internal/model"
+	"spoor/internal/record"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
 )
 
-// errNoTranscript is the CLI's word that it cannot resume.
+// errNoTranscript means that the CLI cannot resume.
 var errNoTranscript = errors.New("the CLI has lost its transcript")
 
 // thread is a session of the CLI's, and the message that brings it up to date with the record.
@@ -138,7 +139,7 @@ func transcriptSize(folder, id string) (size int64) {
 }
 
 // Forget removes every transcript that a session made the CLI write. home is Spoor's own folder.
-func Forget(ctx context.Context, log event.Log, key, home string) error {
+func Forget(ctx context.Context, log record.Log, key, home string) error {
 	if last, err := log.Last(ctx, key, event.TypeRuntimeSession); err != nil || last.Seq == 0 {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"spoor/internal/cli/doctor"
+	"spoor/internal/config/policy"
 	"spoor/internal/door/mcptest"
 	"spoor/internal/evidence"
 	"spoor/internal/model/modeltest"
@@ -38,7 +39,7 @@ func TestASendersOwnServerIsNotOffered(t *testing.T) {
 	l := realLab(t)
 	l.sections["gateway"] = object{"auth": object{"senders": object{"ann": object{"token": "ann-token-0123456789abcdef"}}}}
 	kit := l.serve(mcptest.Options{}, object{"senders": object{"ann": object{}}})
-	result := l.ask(turn.Request{Sender: "ann"}, read.And(prefix+"kit__add", `{"a":1,"b":2}`), answer)
+	result := l.ask(turn.Request{Principal: policy.Sender("ann")}, read.And(prefix+"kit__add", `{"a":1,"b":2}`), answer)
 	l.wantCalls(result, readFile+" ok", "kit__add denied")
 	l.lacks(strings.Join(l.last().Tools, " "), "kit__")
 	l.equal("what reached the server", len(kit.Calls()), 0)
@@ -156,7 +157,7 @@ func TestFailuresOfTheModelFailTheTurn(t *testing.T) {
 			l := realLab(t)
 			result, err := l.try(turn.Request{}, c.reply)
 			l.contains(fmt.Sprint(err), c.words)
-			l.equal("failure", result.Error.Type+" "+result.Answer, turn.FailModel+" ")
+			l.equal("failure", string(result.Error.Type)+" "+result.Answer, "model ")
 		})
 	}
 }
@@ -213,7 +214,7 @@ func TestAChildsReportCausesNoReset(t *testing.T) {
 func TestDoctorReportsTheVersionAndTheLogin(t *testing.T) {
 	l := realLab(t)
 	report := func() string {
-		findings, err := doctor.Examine(t.Context(), l.host, doctor.Options{Root: l.project})
+		findings, err := doctor.Examine(t.Context(), l.host.Host, doctor.Options{Root: l.project})
 		l.must(err)
 		return encode(findings)
 	}

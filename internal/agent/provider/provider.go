@@ -1,4 +1,5 @@
 // Package provider turns a model's name in the config into a model that is ready to be asked.
+// A provider that speaks a known protocol needs only config. A new protocol gets a package under model, and a case in hosted.go.
 package provider
 
 import (
@@ -15,31 +16,12 @@ import (
 	"spoor/internal/model/ollama"
 )
 
-// Default is the provider that needs no config.
-const Default = "ollama"
-
-// Ref spells a model as provider/id. It takes an alias, or a bare name for Ollama. "" stays "".
-func Ref(terms config.Terms, name string) string {
-	for _, ref := range slices.Sorted(maps.Keys(terms.Models)) {
-		if name != "" && strings.EqualFold(terms.Models[ref].Alias, name) {
-			name = ref
-		}
-	}
-	if name == "" || strings.Contains(name, "/") {
-		return name
-	}
-	return Default + "/" + name
-}
-
-// PolicyRef is Ref for rules by provider, before a model is opened. With none named, the model will be one of Ollama's.
-func PolicyRef(terms config.Terms, name string) string { return cmp.Or(Ref(terms, name), Default+"/") }
-
 // Open prepares a model. With no ref it takes the best one that Ollama has.
 func Open(ctx context.Context, c *config.Config, terms config.Terms, ref string) (model.Model, model.Info, error) {
-	name, id, _ := strings.Cut(cmp.Or(ref, Default), "/")
+	name, id, _ := strings.Cut(cmp.Or(ref, config.DefaultProvider), "/")
 	entry, known := c.Models.Providers[name]
 	switch {
-	case !known && name != Default:
+	case !known && name != config.DefaultProvider:
 		return nil, model.Info{}, config.Errorf("the model %s needs a provider named %q under models.providers. For a model in Ollama, write ollama/%[1]s", ref, name)
 	case ref != "" && id == "":
 		return nil, model.Info{}, config.Errorf("the model %q has no name after its provider; write it like ollama/%s", ref, ollama.Recommended)
@@ -60,7 +42,7 @@ func Open(ctx context.Context, c *config.Config, terms config.Terms, ref string)
 
 // API returns a provider's protocol, which its name implies when the config is silent.
 func API(name string, entry config.Provider) string {
-	return cmp.Or(entry.API, map[string]string{Default: "ollama", "anthropic": "anthropic-messages"}[name], "openai-completions")
+	return cmp.Or(entry.API, map[string]string{config.DefaultProvider: "ollama", "anthropic": "anthropic-messages"}[name], "openai-completions")
 }
 
 type choice struct {

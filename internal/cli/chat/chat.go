@@ -13,8 +13,10 @@ import (
 	"time"
 
 	"spoor/internal/cli/terminal"
+	"spoor/internal/config/policy"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
+	"spoor/internal/scheduler"
 	"spoor/internal/turn"
 )
 
@@ -23,7 +25,7 @@ const twice = 2 * time.Second
 
 // Chat is one conversation.
 type Chat struct {
-	Host *turn.Host
+	*scheduler.Scheduler
 	// Request holds the choices for every turn. Its Session follows the conversation.
 	Request  turn.Request
 	In       io.Reader
@@ -105,7 +107,8 @@ func (c *Chat) ask(ctx context.Context, request turn.Request) error {
 			return approve(ctx, tool, args)
 		}
 	}
-	result, _ := c.Host.RunAndSettle(ctx, request) // the turn carries its error
+	request.Principal = policy.Owner()
+	result, _ := c.Ask(ctx, scheduler.Request{Request: request, WaitForChildren: true}) // the turn carries its error
 	c.progress.Doing("")
 	if !request.Side && result.Question != "" {
 		c.Request.Session, c.Request.InsistOnRoot = result.Session, false

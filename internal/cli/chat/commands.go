@@ -8,9 +8,10 @@ import (
 	"strings"
 	"unicode"
 
-	"spoor/internal/agent/provider"
 	"spoor/internal/cli/terminal"
+	"spoor/internal/config/policy"
 	"spoor/internal/door"
+	"spoor/internal/lib/fail"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
 	"spoor/internal/turn"
@@ -79,7 +80,7 @@ func (c *Chat) dispatch(ctx context.Context, text string, fenced bool) error {
 		c.complain("there is no command " + name + "; /help lists them")
 	}
 	if err != nil {
-		c.complain(turn.FailureOf(err).Message)
+		c.complain(fail.Of(err).Message)
 	}
 	return nil
 }
@@ -93,7 +94,7 @@ func (c *Chat) startOver(ctx context.Context) error {
 		c.progress.Note("The next question starts a new session.")
 	}
 	if c.Request.Session = ""; err == nil {
-		c.Request.Root, c.Request.Agent = scope.Root, scope.Agent
+		c.Request.Root, c.Request.Agent = scope.Root(), scope.Agent()
 	}
 	return err
 }
@@ -109,9 +110,10 @@ func (c *Chat) scope(ctx context.Context) (door.Scope, error) {
 	if err != nil {
 		return door.Scope{}, err
 	}
-	root, err := turn.FindRoot(cmp.Or(s.Started, &event.SessionStarted{Root: c.Request.Root}).Root)
-	model := provider.PolicyRef(terms, cmp.Or(c.Request.Model, terms.Model))
-	return door.Scope{Agent: terms.Agent, Model: model, Root: root, Cap: c.Request.Cap}, err
+	root, err := door.FindRoot(cmp.Or(s.Started, &event.SessionStarted{Root: c.Request.Root}).Root)
+	scope := c.Host.Scope(policy.Owner(), terms.OnModel(c.Request.Model), root, turn.SpawnDefinition())
+	scope.Cap = c.Request.Cap
+	return scope, err
 }
 
 func (c *Chat) showTools(ctx context.Context) error {
@@ -119,7 +121,6 @@ func (c *Chat) showTools(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	scope.Builtins = append(c.Host.Builtins(c.Host.Config.Current(), scope), turn.SpawnDefinition())
 	c.progress.Doing("starting the servers")
 	catalog, err := c.Host.Door.Catalog(ctx, scope)
 	if c.progress.Doing(""); err != nil {
@@ -144,7 +145,7 @@ func (c *Chat) showTools(ctx context.Context) error {
 		fmt.Fprintln(c.Out, terminal.Line("--tools refuses every call but: "+cmp.Or(strings.Join(scope.Cap, ", "), "none"), 0))
 	}
 	for _, warning := range catalog.Warnings {
-		c.progress.Note("warning: " + warning)
+		c.progress.Note("warning: " + warning.String())
 	}
 	return nil
 }

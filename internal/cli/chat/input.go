@@ -11,6 +11,7 @@ import (
 	"github.com/peterh/liner"
 
 	"spoor/internal/cli/terminal"
+	"spoor/internal/lib/fail"
 	"spoor/internal/turn"
 )
 
@@ -72,7 +73,7 @@ func (c *Chat) readFenced(ctx context.Context, line string) (string, error) {
 		}
 		var err error
 		if line, err = c.readLine(ctx, promptAgain); errors.Is(err, io.EOF) {
-			return "", turn.Errorf(turn.FailUsage, "the input ended before the closing %s, so that question was not asked", fence)
+			return "", fail.Errorf(fail.Usage, "the input ended before the closing %s, so that question was not asked", fence)
 		} else if err != nil {
 			return "", err
 		}

@@ -9,9 +9,10 @@ import (
 	"strings"
 
 	"spoor/internal/cli/terminal"
+	"spoor/internal/door"
+	"spoor/internal/record"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
-	"spoor/internal/turn"
 )
 
 // historySessions is how many of the latest sessions the history is drawn from.
@@ -22,19 +23,19 @@ func (c *Chat) started(ctx context.Context) (*event.SessionStarted, error) {
 	if c.Request.Session == "" {
 		return nil, nil
 	}
-	log, err := c.Host.Log(ctx)
+	log, err := c.Host.Store(ctx)
 	if err != nil {
 		return nil, err
 	}
 	started, err := session.Find(ctx, log, c.Request.Session)
-	if errors.Is(err, event.ErrNoSession) {
+	if errors.Is(err, record.ErrNoSession) {
 		err = nil
 	}
 	return started, err
 }
 
 func (c *Chat) load(ctx context.Context, key string) (*session.Session, error) {
-	log, err := c.Host.Log(ctx)
+	log, err := c.Host.Store(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +52,7 @@ func (c *Chat) greet(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.progress.Note(fmt.Sprintf("Ask about %s. /help lists the commands, and Ctrl-D leaves.", scope.Root))
+	c.progress.Note(fmt.Sprintf("Ask about %s. /help lists the commands, and Ctrl-D leaves.", scope.Root()))
 	if s.Events().Turn() != nil && terminal.Is(c.Out) {
 		last := session.Describe(s.Key, s.Started, s.Events())
 		c.progress.Note("Session " + s.Key + " left off here:")
@@ -59,7 +60,7 @@ func (c *Chat) greet(ctx context.Context) error {
 		terminal.PrintTurn(c.Out, last)
 		fmt.Fprintln(c.Out)
 	}
-	if err := c.recallOthers(ctx, scope.Root); err != nil {
+	if err := c.recallOthers(ctx, scope.Root()); err != nil {
 		c.progress.Note("warning: the history is incomplete: " + err.Error())
 	}
 	c.recall(s)
@@ -68,16 +69,16 @@ func (c *Chat) greet(ctx context.Context) error {
 
 // recallOthers fills the history with the owner's own latest questions about a project.
 func (c *Chat) recallOthers(ctx context.Context, root string) error {
-	log, err := c.Host.Log(ctx)
+	log, err := c.Host.Store(ctx)
 	if err != nil {
 		return err
 	}
-	latest, _, err := session.List(ctx, log, event.Page{Limit: historySessions})
+	latest, err := log.Sessions(ctx, record.Query{Limit: historySessions})
 	if err != nil {
 		return err
 	}
 	for _, other := range slices.Backward(latest) {
-		if other.Key != c.Request.Session && other.Question != "" && other.Sender == "" && other.Parent == "" && turn.SameFolder(other.Root, root) {
+		if other.Key != c.Request.Session && other.Question != "" && other.Sender == "" && other.Parent == "" && door.SameFolder(other.Root, root) {
 			s, err := session.Load(ctx, log, other.Key)
 			if err != nil {
 				return err

@@ -9,7 +9,7 @@ import (
 )
 
 func (e *exam) checkCLI(ctx context.Context, settings *config.AgentRuntime) {
-	cli, err := provider.OpenCLI(e.config, e.terms, e.scope.Model, settings)
+	cli, err := provider.OpenCLI(e.config, e.terms, e.terms.Ref(e.terms.Model), settings)
 	if err != nil {
 		e.note("claude", Fault, "%v", err)
 		return

@@ -2,13 +2,12 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
 
-	"spoor/internal/agent/provider"
 	"spoor/internal/config"
+	"spoor/internal/config/policy"
 	"spoor/internal/door"
 	"spoor/internal/model"
 	"spoor/internal/turn"
@@ -53,7 +52,7 @@ func (e *exam) note(subject string, level Level, format string, args ...any) {
 // Examine runs every check. It fails only when the options are wrong or ctx ends.
 func Examine(ctx context.Context, host *turn.Host, options Options) ([]Finding, error) {
 	e := &exam{host: host, config: host.Config.Current(), window: smallWindow}
-	root, err := turn.FindRoot(options.Root)
+	root, err := door.FindRoot(options.Root)
 	if err != nil {
 		return nil, err
 	}
@@ -63,11 +62,11 @@ func Examine(ctx context.Context, host *turn.Host, options Options) ([]Finding, 
 	if err != nil {
 		return nil, err
 	}
-	e.scope = door.Scope{Agent: e.terms.Agent, Root: root, Model: provider.Ref(e.terms, cmp.Or(options.Model, e.terms.Model))}
+	e.terms = e.terms.OnModel(options.Model)
+	e.scope = host.Scope(policy.Owner(), e.terms, root)
 	e.checkConfig()
 	e.checkRecord(ctx)
 	e.checkModel(ctx)
-	e.scope.Builtins = host.Builtins(e.config, e.scope)
 	e.checkTools(ctx)
 	e.checkExtensions(ctx)
 	return e.findings, context.Cause(ctx)
@@ -85,10 +84,10 @@ func (e *exam) checkConfig() {
 }
 
 func (e *exam) checkRecord(ctx context.Context) {
-	if _, err := e.host.Log(ctx); err != nil {
+	if store, err := e.host.Store(ctx); err != nil {
 		e.note("record", Fault, "%v", err)
 	} else {
-		e.note("record", OK, "%s", turn.RecordPath(e.config.Home))
+		e.note("record", OK, "%s", store)
 	}
 }
 
@@ -104,7 +103,7 @@ func (e *exam) checkTools(ctx context.Context) {
 	}
 	offered := catalog.Offered()
 	if len(offered) == 0 {
-		e.note("tools", Fault, "agent %s has no tools; check mcp.servers and its allow and deny lists", e.scope.Agent)
+		e.note("tools", Fault, "agent %s has no tools; check mcp.servers and its allow and deny lists", e.terms.Agent)
 		return
 	}
 	names := make([]string, len(offered))
@@ -114,5 +113,5 @@ func (e *exam) checkTools(ctx context.Context) {
 	if len(names) > 8 {
 		names = append(names[:8], fmt.Sprintf("and %d more", len(names)-8))
 	}
-	e.note("tools", OK, "%s; about %d tokens in each request", strings.Join(names, ", "), model.EstimateTools(catalog.Definitions(e.scope.Agent, e.window)))
+	e.note("tools", OK, "%s; about %d tokens in each request", strings.Join(names, ", "), model.EstimateTools(catalog.Definitions(e.terms.Agent, e.window)))
 }

@@ -11,15 +11,13 @@ import (
 )
 
 func (e *exam) checkModel(ctx context.Context) {
-	if settings := e.config.CLIRuntime(e.terms, e.scope.Model); settings != nil {
+	if settings := e.config.CLIRuntime(e.terms, e.terms.Ref(e.terms.Model)); settings != nil {
 		e.checkCLI(ctx, settings)
 	} else {
 		e.checkServed(ctx)
 	}
-	if e.scope.Model == provider.Ref(e.terms, e.terms.Model) || e.terms.Model == "" { // a model chosen by flag has no fallbacks
-		for _, name := range e.terms.Fallbacks {
-			e.checkFallback(ctx, provider.Ref(e.terms, name))
-		}
+	for _, name := range e.terms.Fallbacks {
+		e.checkFallback(ctx, e.terms.Ref(name))
 	}
 }
 
@@ -39,17 +37,17 @@ func (e *exam) checkFallback(ctx context.Context, ref string) {
 }
 
 func (e *exam) checkServed(ctx context.Context) {
-	name, _, _ := strings.Cut(cmp.Or(e.scope.Model, provider.Default), "/")
+	name, _, _ := strings.Cut(cmp.Or(e.terms.Ref(e.terms.Model), config.DefaultProvider), "/")
 	entry := e.config.Models.Providers[name]
 	if provider.API(name, entry) == "ollama" && !e.checkOllama(ctx, entry) {
 		return
 	}
-	_, info, err := provider.Open(ctx, e.config, e.terms, e.scope.Model)
+	_, info, err := provider.Open(ctx, e.config, e.terms, e.terms.Ref(e.terms.Model))
 	if err != nil {
 		e.note("model", Fault, "%v", err)
 		return
 	}
-	e.scope.Model, e.window = info.Ref, info.Window
+	e.scope, e.window = e.scope.OnModel(info.Ref), info.Window
 	switch {
 	case provider.API(name, entry) != "ollama":
 		e.note("model", OK, "%s is configured; its server was not contacted", info.Ref)

@@ -33,7 +33,7 @@ func (e *exam) checkExtensions(ctx context.Context) {
 	for _, fault := range faults {
 		e.note("context", Warning, "%s", fault)
 	}
-	for _, fault := range turn.Memory(e.config, e.scope.Agent).Faults(ctx) {
+	for _, fault := range turn.Memory(e.config, e.terms.Agent).Faults(ctx) {
 		e.note("memory", Warning, "a search skips %s", fault)
 	}
 	if catalog, err := e.host.Door.Catalog(ctx, e.scope); err == nil {
@@ -60,14 +60,14 @@ func (e *exam) checkBundles() {
 }
 
 func (e *exam) checkSkills(catalog *door.Catalog) {
-	all := skill.Load(e.config, e.scope.Agent)
-	for _, name := range e.config.Workspace(e.scope.Agent).Skills {
+	all := skill.Load(e.config, e.terms.Agent)
+	for _, name := range e.config.Workspace(e.terms.Agent).Skills {
 		if !slices.ContainsFunc(all, func(s skill.Skill) bool { return s.Name == name }) {
 			e.note("skills", Warning, "the agent's skills list has %s, but there is no such skill; `spoor skills list` shows them", name)
 		}
 	}
-	if tool := catalog.Find(skill.ToolName); tool != nil && tool.Objection != "" {
-		e.note("skills", Warning, "agent %s is shown no skills, since it lacks skill_read: %s", e.scope.Agent, tool.Objection)
+	if tool := catalog.Find(skill.ToolName); tool != nil && tool.Withheld != "" {
+		e.note("skills", Warning, "agent %s is shown no skills, since it lacks skill_read: %s", e.terms.Agent, tool.Withheld)
 	}
 	for _, s := range skill.Active(all) {
 		if remarks := e.remarksOn(s, catalog); len(remarks) > 0 {
@@ -101,7 +101,7 @@ func (e *exam) remarksOn(s skill.Skill, catalog *door.Catalog) []string {
 
 func (e *exam) remarkOn(name string, catalog *door.Catalog) string {
 	const lacked = "which the agent lacks"
-	if name == "sessions_spawn" && e.config.OptsIn(e.scope.Agent, name) && e.scope.Rules(e.config).Policy.Allows(policy.Tool{Name: name}) {
+	if name == "sessions_spawn" && e.config.OptsIn(e.terms.Agent, name) && e.scope.Rules(e.config).Policy.Allows(policy.Tool{Name: name}) {
 		return ""
 	}
 	var offered []string
@@ -111,7 +111,7 @@ func (e *exam) remarkOn(name string, catalog *door.Catalog) string {
 		}
 	}
 	if tool := catalog.Find(name); tool != nil {
-		return lacked + " (" + tool.Objection + ")"
+		return lacked + " (" + tool.Withheld + ")"
 	}
 	parts := strings.Split(name, "__")
 	for _, tool := range catalog.Offered() {

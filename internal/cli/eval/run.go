@@ -4,10 +4,13 @@ import (
 	"context"
 	"slices"
 
+	"spoor/internal/config/policy"
 	"spoor/internal/evidence"
+	"spoor/internal/lib/fail"
 	"spoor/internal/model"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
+	"spoor/internal/scheduler"
 	"spoor/internal/turn"
 )
 
@@ -42,17 +45,18 @@ type Result struct {
 
 // Run asks each question repeat times, each in a session of its own, and hands each result to done.
 // It stops early only for a fault that every case would share, or when ctx ends.
-func Run(ctx context.Context, host *turn.Host, suite *Suite, request turn.Request, repeat int, starting func(Case), done func(Result)) (Report, error) {
+func Run(ctx context.Context, sched *scheduler.Scheduler, suite *Suite, request turn.Request, repeat int, starting func(Case), done func(Result)) (Report, error) {
 	var results []Result
 	for run := 1; run <= repeat; run++ {
 		for _, c := range suite.Cases {
 			starting(c)
 			request.Question = c.Ask
-			t, err := host.Run(ctx, request)
+			request.Principal = policy.Owner()
+			t, err := sched.Ask(ctx, scheduler.Request{Request: request})
 			if ctx.Err() != nil {
 				return summarise(suite, results), context.Cause(ctx)
 			}
-			if err != nil && t.Error.Type != turn.FailModel && t.Question == "" {
+			if err != nil && t.Error.Type != fail.Model && t.Question == "" {
 				return summarise(suite, results), err
 			}
 			result := resultOf(c, t, err)

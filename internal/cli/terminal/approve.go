@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
-	"spoor/internal/record/event"
+	"spoor/internal/lib/plainjson"
 )
 
 // slowToShow is the size of arguments that take long enough to draw for someone to type meanwhile.
@@ -71,7 +71,7 @@ func ExactArguments(args json.RawMessage) string {
 			end := stringEnd(rest)
 			var text string
 			_ = json.Unmarshal(rest[:end+1], &text) // Compact has accepted it
-			plain, _ := event.Marshal(text)
+			plain, _ := plainjson.Marshal(text)
 			out.WriteString(visible(string(plain)))
 			rest = rest[end:]
 		case '{', '[':

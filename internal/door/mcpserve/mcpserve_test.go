@@ -16,11 +16,13 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"spoor/internal/config"
+	"spoor/internal/config/policy"
 	"spoor/internal/door"
 	"spoor/internal/door/mcpserve"
 	"spoor/internal/door/mcptest"
 	"spoor/internal/lib/excerpt"
 	"spoor/internal/lib/subprocess"
+	"spoor/internal/record"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
 	"spoor/internal/record/sqlite"
@@ -44,7 +46,7 @@ func encode(value any) string { return string(must(json.Marshal(value))) }
 type lab struct {
 	t        *testing.T
 	upstream *mcptest.Server
-	log      event.Log
+	log      record.Store
 	server   *mcp.Server
 	config   atomic.Pointer[config.Config]
 }
@@ -57,9 +59,9 @@ func newLab(t *testing.T, servers, tools string) *lab {
 	log := must(sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "spoor.db")))
 	l := &lab{t: t, upstream: mcptest.New(t, mcptest.Options{Root: root}), log: log}
 	l.configure(servers, tools)
-	d, scope := door.New(l.config.Load, "test"), door.Scope{Agent: "main", Root: root}
+	d, scope := door.New(l.config.Load, "test"), door.NewScope(policy.Owner(), config.Terms{Agent: "main"}, root)
 	t.Cleanup(func() { d.Close(); _ = log.Close() })
-	l.server = mcpserve.New(d, scope, mcpserve.Recorder(log, d, scope, "k", event.SessionStarted{Agent: "main"}), "test")
+	l.server = mcpserve.New(d, scope, mcpserve.NewCaller(session.Recorder{Store: log}, d, scope, "k"), "test")
 	return l
 }
 
@@ -147,7 +149,7 @@ func TestAResourceIsAskedOnlyOfTheOneServerThatListsIt(t *testing.T) {
 	}
 }
 
-func TestTheRecorderTakesCallsInTurnAndOutlivesItsSession(t *testing.T) {
+func TestACallerTakesCallsInTurnAndOutlivesItsSession(t *testing.T) {
 	l := newLab(t, "s", "")
 	client := l.connect("")
 	call := func() { must(client.CallTool(t.Context(), &mcp.CallToolParams{Name: "s__list_files"})) }
@@ -159,16 +161,19 @@ func TestTheRecorderTakesCallsInTurnAndOutlivesItsSession(t *testing.T) {
 		calls.Go(call)
 	}
 	calls.Wait()
-	other := must(session.Load(t.Context(), l.log, "k"))
+	other := must(session.Recorder{Store: l.log}.Open(t.Context(), "k", nil))
 	if err := other.Commit(t.Context(), &event.ToolCall{ID: "c4", Name: "theirs", Args: []byte("{}")}); err != nil {
 		t.Fatal(err)
 	}
+	other.Close()
 	if call(); l.recorded() != "c1:s__list_files: c2:s__list_files: c3:s__list_files: c4:theirs:interrupted c5:s__list_files:" {
 		t.Errorf("recorded %s", l.recorded())
 	}
-	if err := l.log.Delete(t.Context(), "k"); err != nil {
+	lease := must(l.log.TryAcquire(t.Context(), "k"))
+	if err := lease.Delete(t.Context()); err != nil {
 		t.Fatal(err)
 	}
+	lease.Release()
 	if call(); l.recorded() != "c1:s__list_files:" {
 		t.Errorf("after a deletion, recorded %s", l.recorded())
 	}

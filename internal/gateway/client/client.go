@@ -1,4 +1,5 @@
-package gateway
+// Package client talks to a gateway over HTTP, for the commands that take --gateway.
+package client
 
 import (
 	"bytes"
@@ -14,10 +15,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/uuid"
+
 	"spoor/internal/config"
+	"spoor/internal/gateway/api"
+	"spoor/internal/lib/fail"
+	"spoor/internal/record"
 	"spoor/internal/record/event"
-	"spoor/internal/record/session"
-	"spoor/internal/turn"
 )
 
 const (
@@ -36,9 +40,9 @@ type Client struct {
 	id string
 }
 
-// NewClient checks a gateway's URL. With no token, it takes the owner's from the config that load returns,
+// New checks a gateway's URL. With no token, it takes the owner's from the config that load returns,
 // and only for the loopback address that this config listens on. A URL of "" means that address.
-func NewClient(address, token string, load func() (*config.Config, error)) (*Client, error) {
+func New(address, token string, load func() (*config.Config, error)) (*Client, error) {
 	var c *config.Config
 	var err error
 	if address == "" || token == "" {
@@ -49,18 +53,18 @@ func NewClient(address, token string, load func() (*config.Config, error)) (*Cli
 	}
 	parsed, err := url.Parse(address)
 	if err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Hostname() == "" || parsed.User != nil || parsed.RawQuery != "" {
-		return nil, turn.Errorf(turn.FailUsage, "--gateway takes a URL such as http://127.0.0.1:18780; a token goes in $SPOOR_TOKEN")
+		return nil, fail.Errorf(fail.Usage, "--gateway takes a URL such as http://127.0.0.1:18780; a token goes in $SPOOR_TOKEN")
 	}
 	if token == "" {
 		own := strings.Replace(strings.ToLower(parsed.Host), "localhost:", "127.0.0.1:", 1) == ownAddress(c)
-		if !own || !isLoopback(parsed.Hostname()) {
-			return nil, turn.Errorf(turn.FailUsage, "set SPOOR_TOKEN to the token of the gateway at %s. This home's own token goes only to the loopback address in its config", parsed.Host)
+		if !own || !api.IsLoopback(parsed.Hostname()) {
+			return nil, fail.Errorf(fail.Usage, "set SPOOR_TOKEN to the token of the gateway at %s. This home's own token goes only to the loopback address in its config", parsed.Host)
 		}
 		if token, err = c.OwnerToken(); err != nil {
 			return nil, err
 		}
 	}
-	return &Client{address: parsed, token: strings.TrimSpace(token), id: turn.NewID()}, nil
+	return &Client{address: parsed, token: strings.TrimSpace(token), id: uuid.NewString()}, nil
 }
 
 func ownAddress(c *config.Config) string {
@@ -77,7 +81,7 @@ func (c *Client) send(ctx context.Context, method, path, accept string, body []b
 	if err != nil {
 		return nil, err
 	}
-	request.Header = http.Header{"Authorization": {"Bearer " + c.token}, "Accept": {accept}, "Content-Type": {"application/json"}, requestHeader: {c.id}}
+	request.Header = http.Header{"Authorization": {"Bearer " + c.token}, "Accept": {accept}, "Content-Type": {"application/json"}, api.RequestHeader: {c.id}}
 	response, err := http.DefaultTransport.RoundTrip(request) // no redirect is followed, so the token goes nowhere else
 	if err != nil {
 		return nil, c.broken(ctx, "cannot reach the gateway at %s: %v. Start it with `spoor gateway run`", err)
@@ -87,25 +91,25 @@ func (c *Client) send(ctx context.Context, method, path, accept string, body []b
 	}
 	defer response.Body.Close()
 	if response.StatusCode == http.StatusUnauthorized {
-		return nil, turn.Errorf("unauthorized", "the gateway at %s refused the token. Set SPOOR_TOKEN to one that it knows: its gateway.auth.token, or what its home has in gateway.token", c.address.Host)
+		return nil, fail.Errorf(fail.Unauthorized, "the gateway at %s refused the token. Set SPOOR_TOKEN to one that it knows: its gateway.auth.token, or what its home has in gateway.token", c.address.Host)
 	}
 	text, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20)) // part of it is as good as none
 	return nil, c.failureIn(text, response.Status)
 }
 
 func (c *Client) failureIn(body []byte, otherwise string) error {
-	var refused struct{ Error *turn.Error }
+	var refused struct{ Error *fail.Error }
 	if json.Unmarshal(body, &refused) == nil && refused.Error != nil && refused.Error.Type != "" {
 		return refused.Error
 	}
-	return turn.Errorf(turn.FailOther, "%s did not answer as a Spoor gateway does (%s); check the URL", c.address, otherwise)
+	return fail.Errorf(fail.Other, "%s did not answer as a Spoor gateway does (%s); check the URL", c.address, otherwise)
 }
 
 func (c *Client) broken(ctx context.Context, format string, err error) error {
 	if errors.Is(context.Cause(ctx), context.Canceled) {
 		return context.Canceled
 	}
-	return turn.Errorf(turn.FailOther, format, c.address.Host, cmp.Or(context.Cause(ctx), err))
+	return fail.Errorf(fail.Other, format, c.address.Host, cmp.Or(context.Cause(ctx), err))
 }
 
 func (c *Client) exchange(ctx context.Context, method, path string, into any) error {
@@ -124,7 +128,7 @@ func (c *Client) exchange(ctx context.Context, method, path string, into any) er
 
 // DefaultAgent returns the agent that the gateway uses for this caller when none is named, or "".
 func (c *Client) DefaultAgent(ctx context.Context) (string, error) {
-	var listed struct{ Agents []agentRow }
+	var listed struct{ Agents []api.Agent }
 	err := c.exchange(ctx, http.MethodGet, "/v1/agents", &listed)
 	for _, agent := range listed.Agents {
 		if agent.Default {
@@ -136,7 +140,7 @@ func (c *Client) DefaultAgent(ctx context.Context) (string, error) {
 
 // SessionKey returns the key of the session that has this id, or "".
 func (c *Client) SessionKey(ctx context.Context, id string) (string, error) {
-	var listed struct{ Sessions []session.Summary }
+	var listed struct{ Sessions []record.Summary }
 	err := c.exchange(ctx, http.MethodGet, "/v1/sessions?limit=1000&q="+url.QueryEscape(id), &listed)
 	for _, summary := range listed.Sessions {
 		if summary.ID == id {
@@ -151,11 +155,20 @@ func (c *Client) SessionID(ctx context.Context, key string) (string, error) {
 	var page struct {
 		Events [1]struct{ Data event.SessionStarted }
 	}
-	err := c.exchange(ctx, http.MethodGet, sessionPath(key)+"/events?limit=1", &page)
+	err := c.exchange(ctx, http.MethodGet, api.SessionPath(key)+"/events?limit=1", &page)
 	return page.Events[0].Data.ID, err
 }
 
-// sessionPath escapes dots too, or a key of .. would be taken for a step up.
-func sessionPath(key string) string {
-	return "/v1/sessions/" + strings.ReplaceAll(url.PathEscape(key), ".", "%2E")
+// ViewerLink returns an address that signs a browser in once, and shows a session, or the list when key is "".
+// The code is in the fragment, which browsers do not send.
+func (c *Client) ViewerLink(ctx context.Context, key string) (string, error) {
+	var issued struct{ Code string }
+	if err := c.exchange(ctx, http.MethodPost, "/viewer/code", &issued); err != nil {
+		return "", err
+	}
+	page := "/"
+	if key != "" {
+		page = "/sessions/" + url.PathEscape(key)
+	}
+	return c.address.String() + "/#" + page + "?code=" + url.QueryEscape(issued.Code), nil
 }

@@ -1,4 +1,4 @@
-package gateway
+package client
 
 import (
 	"cmp"
@@ -11,13 +11,15 @@ import (
 
 	"github.com/tmaxmax/go-sse"
 
+	"spoor/internal/gateway/api"
+	"spoor/internal/lib/plainjson"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
 	"spoor/internal/turn"
 )
 
-func bodyOf(request turn.Request) turnBody {
-	body := turnBody{
+func bodyOf(request turn.Request) api.TurnBody {
+	body := api.TurnBody{
 		Message: request.Question, Agent: request.Agent, Session: request.Session, Tools: request.Cap,
 		Require: request.Require, DefaultRequire: request.DefaultRequire, Side: request.Side, Step: request.OneStep,
 		Model: request.Model, ToolMode: request.ToolMode, WaitForChildren: true,
@@ -31,7 +33,7 @@ func bodyOf(request turn.Request) turnBody {
 	return body
 }
 
-// Run is turn.Host.RunAndSettle through the gateway. The watcher's Waiting and Event must be set.
+// Run is scheduler.Ask through the gateway, and waits for children. The watcher's Waiting and Event must be set.
 // When ctx ends, the client's turn is cancelled there.
 func (c *Client) Run(ctx context.Context, request turn.Request) session.Turn {
 	named := request.Session
@@ -46,7 +48,7 @@ func (c *Client) Run(ctx context.Context, request turn.Request) session.Turn {
 }
 
 func (c *Client) run(ctx context.Context, request turn.Request) (session.Turn, error) {
-	body, err := event.Marshal(bodyOf(request))
+	body, err := plainjson.Marshal(bodyOf(request))
 	if err != nil {
 		return session.Turn{}, err
 	}
@@ -55,7 +57,7 @@ func (c *Client) run(ctx context.Context, request turn.Request) (session.Turn, e
 	defer hangUp(nil)
 	defer context.AfterFunc(ctx, func() {
 		time.AfterFunc(cancelWait, func() { hangUp(nil) })
-		if request.Side || c.exchange(listening, http.MethodPost, sessionPath(request.Session)+"/cancel?request="+c.id, &object{}) != nil {
+		if request.Side || c.exchange(listening, http.MethodPost, api.SessionPath(request.Session)+"/cancel?request="+c.id, new(any)) != nil {
 			hangUp(nil)
 		}
 	})()
@@ -67,7 +69,7 @@ func (c *Client) run(ctx context.Context, request turn.Request) (session.Turn, e
 		return session.Turn{}, err
 	}
 	defer response.Body.Close()
-	return c.readTurn(listening, heard{response.Body, silence}, request)
+	return c.readTurn(listening, idleReader{response.Body, silence}, request)
 }
 
 func (c *Client) readTurn(ctx context.Context, stream io.Reader, request turn.Request) (session.Turn, error) {
@@ -92,7 +94,7 @@ func (c *Client) readTurn(ctx context.Context, stream io.Reader, request turn.Re
 	return t, c.broken(ctx, "lost the gateway at %s before the turn ended: %v. The session keeps what was recorded", cut)
 }
 
-// readEvent passes over the events of a newer gateway, since they only show progress.
+// readEvent passes over what it cannot read, since events only show progress.
 func readEvent(text []byte) (_ event.Event, known bool) {
 	var sent struct {
 		Seq  int64
@@ -103,17 +105,17 @@ func readEvent(text []byte) (_ event.Event, known bool) {
 	if json.Unmarshal(text, &sent) != nil {
 		return event.Event{}, false
 	}
-	data, err := event.Unmarshal(sent.Type, sent.Data)
-	return event.Event{Seq: sent.Seq, Time: sent.Time, Data: data}, err == nil
+	e, err := event.Stored{Seq: sent.Seq, Time: sent.Time, Type: sent.Type, Body: sent.Data}.Decode()
+	return e, err == nil
 }
 
-// heard puts off a timer whenever bytes arrive.
-type heard struct {
+// idleReader puts off a timer whenever bytes arrive.
+type idleReader struct {
 	io.Reader
 	silence *time.Timer
 }
 
-func (h heard) Read(p []byte) (int, error) {
+func (h idleReader) Read(p []byte) (int, error) {
 	h.silence.Reset(maxSilence)
 	return h.Reader.Read(p)
 }

@@ -12,6 +12,7 @@ import (
 	"iter"
 	"time"
 
+	"spoor/internal/record"
 	"spoor/internal/record/event"
 )
 
@@ -84,7 +85,7 @@ func WritePage(to io.Writer, key string, events iter.Seq2[event.Event, error]) e
 		}
 	}
 	if head.Seq == 0 {
-		return event.ErrNoSession
+		return record.ErrNoSession
 	}
 	// The head comes last, so a page that was cut short can tell.
 	fmt.Fprint(w, "</script>\n"+`<script type="application/json" id="head">`)

@@ -16,13 +16,15 @@ import (
 
 	"pgregory.net/rapid"
 
+	"spoor/internal/lib/plainjson"
+	"spoor/internal/record"
 	"spoor/internal/record/event"
 )
 
 func sessionOf(count int, text string) iter.Seq2[event.Event, error] {
 	return func(yield func(event.Event, error) bool) {
 		var data event.Data = &event.SessionStarted{Root: text}
-		args, _ := event.Marshal(map[string]string{"query": text})
+		args, _ := plainjson.Marshal(map[string]string{"query": text})
 		for seq := 1; seq <= count && yield(event.Event{Seq: int64(seq), Time: time.Unix(0, 0), Data: data}, nil); seq++ {
 			data = &event.ToolCall{Name: "search", Args: args}
 		}
@@ -105,7 +107,7 @@ func (fullDisk) Write([]byte) (int, error) { return 0, io.ErrShortWrite }
 func TestAPageThatCannotBeWholeIsAnError(t *testing.T) {
 	unreadable := func(yield func(event.Event, error) bool) { yield(event.Event{}, io.ErrUnexpectedEOF) }
 	for want, err := range map[error]error{
-		event.ErrNoSession:  WritePage(io.Discard, "key", sessionOf(0, "")),
+		record.ErrNoSession: WritePage(io.Discard, "key", sessionOf(0, "")),
 		io.ErrUnexpectedEOF: WritePage(io.Discard, "key", unreadable),
 		io.ErrShortWrite:    WritePage(fullDisk{}, "key", sessionOf(1, "")),
 	} {

@@ -1,53 +1,60 @@
-package turn
+// Package fail sorts errors into the types that decide an exit code or an HTTP status.
+package fail
 
 import (
 	"context"
 	"errors"
 	"fmt"
-
-	"spoor/internal/config"
-	"spoor/internal/model"
-	"spoor/internal/record/event"
-	"spoor/internal/record/session"
 )
 
-// The values of a failure's type.
+// Type is the error.type of Spoor's JSON.
+type Type string
+
+// The types of failure.
 const (
-	FailUsage     = "usage"
-	FailConfig    = "config"
-	FailNotFound  = "not_found"
-	FailModel     = "model"
-	FailServer    = "server"
-	FailStore     = "store"
-	FailCancelled = "cancelled"
-	FailOther     = "error"
+	Usage        Type = "usage"
+	Config       Type = "config"
+	NotFound     Type = "not_found"
+	Model        Type = "model"
+	Server       Type = "server"
+	Store        Type = "store"
+	Cancelled    Type = "cancelled"
+	Busy         Type = "busy"
+	Stopping     Type = "stopping"
+	Unauthorized Type = "unauthorized"
+	Forbidden    Type = "forbidden"
+	Other        Type = "error"
 )
 
-// Error is a failure that knows its type.
-type Error event.Failure
+// Typed is an error that knows its type.
+type Typed interface {
+	error
+	FailType() Type
+}
+
+// Error is a failure as it is recorded and printed.
+type Error struct {
+	Type    Type   `json:"type"`
+	Message string `json:"message"`
+}
 
 func (e *Error) Error() string { return e.Message }
 
-// Errorf makes an Error of one of the Fail types.
-func Errorf(kind, format string, args ...any) error {
+// FailType implements Typed.
+func (e *Error) FailType() Type { return e.Type }
+
+// Errorf makes an Error.
+func Errorf(kind Type, format string, args ...any) error {
 	return &Error{Type: kind, Message: fmt.Sprintf(format, args...)}
 }
 
-func usagef(format string, args ...any) error { return Errorf(FailUsage, format, args...) }
-
-// FailureOf sorts any error for a caller: its type decides the exit code or the HTTP status.
-func FailureOf(err error) *event.Failure {
-	failure := &event.Failure{Type: FailOther, Message: err.Error()}
-	if own, ok := errors.AsType[*Error](err); ok {
-		failure.Type = own.Type
-	} else if _, ok := errors.AsType[*config.Error](err); ok {
-		failure.Type = FailConfig
-	} else if _, ok := errors.AsType[*session.StoreError](err); ok {
-		failure.Type = FailStore
-	} else if model.KindOf(err) != "" {
-		failure.Type = FailModel
-	} else if errors.Is(err, context.Canceled) {
-		failure.Type, failure.Message = FailCancelled, "interrupted"
+// Of returns any error with its type.
+func Of(err error) *Error {
+	if typed, ok := errors.AsType[Typed](err); ok {
+		return &Error{Type: typed.FailType(), Message: err.Error()}
 	}
-	return failure
+	if errors.Is(err, context.Canceled) {
+		return &Error{Type: Cancelled, Message: "interrupted"}
+	}
+	return &Error{Type: Other, Message: err.Error()}
 }

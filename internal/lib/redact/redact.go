@@ -54,6 +54,9 @@ func inASCII(text string) string {
 	return string(out)
 }
 
+// IsEmpty reports whether there is nothing to redact.
+func (s Secrets) IsEmpty() bool { return len(s.spellings) == 0 }
+
 // Text returns text without the secrets.
 func (s Secrets) Text(text string) string {
 	text, _ = s.Excerpt(text, nil)

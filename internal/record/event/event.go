@@ -1,14 +1,13 @@
-// Package event defines the record: a session is an append-only list of events,
-// and everything else is worked out from it.
+// Package event defines what the record holds. A session is an append-only list of events, and the prompt,
+// the verdict and every export are worked out from them.
+//
+// To add a kind of event, give its struct a Type method and list it in types.go. Its text is redacted (redact.go),
+// and a sender sees none of it until gateway/view.go lists its fields.
 package event
 
 import (
-	"bytes"
-	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"iter"
 	"time"
 )
 
@@ -24,61 +23,42 @@ type Data interface {
 	Type() Type
 }
 
-var (
-	// ErrConflict means that someone else appended to the session first.
-	ErrConflict = errors.New("the session was changed by another writer")
-	// ErrNoSession means that there is no session with that key.
-	ErrNoSession = errors.New("no such session")
-)
-
-// Log stores sessions. The contract is the suite in package storetest.
-type Log interface {
-	// Append stores events durably, all or none, numbered from after+1, and returns the last number.
-	// It fails with ErrConflict unless after is the session's last Seq, which is 0 for a new session.
-	Append(ctx context.Context, session string, after int64, events ...Event) (int64, error)
-	// Read yields the events that follow after, in order.
-	Read(ctx context.Context, session string, after int64) iter.Seq2[Event, error]
-	// Last returns the newest event of a type. Its Seq is 0 when there is none.
-	Last(ctx context.Context, session string, of Type) (Event, error)
-	// Sessions returns the sessions that a page selects, the most recently written first.
-	Sessions(ctx context.Context, page Page) ([]Head, error)
-	// Delete removes a whole session, or fails with ErrNoSession.
-	Delete(ctx context.Context, session string) error
-	// Lock waits until the caller alone may run a turn on the session, calling waiting first if it has to.
-	// The lock dies with its process.
-	Lock(ctx context.Context, session string, waiting func()) (unlock func(), err error)
+// Stored is an event with its body as it was written. Decoding it would drop what a later version added.
+type Stored struct {
+	Seq  int64
+	Time time.Time
+	Type Type
+	Body json.RawMessage
 }
 
-// Page selects sessions whose keys begin with Prefix. A Limit of 0 means all.
-type Page struct {
-	Prefix        string
-	Offset, Limit int
+// Unknown is an event of a type that a later version added, which this one passes over.
+type Unknown struct {
+	Kind Type
+	Body json.RawMessage
 }
 
-// Head says where a session ends.
-type Head struct {
-	Key     string
-	Seq     int64
-	Updated time.Time
-}
+// Type implements Data.
+func (u *Unknown) Type() Type { return u.Kind }
 
-// Marshal writes compact JSON that leaves <, > and & readable.
-func Marshal(value any) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
-}
+// MarshalJSON writes the body as it was stored.
+func (u *Unknown) MarshalJSON() ([]byte, error) { return u.Body, nil }
 
-// Unmarshal reads the stored body of an event.
-func Unmarshal(of Type, body []byte) (Data, error) {
-	data := blank(of)
+// Known reports whether this version has the type.
+func Known(of Type) bool { return blank(of) != nil }
+
+// Decode reads the body. A type that earlier versions must not pass over has "essential": true in it.
+func (s Stored) Decode() (Event, error) {
+	var marks struct{ Essential bool }
+	data := blank(s.Type)
+	var into any = data
 	if data == nil {
-		return nil, fmt.Errorf("event type %q is unknown to this version of Spoor; upgrade it", of)
+		data, into = &Unknown{Kind: s.Type, Body: s.Body}, &marks
 	}
-	if err := json.Unmarshal(body, data); err != nil {
-		return nil, fmt.Errorf("a %s event is damaged: %w", of, err)
+	if err := json.Unmarshal(s.Body, into); err != nil {
+		return Event{}, fmt.Errorf("a %s event is damaged: %w", s.Type, err)
 	}
-	return data, nil
+	if marks.Essential {
+		return Event{}, fmt.Errorf("event type %q is unknown to this version of Spoor; upgrade it", s.Type)
+	}
+	return Event{Seq: s.Seq, Time: s.Time, Data: data}, nil
 }

@@ -1,11 +1,14 @@
 package event
 
-import "spoor/internal/evidence"
+import (
+	"spoor/internal/evidence"
+	"spoor/internal/lib/fail"
+)
 
 // FileVersion identifies a file as it was at one moment.
 type FileVersion struct {
-	Server  string `json:"server"`
-	Root    string `json:"root"`
+	Server  string `json:"server" redact:"-"`
+	Root    string `json:"root" redact:"-"`
 	Path    string `json:"path"`
 	Version string `json:"version"`
 }
@@ -17,9 +20,9 @@ type Rechecked struct {
 
 // Rejected is a draft that fell short, with what the model was told about it.
 type Rejected struct {
-	Draft    string             `json:"draft"`
+	Draft    string             `json:"draft" redact:"-"`
 	Verdict  evidence.Verdict   `json:"verdict"`
-	Problems []evidence.Problem `json:"problems"`
+	Problems []evidence.Problem `json:"problems" redact:"-"`
 	Feedback string             `json:"feedback"`
 }
 
@@ -37,22 +40,30 @@ const (
 	StopError     Stop = "error"
 )
 
-// Failure is what broke a turn.
-type Failure struct {
-	Type    string `json:"type"`
-	Message string `json:"message"`
-}
-
 // TurnEnded is a turn's outcome.
 type TurnEnded struct {
 	OK        bool                `json:"ok"`
-	Error     *Failure            `json:"error"`
-	Answer    string              `json:"answer"`
+	Error     *fail.Error         `json:"error"`
+	Answer    string              `json:"answer" redact:"-"`
 	Verdict   evidence.Verdict    `json:"verdict"`
 	Stop      Stop                `json:"stop"`
-	Problems  []evidence.Problem  `json:"problems"`
+	Problems  []evidence.Problem  `json:"problems" redact:"-"`
 	Warnings  []string            `json:"warnings"`
-	Citations []evidence.Citation `json:"citations"`
+	Citations []evidence.Citation `json:"citations" redact:"-"`
+	// SenderWarnings are the Warnings as the session's sender may read them.
+	SenderWarnings []string `json:"senderWarnings,omitempty"`
+}
+
+// Warning is something to know with an answer. Anyone may read Public. Detail can name paths, addresses or
+// a server's own output, so it is for the owner alone. Either may be empty.
+type Warning struct{ Public, Detail string }
+
+// String returns the warning as the owner reads it.
+func (w Warning) String() string {
+	if w.Public == "" || w.Detail == "" {
+		return w.Public + w.Detail
+	}
+	return w.Public + ": " + w.Detail
 }
 
 // Type implements Data.

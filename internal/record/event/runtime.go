@@ -3,12 +3,12 @@ package event
 // RuntimeSession ties a session to one that an outside runtime keeps. It is recorded before the runtime
 // is told anything, and again, settled, once it is known to hold all that the record does.
 type RuntimeSession struct {
-	Runtime string `json:"runtime"`
-	ID      string `json:"id"`
+	Runtime string `json:"runtime" redact:"-"`
+	ID      string `json:"id" redact:"-"`
 	// Folder is where the runtime keeps its copy of the conversation.
-	Folder string `json:"folder"`
+	Folder string `json:"folder" redact:"-"`
 	// Tools is a digest of the tools that it was offered.
-	Tools string `json:"tools"`
+	Tools string `json:"tools" redact:"-"`
 	// Reset says why the one before it could not go on.
 	Reset   string `json:"reset,omitempty"`
 	Settled bool   `json:"settled,omitempty"`

@@ -6,7 +6,7 @@ import (
 	"spoor/internal/lib/excerpt"
 )
 
-// ToolCall is an attempt to use a tool. It is committed before any server is contacted.
+// ToolCall is an attempt to use a tool. It is committed before a person is asked or a server is contacted.
 type ToolCall struct {
 	ID   string          `json:"toolCallId"`
 	Name string          `json:"name"`
@@ -15,6 +15,8 @@ type ToolCall struct {
 	Recovered []string `json:"recovered,omitempty"`
 	// Native marks a call that another runtime ran with a tool of its own, outside the door.
 	Native bool `json:"native,omitempty"`
+	// NeedsApproval marks a call that is not sent unless a tool.approval allows it.
+	NeedsApproval bool `json:"needsApproval,omitempty"`
 }
 
 // CallError says why a call did not succeed.
@@ -39,9 +41,9 @@ type ToolResult struct {
 	Success     bool      `json:"success"`
 	Executed    bool      `json:"executed"`
 	Error       CallError `json:"error,omitempty"`
-	Observation string    `json:"observation"`
+	Observation string    `json:"observation" redact:"-"`
 	// Server is the MCP server that ran the call. What Spoor's own tools show has none, and is no evidence.
-	Server string `json:"server,omitempty"`
+	Server string `json:"server,omitempty" redact:"-"`
 	// Source is set when the tool is about files, even if it showed no line.
 	Source *Source `json:"source,omitempty"`
 	Millis int64   `json:"ms"`
@@ -49,8 +51,8 @@ type ToolResult struct {
 
 // Source says which lines of which files an observation holds.
 type Source struct {
-	Server string         `json:"server"`
-	Root   string         `json:"root,omitempty"`
+	Server string         `json:"server" redact:"-"`
+	Root   string         `json:"root,omitempty" redact:"-"`
 	Files  []excerpt.File `json:"files,omitempty"`
 }
 

@@ -72,35 +72,39 @@ func blank(of Type) Data {
 
 // SessionStarted is the first event of every session.
 type SessionStarted struct {
-	ID      string `json:"sessionId"`
-	Agent   string `json:"agent"`
-	Root    string `json:"root"`
-	Version string `json:"spoorVersion"`
+	ID      string `json:"sessionId" redact:"-"`
+	Agent   string `json:"agent" redact:"-"`
+	Root    string `json:"root" redact:"-"`
+	Version string `json:"spoorVersion" redact:"-"`
 	// Sender is who began the session through a gateway. It is empty for the owner.
-	Sender string `json:"sender,omitempty"`
+	Sender string `json:"sender,omitempty" redact:"-"`
 	// Parent is the key of the session that spawned this one.
-	Parent string `json:"parent,omitempty"`
+	Parent string `json:"parent,omitempty" redact:"-"`
 }
 
 // TurnStarted holds a question and the terms on which it is asked.
 type TurnStarted struct {
 	Question string               `json:"question"`
-	Agent    string               `json:"agent"`
-	Model    string               `json:"model"`
+	Agent    string               `json:"agent" redact:"-"`
+	Model    string               `json:"model" redact:"-"`
 	Require  evidence.Requirement `json:"require"`
 	// Cap is the turn's own limit on tools: null for no limit, [] for no tools.
-	Cap      []string `json:"tools"`
+	Cap      []string `json:"tools" redact:"-"`
 	MaxSteps int      `json:"maxSteps"`
 	OneStep  bool     `json:"step,omitempty"`
+	// ToolMode, TimeoutSeconds and Instructions are the caller's own choices. A turn that a report starts has them too.
+	ToolMode       model.Mode `json:"toolMode,omitempty"`
+	TimeoutSeconds *float64   `json:"timeoutSeconds,omitempty"`
+	Instructions   string     `json:"instructions,omitempty"`
 	// Follows is set when Question is a child's report. It is the question that the child worked for.
 	Follows string `json:"follows,omitempty"`
 }
 
 // Context is the head of the prompt from here on. It is recorded when it changes.
 type Context struct {
-	Model  string       `json:"model"`
+	Model  string       `json:"model" redact:"-"`
 	System string       `json:"system"`
-	Tools  []model.Tool `json:"tools"`
+	Tools  []model.Tool `json:"tools" redact:"-"`
 	Mode   model.Mode   `json:"mode"`
 	Window int          `json:"window"`
 }
@@ -128,7 +132,7 @@ type Reply struct {
 	// Fault says why the reply was unusable. Such a reply is never shown to the model again.
 	Fault model.FaultKind `json:"fault,omitempty"`
 	// Model is set when a fallback answered in the place of the turn's model.
-	Model   string `json:"model,omitempty"`
+	Model   string `json:"model,omitempty" redact:"-"`
 	Closing bool   `json:"closing,omitempty"`
 	Usage   Usage  `json:"usage"`
 	Millis  int64  `json:"ms"`
@@ -150,7 +154,7 @@ func (u *Usage) Add(more Usage) {
 
 // Notice is something that Spoor tells the model: a correction, a warning, a request for an answer.
 type Notice struct {
-	Reason string `json:"reason"`
+	Reason string `json:"reason" redact:"-"`
 	Text   string `json:"text"`
 }
 

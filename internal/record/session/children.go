@@ -1,7 +1,6 @@
 package session
 
 import (
-	"context"
 	"path"
 	"slices"
 	"strings"
@@ -11,26 +10,8 @@ import (
 	"spoor/internal/record/event"
 )
 
-const childMark = ":child:"
-
 // NewChildKey returns a key that begins with the parent's, so that whoever may see the parent may see the child.
-func NewChildKey(parent string) string { return parent + childMark + NewKey()[:6] }
-
-// Children returns the keys of the sessions that one spawned itself.
-func Children(ctx context.Context, log event.Log, parent string) ([]string, error) {
-	heads, err := log.Sessions(ctx, event.Page{Prefix: parent + childMark})
-	var keys []string
-	for _, head := range heads {
-		first, err := log.Last(ctx, head.Key, event.TypeSessionStarted)
-		if err != nil {
-			return nil, err
-		}
-		if started, ok := first.Data.(*event.SessionStarted); ok && started.Parent == parent {
-			keys = append(keys, head.Key)
-		}
-	}
-	return keys, err
-}
+func NewChildKey(parent string) string { return parent + ":child:" + NewKey()[:6] }
 
 // Unreported returns the children whose end has not been confirmed, oldest first.
 func (events Events) Unreported() []event.ChildSpawned {
@@ -46,6 +27,11 @@ func (events Events) Unreported() []event.ChildSpawned {
 		}
 	}
 	return waiting
+}
+
+// IsUnreported reports whether the child with this key is among the Unreported.
+func (events Events) IsUnreported(key string) bool {
+	return slices.ContainsFunc(events.Unreported(), func(child event.ChildSpawned) bool { return child.Session == key })
 }
 
 // Status says how a child ended, given its events.
@@ -84,7 +70,7 @@ func (events Events) CitedLines() []event.CitedLines {
 	return cited
 }
 
-func sourceOf(citation evidence.Citation, shown []sighting) (event.FileVersion, bool) {
+func sourceOf(citation evidence.Citation, shown []shownResult) (event.FileVersion, bool) {
 	for _, seen := range shown {
 		if seen.ID != citation.Call || seen.Source == nil {
 			continue

@@ -23,7 +23,7 @@ func TestAChildsLinesCountOnlyWhileTheyAreKnownToHold(t *testing.T) {
 		"trimmed, but the question": {true, true, []event.Data{&event.Trimmed{ReadFrom: 1, KeepFrom: 3}}},
 		"trimmed out of the prompt": {false, false, []event.Data{nextTurn, &event.Trimmed{ReadFrom: 3, KeepFrom: 3}, unchanged}},
 	} {
-		s := session.New(nil, "s")
+		s := session.New("s")
 		s.Stage(&event.TurnStarted{Question: "a report", Follows: "where?"}, &event.ChildReported{
 			Session: "s:child:a", Status: event.ChildOK, Lines: []event.CitedLines{{FileVersion: file, Start: 2, Text: "LIMIT = 30", Call: "c1", JustRead: c.justRead}},
 		})

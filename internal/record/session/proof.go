@@ -26,8 +26,8 @@ func (events Events) Check(answer string) evidence.Report {
 	return evidence.Check(input)
 }
 
-// sighting is a successful result, or the lines of a child's report in that form.
-type sighting struct {
+// shownResult is a successful result, or the lines of a child's report in that form.
+type shownResult struct {
 	*event.ToolResult
 	// seq is the event that put it in the prompt.
 	seq int64
@@ -37,8 +37,8 @@ type sighting struct {
 
 // shown returns what reached the model and still counts: all of this turn's, and what of earlier turns is still in the prompt.
 // A result between turns is a direct call's, which no model asked for or saw.
-func (events Events) shown() []sighting {
-	var results []sighting
+func (events Events) shown() []shownResult {
+	var results []shownResult
 	var question int64
 	var inTurn, replied bool
 	sent, turnStart := 0, events.Turn()[0].Seq
@@ -50,11 +50,11 @@ func (events Events) shown() []sighting {
 			inTurn = false
 		case *event.ChildReported:
 			for _, lines := range data.Lines {
-				results = append(results, sighting{asResult(data.Session, lines), question, question < turnStart || !lines.JustRead})
+				results = append(results, shownResult{asResult(data.Session, lines), question, question < turnStart || !lines.JustRead})
 			}
 		case *event.ToolResult:
 			if inTurn && data.Success && data.Server != "" {
-				results = append(results, sighting{data, e.Seq, e.Seq < turnStart})
+				results = append(results, shownResult{data, e.Seq, e.Seq < turnStart})
 			}
 		case *event.Reply:
 			if data.Fault == "" {

@@ -33,7 +33,7 @@ func TestOnlyAResultThatAModelWasShownIsEvidence(t *testing.T) {
 		"after the last request":   {[]event.Data{asked, answers, &event.Rejected{Draft: text}, calls, result}, evidence.Unverified},
 		"in a request that failed": {[]event.Data{asked, answers, &event.Rejected{Draft: text}, calls, result, &event.Reply{Fault: model.Unreachable}}, evidence.Unverified},
 	} {
-		s := session.New(nil, "s")
+		s := session.New("s")
 		s.Stage(c.events...)
 		if got := s.Events().Outcome(event.StopAnswered); got.Verdict != c.want || got.Answer != text {
 			t.Errorf("%s: got %+v", name, got)

@@ -1,5 +1,9 @@
-// Package session writes to one session of the record, and works out from its events
-// everything that is ever said about it.
+// Package session writes one session of the record, and works out from its events all that is ever said about it.
+//
+//	Recorder  opens a session for writing: it takes the lease, redacts each event, and tells the observer
+//	Session   the loaded part of one session; Stage adds events, and Commit makes them durable
+//	Events    a run of events, with the pure functions over them: Calls, Check, Outcome
+//	Turn      one question and what came of it, as callers are shown it
 package session
 
 import (
@@ -9,17 +13,17 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf8"
 
+	"spoor/internal/record"
 	"spoor/internal/record/event"
 )
 
 const maxKeyBytes = 200
 
 // Session is the part of one session that a turn needs: everything since the last trim.
-// Its owner holds the session's lock, and uses it from one goroutine at a time.
+// It is for one goroutine at a time. Unless a Recorder opened it, what is added to it stays in memory.
 type Session struct {
 	Key string
 	// Started is nil until the session has its first event.
@@ -27,7 +31,8 @@ type Session struct {
 	// OnEvent is told of each event once it is durable.
 	OnEvent func(event.Event)
 
-	log       event.Log
+	recorder  Recorder
+	lease     record.Lease
 	events    []event.Event
 	committed int
 	calls     int
@@ -52,12 +57,12 @@ func CheckKey(key string) error {
 	return nil
 }
 
-// New returns a session that is not in the log yet.
-func New(log event.Log, key string) *Session { return &Session{Key: key, log: log} }
+// New returns an empty session.
+func New(key string) *Session { return &Session{Key: key} }
 
 // Load reads a session from its last trim, so that the cost does not grow with its length.
-func Load(ctx context.Context, log event.Log, key string) (*Session, error) {
-	s := New(log, key)
+func Load(ctx context.Context, log record.Log, key string) (*Session, error) {
+	s := New(key)
 	first, err := log.Last(ctx, key, event.TypeSessionStarted)
 	if err != nil || first.Seq == 0 {
 		return s, err
@@ -117,48 +122,9 @@ func (s *Session) CallCount() int { return s.calls }
 // Events returns the loaded events, staged ones included.
 func (s *Session) Events() Events { return s.events }
 
-// Stage adds events that become durable with the next Commit. It saves a disk flush
-// for an event that nothing outside depends on yet.
-func (s *Session) Stage(data ...event.Data) {
-	for _, d := range data {
-		s.note(event.Event{Seq: s.Events().LastSeq() + 1, Time: time.Now().UTC(), Data: d})
-	}
-}
-
-// Commit makes the staged events and these durable. It goes ahead even when ctx has ended,
-// because an interruption is one of the things that have to be recorded.
-func (s *Session) Commit(ctx context.Context, data ...event.Data) error {
-	s.Stage(data...)
-	pending := s.events[s.committed:]
-	if len(pending) == 0 {
-		return nil
-	}
-	if s.log != nil {
-		if _, err := s.log.Append(context.WithoutCancel(ctx), s.Key, pending[0].Seq-1, pending...); err != nil {
-			return &StoreError{err}
-		}
-	}
-	s.committed = len(s.events)
-	for _, e := range pending {
-		if s.OnEvent != nil {
-			s.OnEvent(e)
-		}
-	}
-	return nil
-}
-
-// Detach keeps all further events in memory, for a side question that leaves no mark.
-func (s *Session) Detach() { s.log = nil }
-
 // Forget frees what is committed, for a long-lived session that only records calls.
 func (s *Session) Forget() {
 	if s.committed > 1 {
 		s.events, s.committed = slices.Clone(s.events[s.committed-1:]), 1
 	}
 }
-
-// StoreError means that the record could not be read or written.
-type StoreError struct{ Err error }
-
-func (e *StoreError) Error() string { return e.Err.Error() }
-func (e *StoreError) Unwrap() error { return e.Err }

@@ -2,17 +2,19 @@ package session
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
-	"iter"
 	"slices"
 
 	"spoor/internal/evidence"
 	"spoor/internal/record/event"
 )
 
-// InterruptedText is what a model is told about a call that has no result.
-const InterruptedText = "The call was interrupted, and its outcome is unknown. It was not run again."
+// What a model is told about a call that has no result, or that a stopped turn never sent.
+const (
+	InterruptedText = "The call was interrupted, and its outcome is unknown. It was not run again."
+	StoppedText     = "The turn was stopped before this call, so it was not made."
+	UnapprovedText  = "This call needs a person's approval, and did not get it."
+)
 
 // Turn is one question and all that came of it, as `ask --json` prints it.
 type Turn struct {
@@ -43,17 +45,23 @@ type Call struct {
 	Native      bool            `json:"native,omitempty"`
 }
 
-// Calls pairs each call with its result. One that has none may have reached its server.
+// Calls pairs each call with its result. One that has none may have reached its server, unless it lacks an approval.
 func (events Events) Calls() []Call {
 	calls, position := []Call{}, map[string]int{}
 	for _, e := range events {
 		switch data := e.Data.(type) {
 		case *event.ToolCall:
 			position[data.ID] = len(calls)
-			calls = append(calls, Call{
-				ID: data.ID, Name: data.Name, Arguments: data.Args, Recovered: data.Recovered, Native: data.Native,
-				Executed: true, Error: event.Interrupted, Observation: InterruptedText,
-			})
+			call := Call{ID: data.ID, Name: data.Name, Arguments: data.Args, Recovered: data.Recovered, Native: data.Native}
+			call.Executed, call.Error, call.Observation = true, event.Interrupted, InterruptedText
+			if data.NeedsApproval {
+				call.Executed, call.Observation = false, UnapprovedText
+			}
+			calls = append(calls, call)
+		case *event.Approval:
+			if i, ok := position[data.ID]; ok && data.Approved {
+				calls[i].Executed, calls[i].Observation = true, InterruptedText
+			}
 		case *event.ToolResult:
 			if i, ok := position[data.ID]; ok {
 				call := &calls[i]
@@ -87,6 +95,9 @@ func Describe(key string, started *event.SessionStarted, events Events) Turn {
 		Repairs:   Count[*event.Rejected](own),
 		Millis:    own[len(own)-1].Time.Sub(own[0].Time).Milliseconds(),
 	}
+	if started.Sender != "" && Last[*event.TurnEnded](own) == nil {
+		turn.SenderWarnings = turn.Warnings
+	}
 	if head := Last[*event.Context](events); head != nil {
 		turn.ToolMode = string(head.Mode)
 	}
@@ -95,44 +106,4 @@ func Describe(key string, started *event.SessionStarted, events Events) Turn {
 		turn.Model = cmp.Or(reply.Model, turn.Model)
 	}
 	return turn
-}
-
-// Find returns a session's first event, or event.ErrNoSession.
-func Find(ctx context.Context, log event.Log, key string) (*event.SessionStarted, error) {
-	first, err := log.Last(ctx, key, event.TypeSessionStarted)
-	if err != nil {
-		return nil, err
-	}
-	if first.Seq == 0 {
-		return nil, event.ErrNoSession
-	}
-	return first.Data.(*event.SessionStarted), nil
-}
-
-// Split yields a whole session, one turn at a time, so that memory does not grow with its length.
-// Each part ends with a turn's events, if the session has turns, and begins with the context that was in force.
-func Split(ctx context.Context, log event.Log, key string) iter.Seq2[Events, error] {
-	return func(yield func(Events, error) bool) {
-		var part Events
-		var head event.Event
-		for e, err := range log.Read(ctx, key, 0) {
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			if e.Data.Type() == event.TypeTurnStarted && part.Turn() != nil {
-				if !yield(part, nil) {
-					return
-				}
-				if part = nil; head.Seq > 0 {
-					part = Events{head}
-				}
-			}
-			if e.Data.Type() == event.TypeContext {
-				head = e
-			}
-			part = append(part, e)
-		}
-		yield(part, nil)
-	}
 }

@@ -4,11 +4,16 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"database/sql/driver"
+	"encoding/json"
 	"errors"
-	"fmt"
 	"iter"
+	"strings"
 	"time"
 
+	"modernc.org/sqlite"
+
+	"spoor/internal/record"
 	"spoor/internal/record/event"
 )
 
@@ -17,49 +22,21 @@ const pageSize = 128
 
 const selectEvents = `SELECT seq, ts, type, data FROM events WHERE session = (SELECT id FROM sessions WHERE key = ?) `
 
-// Append implements event.Log.
-func (l *Log) Append(ctx context.Context, session string, after int64, events ...event.Event) (int64, error) {
-	if len(events) == 0 {
-		return after, nil
-	}
-	last := after + int64(len(events))
-	advance := `UPDATE sessions SET seq = ?2, updated = ?3 WHERE key = ?1 AND seq = ?4 RETURNING id`
-	if after == 0 {
-		advance = `INSERT INTO sessions (key, seq, updated) SELECT ?1, ?2, ?3 WHERE ?4 = 0 ON CONFLICT DO NOTHING RETURNING id`
-	}
-	err := l.write(ctx, func(tx *sql.Tx) error {
-		var id int64
-		err := tx.QueryRowContext(ctx, advance, session, last, events[len(events)-1].Time.UnixMilli(), after).Scan(&id)
-		if errors.Is(err, sql.ErrNoRows) {
-			return event.ErrConflict
-		} else if err != nil {
-			return err
-		}
-		for i, e := range events {
-			body, err := event.Marshal(e.Data)
-			if err != nil {
-				return err
-			}
-			if _, err := tx.ExecContext(ctx, `INSERT INTO events VALUES (?, ?, ?, ?, ?)`,
-				id, after+int64(i)+1, e.Time.UnixMilli(), string(e.Data.Type()), string(body)); err != nil {
-				return err
-			}
-		}
-		return nil
+// SQLite's own lower() knows only ASCII.
+func init() {
+	sqlite.MustRegisterDeterministicScalarFunction("unicode_lower", 1, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
+		text, _ := args[0].(string)
+		return strings.ToLower(text), nil
 	})
-	if err != nil {
-		return after, l.explain(err)
-	}
-	return last, nil
 }
 
-// Read implements event.Log.
-func (l *Log) Read(ctx context.Context, session string, after int64) iter.Seq2[event.Event, error] {
+// Read implements record.Log.
+func (s *Store) Read(ctx context.Context, session string, after int64) iter.Seq2[event.Event, error] {
 	return func(yield func(event.Event, error) bool) {
 		for from := after; ; {
-			page, err := l.query(ctx, selectEvents+`AND seq > ? ORDER BY seq LIMIT ?`, session, from, pageSize)
+			page, err := query(ctx, s, scanEvent, selectEvents+`AND seq > ? ORDER BY seq LIMIT ?`, session, from, pageSize)
 			if err != nil {
-				yield(event.Event{}, l.explain(err))
+				yield(event.Event{}, err)
 				return
 			}
 			for _, e := range page {
@@ -75,80 +52,113 @@ func (l *Log) Read(ctx context.Context, session string, after int64) iter.Seq2[e
 	}
 }
 
-// Last implements event.Log.
-func (l *Log) Last(ctx context.Context, session string, of event.Type) (event.Event, error) {
-	query := selectEvents + `AND type = ? ORDER BY seq DESC LIMIT 1`
+// Last implements record.Log.
+func (s *Store) Last(ctx context.Context, session string, of event.Type) (event.Event, error) {
+	text := selectEvents + `AND type = ? ORDER BY seq DESC LIMIT 1`
 	if of == event.TypeSessionStarted { // it can only be first, so there is no need to walk back to it
-		query = selectEvents + `AND type = ? AND seq = 1`
+		text = selectEvents + `AND type = ? AND seq = 1`
 	}
-	found, err := l.query(ctx, query, session, string(of))
-	if err != nil || len(found) == 0 {
-		return event.Event{}, l.explain(err)
+	found, err := query(ctx, s, scanEvent, text, session, string(of))
+	if len(found) == 0 {
+		return event.Event{}, err
 	}
 	return found[0], nil
 }
 
-func (l *Log) query(ctx context.Context, query string, args ...any) ([]event.Event, error) {
-	page, err := l.stored(ctx, query, args...)
-	if err != nil {
-		return nil, err
-	}
-	events := make([]event.Event, len(page))
-	for i, e := range page {
-		data, err := event.Unmarshal(e.Type, e.Body)
-		if err != nil {
-			return nil, err
+// Snapshot implements record.Log. No id is used twice, so a new session under the same key is never taken for it.
+func (s *Store) Snapshot(ctx context.Context, session string) iter.Seq2[event.Stored, error] {
+	const next = `SELECT seq, ts, type, data FROM events WHERE session = ? AND seq > ? AND seq <= ? ORDER BY seq LIMIT ?`
+	return func(yield func(event.Stored, error) bool) {
+		var id, read, last int64
+		err := s.explain(s.db.QueryRowContext(ctx, `SELECT id, seq FROM sessions WHERE key = ?`, session).Scan(&id, &last))
+		for err == nil && read < last {
+			var page []event.Stored
+			page, err = query(ctx, s, scanStored, next, id, read, last, pageSize)
+			if err == nil && len(page) == 0 {
+				err = sql.ErrNoRows
+			}
+			for _, e := range page {
+				if !yield(e, nil) {
+					return
+				}
+				read = e.Seq
+			}
 		}
-		events[i] = event.Event{Seq: e.Seq, Time: e.Time, Data: data}
+		if errors.Is(err, sql.ErrNoRows) {
+			err = record.ErrNoSession
+		}
+		if err != nil {
+			yield(event.Stored{}, err)
+		}
 	}
-	return events, nil
 }
 
-// Sessions implements event.Log.
-func (l *Log) Sessions(ctx context.Context, page event.Page) ([]event.Head, error) {
-	const query = `SELECT key, seq, updated FROM sessions WHERE key >= ?1 AND key < ?1 || CAST(x'ff' AS TEXT)
-		ORDER BY updated DESC, id DESC LIMIT ?2 OFFSET ?3`
-	rows, err := l.db.QueryContext(ctx, query, page.Prefix, cmp.Or(page.Limit, -1), page.Offset)
+// Sessions implements record.Log. A session whose first event is damaged has no summary, and is listed by its key alone.
+func (s *Store) Sessions(ctx context.Context, q record.Query) ([]record.Summary, error) {
+	text := `SELECT key, seq, updated, ifnull(m.id, ''), ifnull(agent, ''), ifnull(root, ''), ifnull(sender, ''), ifnull(parent, ''),
+		ifnull(question, ''), ifnull(verdict, ''), ifnull(stop, '') FROM sessions LEFT JOIN summaries m ON session = sessions.id WHERE true`
+	var args []any
+	where := func(isSet bool, condition string, values ...any) {
+		if isSet {
+			text += " AND " + condition
+			args = append(args, values...)
+		}
+	}
+	where(q.Key != "", `key = ?`, q.Key)
+	where(q.Prefix != "", `key >= ? AND key < ? || CAST(x'ff' AS TEXT)`, q.Prefix, q.Prefix)
+	where(q.ID != "", `m.id = ?`, q.ID)
+	where(q.Sender != "", `sender = ?`, q.Sender)
+	where(q.Parent != "", `parent <> '' AND parent = ?`, q.Parent)
+	where(q.Agent != "", `agent = ?`, q.Agent)
+	where(q.Verdict != "", `verdict = ?`, string(q.Verdict))
+	where(q.Unreported, `unreported > 0`)
+	words, _ := json.Marshal(q.Words) // strings always marshal
+	where(len(q.Words) > 0, `NOT EXISTS (SELECT 1 FROM json_each(?) WHERE unicode_lower(value) IS NOT m.id
+		AND NOT instr(unicode_lower(substr(sessions.key, length(?) + 1) || char(10) || ifnull(question, '')), unicode_lower(value)))`, string(words), q.Prefix)
+	text += ` ORDER BY updated DESC, sessions.id DESC LIMIT ? OFFSET ?`
+	return query(ctx, s, scanSummary, text, append(args, cmp.Or(q.Limit, -1), q.Offset)...)
+}
+
+// query reads all rows at once, so that the connection is free when it returns.
+func query[T any](ctx context.Context, s *Store, scan func(*sql.Rows) (T, error), text string, args ...any) ([]T, error) {
+	stmt, err := s.statement(ctx, text)
 	if err != nil {
-		return nil, l.explain(err)
+		return nil, s.explain(err)
+	}
+	rows, err := stmt.QueryContext(ctx, args...)
+	if err != nil {
+		return nil, s.explain(err)
 	}
 	defer rows.Close()
-	var heads []event.Head
+	all := []T{}
 	for rows.Next() {
-		var head event.Head
-		var millis int64
-		if err := rows.Scan(&head.Key, &head.Seq, &millis); err != nil {
-			return nil, l.explain(err)
+		row, err := scan(rows)
+		if err != nil {
+			return nil, s.explain(err)
 		}
-		head.Updated = time.UnixMilli(millis).UTC()
-		heads = append(heads, head)
+		all = append(all, row)
 	}
-	return heads, l.explain(rows.Err())
+	return all, s.explain(rows.Err())
 }
 
-// Delete implements event.Log.
-func (l *Log) Delete(ctx context.Context, session string) error {
-	var id int64
-	err := l.write(ctx, func(tx *sql.Tx) error {
-		return tx.QueryRowContext(ctx, `DELETE FROM sessions WHERE key = ? RETURNING id`, session).Scan(&id)
-	})
-	if errors.Is(err, sql.ErrNoRows) {
-		return event.ErrNoSession
-	} else if err != nil {
-		return l.explain(err)
-	}
-	return l.emptyJournal(ctx)
+func scanStored(rows *sql.Rows) (e event.Stored, err error) {
+	var millis int64
+	err = rows.Scan(&e.Seq, &millis, &e.Type, (*[]byte)(&e.Body))
+	e.Time = time.UnixMilli(millis).UTC()
+	return e, err
 }
 
-// emptyJournal clears the write-ahead log, which holds deleted text until then. A blocked checkpoint is
-// a row and no error, and it does not wait for another process's checkpoint.
-func (l *Log) emptyJournal(ctx context.Context) error {
-	for deadline := time.Now().Add(checkpointPatience); time.Now().Before(deadline); time.Sleep(lockPoll) {
-		var blocked, frames, moved int
-		err := l.db.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&blocked, &frames, &moved)
-		if err != nil || blocked == 0 {
-			return l.explain(err)
-		}
+func scanEvent(rows *sql.Rows) (event.Event, error) {
+	stored, err := scanStored(rows)
+	if err != nil {
+		return event.Event{}, err
 	}
-	return fmt.Errorf("the session is deleted, but its text stays on disk while another program reads %s; close that program", l.path)
+	return stored.Decode()
+}
+
+func scanSummary(rows *sql.Rows) (s record.Summary, err error) {
+	var millis int64
+	err = rows.Scan(&s.Key, &s.Events, &millis, &s.ID, &s.Agent, &s.Root, &s.Sender, &s.Parent, &s.Question, &s.Verdict, &s.Stop)
+	s.Updated = time.UnixMilli(millis).UTC()
+	return s, err
 }

@@ -1,4 +1,5 @@
-// Package sqlite keeps the record in one SQLite file that several processes may share.
+// Package sqlite is the record.Store for one machine. Sessions are in one SQLite file that several processes may share.
+// Leases and jobs are locked files beside it, so that they end with their process and cost no flush.
 package sqlite
 
 import (
@@ -10,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	driver "modernc.org/sqlite"
@@ -17,68 +19,50 @@ import (
 )
 
 const (
-	busyTimeout        = 30 * time.Second
-	checkpointPatience = 2 * time.Second
+	busyTimeout       = 30 * time.Second
+	checkpointTimeout = 2 * time.Second
 	// applicationID is "Spor" in ASCII. It tells our file from another program's.
 	applicationID = 0x53706f72
 )
 
-// migrations[n] takes the schema from version n to n+1. Released entries never change.
-var migrations = []string{`
-	CREATE TABLE sessions (
-		id      INTEGER PRIMARY KEY AUTOINCREMENT,
-		key     TEXT NOT NULL UNIQUE,
-		seq     INTEGER NOT NULL,
-		updated INTEGER NOT NULL
-	) STRICT;
-	CREATE TABLE events (
-		session INTEGER NOT NULL,
-		seq     INTEGER NOT NULL,
-		ts      INTEGER NOT NULL,
-		type    TEXT NOT NULL,
-		data    TEXT NOT NULL,
-		UNIQUE (session, seq)
-	) STRICT;
-	CREATE TRIGGER events_never_change BEFORE UPDATE ON events
-	BEGIN SELECT RAISE(ABORT, 'the record is append-only'); END;
-	CREATE TRIGGER events_go_with_their_session BEFORE DELETE ON events
-	WHEN EXISTS (SELECT 1 FROM sessions WHERE id = OLD.session)
-	BEGIN SELECT RAISE(ABORT, 'the record is append-only'); END;
-	CREATE TRIGGER sessions_go_whole AFTER DELETE ON sessions
-	BEGIN DELETE FROM events WHERE session = OLD.id; END;
-`}
-
-// Log is an event.Log.
-type Log struct {
+// Store is a record.Store.
+type Store struct {
 	db   *sql.DB
 	path string
-	line queues
+
+	compiling  sync.Mutex
+	statements map[string]*sql.Stmt
+
+	waiters  queues
+	watchers watchers
+	// claims has this process's own by path, so that it need not poll to hear of its own cancellations.
+	claims sync.Map
 }
 
 // Open opens the record at path, creating or migrating it as needed.
-func Open(ctx context.Context, path string) (*Log, error) {
+func Open(ctx context.Context, path string) (*Store, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
 	}
-	log := &Log{path: path}
+	s := &Store{path: path, statements: map[string]*sql.Stmt{}}
 	if err := createPrivately(path); err != nil {
-		return nil, log.explain(err)
+		return nil, s.explain(err)
 	}
 	settings := url.Values{"_txlock": {"immediate"}, "_pragma": {
 		fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds()), "synchronous(FULL)", "secure_delete(ON)",
 	}}
 	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: settings.Encode()}
-	if log.db, err = sql.Open("sqlite", name.String()); err != nil {
-		return nil, log.explain(err)
+	if s.db, err = sql.Open("sqlite", name.String()); err != nil {
+		return nil, s.explain(err)
 	}
 	// One connection makes this process one writer, and no query is held open across other work.
-	log.db.SetMaxOpenConns(1)
-	if err := log.prepare(ctx); err != nil {
-		_ = log.db.Close()
-		return nil, log.explain(err)
+	s.db.SetMaxOpenConns(1)
+	if err := s.migrate(ctx); err != nil {
+		_ = s.db.Close()
+		return nil, s.explain(err)
 	}
-	return log, nil
+	return s, nil
 }
 
 // createPrivately makes the file before SQLite does, which then gives its journals the same mode.
@@ -96,16 +80,31 @@ func createPrivately(path string) error {
 	return file.Close()
 }
 
-// Close releases the file.
-func (l *Log) Close() error { return l.db.Close() }
+// String implements record.Store.
+func (s *Store) String() string { return s.path }
 
-func (l *Log) prepare(ctx context.Context) error {
-	if version, err := schemaVersion(ctx, l.db); err != nil || version == len(migrations) {
+// statement compiles a query once, which saves a turn more than its queries take to run.
+// It needs the connection, so it cannot be called inside a transaction.
+func (s *Store) statement(ctx context.Context, query string) (stmt *sql.Stmt, err error) {
+	s.compiling.Lock()
+	defer s.compiling.Unlock()
+	if stmt = s.statements[query]; stmt == nil {
+		stmt, err = s.db.PrepareContext(ctx, query)
+		s.statements[query] = stmt
+	}
+	return stmt, err
+}
+
+// Close releases the file.
+func (s *Store) Close() error { return s.db.Close() }
+
+func (s *Store) migrate(ctx context.Context) error {
+	if version, err := schemaVersion(ctx, s.db); err != nil || version == len(migrations) {
 		return err
 	}
 	// Changing the journal mode ignores the busy timeout, so processes that start together retry.
 	for deadline := time.Now().Add(busyTimeout); ; time.Sleep(5 * time.Millisecond) {
-		_, err := l.db.ExecContext(ctx, "PRAGMA journal_mode=WAL")
+		_, err := s.db.ExecContext(ctx, "PRAGMA journal_mode=WAL")
 		if err == nil {
 			break
 		}
@@ -113,7 +112,7 @@ func (l *Log) prepare(ctx context.Context) error {
 			return err
 		}
 	}
-	return l.write(ctx, func(tx *sql.Tx) error {
+	return s.write(ctx, func(tx *sql.Tx) error {
 		version, err := schemaVersion(ctx, tx)
 		if err != nil {
 			return err
@@ -143,8 +142,8 @@ func schemaVersion(ctx context.Context, db querier) (int, error) {
 	return version, nil
 }
 
-func (l *Log) write(ctx context.Context, change func(*sql.Tx) error) error {
-	tx, err := l.db.BeginTx(ctx, nil)
+func (s *Store) write(ctx context.Context, change func(*sql.Tx) error) error {
+	tx, err := s.db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
@@ -163,7 +162,7 @@ func code(err error) int {
 }
 
 // explain adds the file's name and the next step to an error.
-func (l *Log) explain(err error) error {
+func (s *Store) explain(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -181,5 +180,5 @@ func (l *Log) explain(err error) error {
 	if _, ok := errors.AsType[*os.PathError](err); ok {
 		advice = ". Set SPOOR_HOME to a folder that you can write, on a disk that is not full"
 	}
-	return fmt.Errorf("cannot use the record %s: %w%s", l.path, err, advice)
+	return fmt.Errorf("cannot use the record %s: %w%s", s.path, err, advice)
 }

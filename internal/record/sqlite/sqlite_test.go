@@ -3,18 +3,20 @@ package sqlite
 import (
 	"bytes"
 	"database/sql"
-	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"spoor/internal/record"
 	"spoor/internal/record/event"
 	"spoor/internal/record/storetest"
 )
 
-func open(t testing.TB, path string) *Log {
+func open(t testing.TB, path string) *Store {
 	t.Helper()
 	log, err := Open(t.Context(), path)
 	if err != nil {
@@ -24,16 +26,68 @@ func open(t testing.TB, path string) *Log {
 	return log
 }
 
-func say(t testing.TB, log *Log, after int64, text string) error {
-	_, err := log.Append(t.Context(), "s", after, event.Event{Data: &event.Notice{Text: text}})
-	return err
+func withLease(t testing.TB, log *Store, write func(record.Lease) error) error {
+	lease, err := log.TryAcquire(t.Context(), "s")
+	if err != nil {
+		return err
+	}
+	defer lease.Release()
+	return write(lease)
+}
+
+func say(t testing.TB, log *Store, after int64, text string) error {
+	return withLease(t, log, func(lease record.Lease) error {
+		return lease.Append(t.Context(), after, event.Event{Data: &event.Notice{Text: text}})
+	})
+}
+
+func remove(t testing.TB, log *Store) error {
+	return withLease(t, log, func(lease record.Lease) error { return lease.Delete(t.Context()) })
 }
 
 func TestKeepsTheContract(t *testing.T) {
-	storetest.Run(t, func(t *testing.T) func() event.Log {
+	storetest.Run(t, func(t *testing.T) storetest.Backend {
 		path := filepath.Join(t.TempDir(), "a folder?#%", "spoor.db")
-		return func() event.Log { return open(t, path) }
+		return storetest.Backend{
+			Open: func() record.Store { return open(t, path) },
+			Kill: func(store record.Store) { // the system would unlock its files, and leave them
+				for _, held := range store.(*Store).claims.Range {
+					_ = held.(*claim).lock.Unlock()
+				}
+			},
+			Revoke: func(session string) {
+				if err := os.Remove(open(t, path).leasePath(session)); err != nil {
+					t.Fatal(err)
+				}
+			},
+		}
 	})
+}
+
+func TestFormat1IsSummarisedAndItsWritersKeepTheSummariesTrue(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "spoor.db")
+	old, _ := sql.Open("sqlite", path)
+	defer old.Close()
+	write := func(statements string) {
+		if _, err := old.Exec(statements); err != nil {
+			t.Fatal(err)
+		}
+	}
+	write(migrations[0] + fmt.Sprintf(`PRAGMA application_id = %d; PRAGMA user_version = 1;
+		INSERT INTO sessions VALUES (1, 's', 5, 0), (2, 'damaged', 1, 0);
+		INSERT INTO events VALUES (1, 1, 0, 'session.started', '{"sessionId":"id","agent":"a","root":"/p","sender":"ann"}'),
+			(1, 2, 0, 'turn.started', '{"question":"first","agent":"a"}'), (1, 3, 0, 'turn.ended', '{"verdict":"observed","stop":"answered"}'),
+			(1, 4, 0, 'turn.started', '{"question":"second","agent":"b"}'), (1, 5, 0, 'child.spawned', '{}'),
+			(2, 1, 0, 'session.started', '{"sess')`, applicationID))
+	store := open(t, path)
+	want := record.Summary{Key: "s", ID: "id", Agent: "b", Root: "/p", Sender: "ann", Updated: time.UnixMilli(0).UTC(), Events: 5, Question: "second"}
+	if got, err := store.Sessions(t.Context(), record.Query{Unreported: true}); err != nil || !slices.Equal(got, []record.Summary{want}) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+	write(`INSERT INTO events VALUES (1, 6, 0, 'turn.ended', '{"verdict":"verified","stop":"answered"}')`)
+	if got, err := store.Sessions(t.Context(), record.Query{}); err != nil || len(got) != 2 || got[1].Verdict != "verified" {
+		t.Errorf("got %+v, %v", got, err)
+	}
 }
 
 func TestEventsCannotBeRewrittenOrRemovedAlone(t *testing.T) {
@@ -54,7 +108,7 @@ func TestADeletedSessionLeavesNoTextOnDisk(t *testing.T) {
 	if err := say(t, log, 0, strings.Repeat("marmalade ", 2000)); err != nil {
 		t.Fatal(err)
 	}
-	if err := log.Delete(t.Context(), "s"); err != nil {
+	if err := remove(t, log); err != nil {
 		t.Fatal(err)
 	}
 	files, _ := filepath.Glob(filepath.Join(folder, "spoor.db*"))
@@ -83,7 +137,7 @@ func TestADeletionSaysWhenAReaderKeepsTheTextOnDisk(t *testing.T) {
 	if !rows.Next() {
 		t.Fatal(rows.Err())
 	}
-	if err := log.Delete(t.Context(), "s"); err == nil || !strings.Contains(err.Error(), "stays on disk") {
+	if err := remove(t, log); err == nil || !strings.Contains(err.Error(), "stays on disk") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -140,39 +194,5 @@ func BenchmarkAppend(b *testing.B) {
 		if err := say(b, log, after, text); err != nil {
 			b.Fatal(err)
 		}
-	}
-}
-
-func TestASnapshotIsOneSessionAtOneMoment(t *testing.T) {
-	const length = 3 * pageSize
-	log := open(t, filepath.Join(t.TempDir(), "spoor.db"))
-	fill := func() error {
-		_, err := log.Append(t.Context(), "s", 0, slices.Repeat([]event.Event{{Data: &event.Notice{}}}, length)...)
-		return err
-	}
-	read := func(meanwhile func() error) (count int, err error) {
-		for _, err := range log.Snapshot(t.Context(), "s") {
-			if err != nil {
-				return count, err
-			}
-			if count++; count == 1 {
-				if err := meanwhile(); err != nil {
-					t.Fatal(err)
-				}
-			}
-		}
-		return count, nil
-	}
-	if _, err := read(nil); !errors.Is(err, event.ErrNoSession) {
-		t.Errorf("before there is one: %v", err)
-	}
-	if err := fill(); err != nil {
-		t.Fatal(err)
-	}
-	if count, err := read(func() error { return say(t, log, length, "later") }); count != length || err != nil {
-		t.Errorf("while it grows: %d events, %v", count, err)
-	}
-	if _, err := read(func() error { return errors.Join(log.Delete(t.Context(), "s"), fill()) }); !errors.Is(err, event.ErrNoSession) {
-		t.Errorf("while it is replaced: %v", err)
 	}
 }

@@ -82,7 +82,8 @@ func (t *atif) flush(w io.Writer, all bool) error {
 		t.pending, t.written = t.pending[1:], t.written+1
 		s.ID = t.written
 		for _, call := range s.open {
-			s.observe(call.ID, noResultText, object{"success": false, "executed": true, "error": event.Interrupted, "derived": true})
+			result := call.missingResult()
+			s.observe(call.ID, result.Observation, object{"success": false, "executed": result.Executed, "error": result.Error, "derived": true})
 		}
 		text, err := marshal(s)
 		if err != nil {

@@ -150,11 +150,12 @@ func (t *atif) addCall(at string, call *event.ToolCall) {
 		entry.Extra["native"] = true
 	}
 	s := t.stepFor(at, call.ID)
-	s.Calls, s.open = append(s.Calls, entry), append(s.open, callRef{ID: call.ID})
+	s.Calls, s.open = append(s.Calls, entry), append(s.open, callRef{ID: call.ID, Unapproved: call.NeedsApproval})
 }
 
 func (t *atif) addApproval(approval *event.Approval) {
 	for _, s := range t.pending {
+		s.open.decide(approval)
 		for _, call := range s.Calls {
 			if call.ID == approval.ID {
 				call.Extra["approved"], call.Extra["asked"] = approval.Approved, approval.Asked

@@ -41,8 +41,10 @@ func BenchmarkSession(b *testing.B) {
 		log, err := sqlite.Open(b.Context(), filepath.Join(b.TempDir(), "spoor.db"))
 		check(b, err)
 		b.Cleanup(func() { check(b, log.Close()) })
-		_, err = log.Append(b.Context(), "k", 0, long(events).all...)
+		lease, err := log.TryAcquire(b.Context(), "k")
 		check(b, err)
+		check(b, lease.Append(b.Context(), 0, long(events).all...))
+		lease.Release()
 		dir, s := b.TempDir(), Session{Key: "k", Events: log.Snapshot(b.Context(), "k")}
 		bundle := func(b *testing.B) {
 			_, err := WriteBundle(dir, s, testKey(1))

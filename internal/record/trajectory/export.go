@@ -12,19 +12,17 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"spoor/internal/lib/plainjson"
 	"spoor/internal/record/event"
-	"spoor/internal/record/sqlite"
+	"spoor/internal/record/session"
 )
 
 const noResultText = "The record had no result for this call when it was exported: Spoor was killed, or the call was still running. Its outcome is unknown."
 
-// Stored is an event as the record holds it.
-type Stored = sqlite.Stored
-
 // Session is what is to be exported.
 type Session struct {
 	Key    string
-	Events iter.Seq2[Stored, error]
+	Events iter.Seq2[event.Stored, error]
 	// Version is the exporting Spoor's.
 	Version string
 }
@@ -70,7 +68,7 @@ type chain struct {
 	open openCalls
 }
 
-func (c *chain) writeAll(w io.Writer, events iter.Seq2[Stored, error]) error {
+func (c *chain) writeAll(w io.Writer, events iter.Seq2[event.Stored, error]) error {
 	for e, err := range events {
 		if err != nil {
 			return err
@@ -84,7 +82,7 @@ func (c *chain) writeAll(w io.Writer, events iter.Seq2[Stored, error]) error {
 	}
 	// Missing results go last, so that every stored event keeps its number: trims refer to them.
 	for _, call := range c.open {
-		body, err := event.Marshal(event.ToolResult{ID: call.ID, Name: call.Name, Executed: true, Error: event.Interrupted, Observation: noResultText})
+		body, err := plainjson.Marshal(call.missingResult())
 		if err != nil {
 			return err
 		}
@@ -95,7 +93,7 @@ func (c *chain) writeAll(w io.Writer, events iter.Seq2[Stored, error]) error {
 	return nil
 }
 
-func (c *chain) note(e Stored) error {
+func (c *chain) note(e event.Stored) error {
 	if e.Seq != c.EventCount+1 {
 		return fmt.Errorf("it is missing, and event %d stands in its place", e.Seq)
 	}
@@ -111,6 +109,10 @@ func (c *chain) note(e Stored) error {
 	case event.TypeToolCall:
 		err = json.Unmarshal(e.Body, &call)
 		c.open = append(c.open, call)
+	case event.TypeApproval:
+		var approval event.Approval
+		err = json.Unmarshal(e.Body, &approval)
+		c.open.decide(&approval)
 	case event.TypeToolResult:
 		err = json.Unmarshal(e.Body, &call)
 		c.open.settle(call.ID)
@@ -131,7 +133,7 @@ func (c *chain) write(w io.Writer, l line) error {
 
 // marshal writes one line that strict readers accept too. A model's arguments may hold any bytes.
 func marshal(value any) ([]byte, error) {
-	text, err := event.Marshal(value)
+	text, err := plainjson.Marshal(value)
 	if !utf8.Valid(text) {
 		text = bytes.ToValidUTF8(text, []byte("\ufffd"))
 	}
@@ -146,10 +148,27 @@ func marshal(value any) ([]byte, error) {
 type callRef struct {
 	ID   string `json:"toolCallId"`
 	Name string `json:"name"`
+	// Unapproved is set while the call waits for a person's yes.
+	Unapproved bool `json:"needsApproval"`
+}
+
+func (call callRef) missingResult() event.ToolResult {
+	result := event.ToolResult{ID: call.ID, Name: call.Name, Executed: true, Error: event.Interrupted, Observation: noResultText}
+	if call.Unapproved {
+		result.Executed, result.Observation = false, session.UnapprovedText
+	}
+	return result
 }
 
 // openCalls are the calls that have no result so far.
 type openCalls []callRef
+
+// decide notes a person's decision, which is always on the newest call.
+func (open openCalls) decide(approval *event.Approval) {
+	if last := len(open) - 1; last >= 0 && open[last].ID == approval.ID {
+		open[last].Unapproved = !approval.Approved
+	}
+}
 
 // settle removes the newest call with an id, and reports whether there was one.
 func (open *openCalls) settle(id string) bool {

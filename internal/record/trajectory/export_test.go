@@ -40,7 +40,7 @@ func TestCallsWithoutAResultGetOneAtTheEndAndNoEventIsRenumbered(t *testing.T) {
 
 func TestWhatALaterVersionAddedSurvivesAndChecksOut(t *testing.T) {
 	stored := edited(t, repaired().stored(), event.TypeToolResult, `"ms":0`, `"ms":0,"cost":12345678901234567890`)
-	stored = append(stored, Stored{Seq: int64(len(stored) + 1), Type: "plan.revised", Body: json.RawMessage(`{"steps":["<a>"]}`)})
+	stored = append(stored, event.Stored{Seq: int64(len(stored) + 1), Type: "plan.revised", Body: json.RawMessage(`{"steps":["<a>"]}`)})
 	dir := export(t, stored)
 	for _, e := range stored {
 		if !strings.Contains(readFile(t, dir, eventsFile), string(e.Body)) {
@@ -94,8 +94,8 @@ func TestAnExportReplacesOnlyItsOwnFiles(t *testing.T) {
 }
 
 func TestAFailedExportLeavesThingsAsTheyWere(t *testing.T) {
-	failing := Session{Key: "k", Events: func(yield func(Stored, error) bool) {
-		_ = yield(repaired().stored()[0], nil) && yield(Stored{}, context.Canceled)
+	failing := Session{Key: "k", Events: func(yield func(event.Stored, error) bool) {
+		_ = yield(repaired().stored()[0], nil) && yield(event.Stored{}, context.Canceled)
 	}}
 	for name, write := range writers() {
 		dir := t.TempDir()

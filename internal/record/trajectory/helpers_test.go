@@ -15,6 +15,7 @@ import (
 	"go.uber.org/goleak"
 
 	"spoor/internal/lib/excerpt"
+	"spoor/internal/lib/plainjson"
 	"spoor/internal/model"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
@@ -111,11 +112,11 @@ func (r *record) trim() *record {
 	return r.add(&event.Trimmed{ReadFrom: start, KeepFrom: start, Calls: r.calls})
 }
 
-func (r *record) stored() []Stored {
-	stored := make([]Stored, len(r.all))
+func (r *record) stored() []event.Stored {
+	stored := make([]event.Stored, len(r.all))
 	for i, e := range r.all {
-		body, _ := event.Marshal(e.Data)
-		stored[i] = Stored{Seq: e.Seq, Time: e.Time, Type: e.Data.Type(), Body: body}
+		body, _ := plainjson.Marshal(e.Data)
+		stored[i] = event.Stored{Seq: e.Seq, Time: e.Time, Type: e.Data.Type(), Body: body}
 	}
 	return stored
 }
@@ -125,8 +126,8 @@ func repaired() *record {
 	return newRecord().ask("Where is the timeout?").read("src/config.py", configText).reject(wrongAnswer).answer(rightAnswer)
 }
 
-func sessionOf(stored []Stored) Session {
-	return Session{Key: "k", Version: "0.1.0", Events: func(yield func(Stored, error) bool) {
+func sessionOf(stored []event.Stored) Session {
+	return Session{Key: "k", Version: "0.1.0", Events: func(yield func(event.Stored, error) bool) {
 		for _, e := range stored {
 			if !yield(e, nil) {
 				return
@@ -135,7 +136,7 @@ func sessionOf(stored []Stored) Session {
 	}}
 }
 
-func export(t testing.TB, stored []Stored) string {
+func export(t testing.TB, stored []event.Stored) string {
 	t.Helper()
 	written, err := WriteBundle(filepath.Join(t.TempDir(), "bundle"), sessionOf(stored), testKey(1))
 	check(t, err)
@@ -174,7 +175,7 @@ func writeFile(t testing.TB, text string, path ...string) {
 }
 
 // edited replaces text in the body of the last event of a type.
-func edited(t testing.TB, stored []Stored, of event.Type, old, replacement string) []Stored {
+func edited(t testing.TB, stored []event.Stored, of event.Type, old, replacement string) []event.Stored {
 	t.Helper()
 	for i := range slices.Backward(stored) {
 		if stored[i].Type == of && bytes.Contains(stored[i].Body, []byte(old)) {

@@ -67,16 +67,11 @@ func (r *replay) add(l line) error {
 
 // decode returns nil for a type that a later version added.
 func decode(of event.Type, body []byte) (event.Data, error) {
-	data, err := event.Unmarshal(of, body)
-	if err != nil && !known(of) {
+	if !event.Known(of) {
 		return nil, nil
 	}
-	return data, err
-}
-
-func known(of event.Type) bool {
-	_, err := event.Unmarshal(of, []byte("{}"))
-	return err == nil
+	e, err := event.Stored{Type: of, Body: body}.Decode()
+	return e.Data, err
 }
 
 func (r *replay) follow(l line, data event.Data) error {

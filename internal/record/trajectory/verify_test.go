@@ -198,7 +198,7 @@ func TestEventsInAnyOrderGetAnAnswerAndNoUnearnedVerdict(t *testing.T) {
 			at := rapid.IntRange(1, len(stored)-1).Draw(t, "at")
 			stored[at] = rapid.SampledFrom(all).Draw(t, "event")
 			stored[at].Seq = int64(at + 1)
-			read = slices.ContainsFunc(stored, func(e Stored) bool { return e.Type == event.TypeToolResult })
+			read = slices.ContainsFunc(stored, func(e event.Stored) bool { return e.Type == event.TypeToolResult })
 		}
 		var events strings.Builder
 		c := &chain{Manifest: Manifest{Rules: currentRules, SessionKey: "k", LastHash: noHash()}}
@@ -226,10 +226,10 @@ func FuzzVerify(f *testing.F) {
 	check(f, err)
 	defer root.Close()
 	f.Fuzz(func(t *testing.T, text string) {
-		var stored []Stored
+		var stored []event.Stored
 		for row := range strings.SplitSeq(text, "\n") {
 			if of, body, _ := strings.Cut(row, " "); json.Valid([]byte(body)) {
-				stored = append(stored, Stored{Seq: int64(len(stored) + 1), Type: event.Type(of), Body: []byte(body)})
+				stored = append(stored, event.Stored{Seq: int64(len(stored) + 1), Type: event.Type(of), Body: []byte(body)})
 			}
 		}
 		var events, trajectory strings.Builder

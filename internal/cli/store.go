@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"context"
+	"path/filepath"
+
+	"spoor/internal/config"
+	"spoor/internal/record"
+	"spoor/internal/record/sqlite"
+	"spoor/internal/scheduler"
+	"spoor/internal/turn"
+)
+
+// newScheduler wires a process together, and is the only place that chooses a store. The caller must Close it.
+func newScheduler(live *config.Live) *scheduler.Scheduler {
+	path := filepath.Join(live.Current().Home, "spoor.db")
+	return scheduler.New(turn.NewHost(live, version(), func(ctx context.Context) (record.Store, error) { return sqlite.Open(ctx, path) }))
+}
+
+// scheduler is newScheduler on the config that the command line names.
+func (a *app) scheduler() (*scheduler.Scheduler, error) {
+	live, err := a.watchConfig()
+	if err != nil {
+		return nil, err
+	}
+	return newScheduler(live), nil
+}
+
+// withRecord opens the store for a command that reads or prunes it. A broken config must not lock anyone out of that.
+func (a *app) withRecord(ctx context.Context, use func(*scheduler.Scheduler, record.Log) error) error {
+	at, err := config.Locate(a.configFlag)
+	if err != nil {
+		return err
+	}
+	live, err := config.Watch(at)
+	if err != nil {
+		a.warn(err.Error())
+		live = config.Defaults(at)
+	}
+	s := newScheduler(live)
+	defer s.Close()
+	store, err := s.Host.Store(ctx)
+	if err != nil {
+		return err
+	}
+	return use(s, store)
+}

@@ -1,0 +1,126 @@
+package gateway
+
+import (
+	"strings"
+
+	"spoor/internal/lib/fail"
+	"spoor/internal/record"
+	"spoor/internal/record/event"
+	"spoor/internal/record/session"
+)
+
+// This file is all that a sender may see. It is an allow list: a field, an event or a type of failure
+// that is not named here is the owner's alone, since it may hold the owner's paths, addresses or instructions.
+
+func (c caller) failure(f *fail.Error) *fail.Error {
+	if f == nil || c.IsOwner() {
+		return f
+	}
+	switch f.Type {
+	case fail.Usage, fail.Cancelled, fail.Busy, fail.Stopping:
+		return &fail.Error{Type: f.Type, Message: strings.ReplaceAll(f.Message, c.prefix(), "")}
+	case fail.NotFound:
+		return &fail.Error{Type: f.Type, Message: "there is no such session; /v1/sessions lists yours"}
+	}
+	return &fail.Error{Type: f.Type, Message: "the gateway has a fault of type " + string(f.Type) + "; its owner can see the cause in the log"}
+}
+
+func (c caller) summary(s record.Summary) record.Summary {
+	if c.IsOwner() {
+		return s
+	}
+	return record.Summary{
+		Key: c.shown(s.Key), ID: s.ID, Agent: s.Agent, Sender: s.Sender, Parent: c.shown(s.Parent),
+		Updated: s.Updated, Events: s.Events, Question: s.Question, Verdict: s.Verdict, Stop: s.Stop,
+	}
+}
+
+func (c caller) turn(t session.Turn) session.Turn {
+	if c.IsOwner() {
+		return t
+	}
+	return session.Turn{
+		Session: c.shown(t.Session), Agent: t.Agent, Model: t.Model, Question: t.Question, TurnEnded: *c.outcome(&t.TurnEnded),
+		Calls: t.Calls, Usage: t.Usage, ToolMode: t.ToolMode, Repairs: t.Repairs, Millis: t.Millis,
+	}
+}
+
+func (c caller) outcome(d *event.TurnEnded) *event.TurnEnded {
+	return &event.TurnEnded{
+		OK: d.OK, Error: c.failure(d.Error), Answer: d.Answer, Verdict: d.Verdict, Stop: d.Stop,
+		Problems: d.Problems, Warnings: append([]string{}, d.SenderWarnings...), Citations: d.Citations,
+	}
+}
+
+func (c caller) data(data event.Data) event.Data {
+	if c.IsOwner() {
+		return data
+	}
+	switch d := data.(type) {
+	case *event.SessionStarted:
+		return &event.SessionStarted{ID: d.ID, Agent: d.Agent, Version: d.Version, Sender: d.Sender, Parent: c.shown(d.Parent)}
+	case *event.Imported:
+		return &event.Imported{Role: d.Role, Text: d.Text}
+	case *event.TurnStarted:
+		return &event.TurnStarted{
+			Question: d.Question, Agent: d.Agent, Model: d.Model, Require: d.Require, Cap: d.Cap, MaxSteps: d.MaxSteps, OneStep: d.OneStep, Follows: d.Follows,
+		}
+	case *event.Context:
+		return &event.Context{Model: d.Model, Tools: d.Tools, Mode: d.Mode, Window: d.Window}
+	case *event.Trimmed:
+		return &event.Trimmed{ReadFrom: d.ReadFrom, KeepFrom: d.KeepFrom, Calls: d.Calls, Digest: d.Digest, Children: each(d.Children, c.child)}
+	case *event.Reply:
+		return &event.Reply{
+			Text: d.Text, Thinking: d.Thinking, Raw: d.Raw, Calls: d.Calls, Fault: d.Fault, Model: d.Model, Closing: d.Closing, Usage: d.Usage, Millis: d.Millis,
+		}
+	case *event.Notice:
+		return &event.Notice{Reason: d.Reason, Text: d.Text}
+	case *event.ToolCall:
+		return &event.ToolCall{ID: d.ID, Name: d.Name, Args: d.Args, Recovered: d.Recovered, Native: d.Native, NeedsApproval: d.NeedsApproval}
+	case *event.Approval:
+		return &event.Approval{ID: d.ID, Approved: d.Approved, Asked: d.Asked}
+	case *event.ToolResult:
+		shown := &event.ToolResult{
+			ID: d.ID, Name: d.Name, Success: d.Success, Executed: d.Executed, Error: d.Error, Observation: d.Observation, Server: d.Server, Millis: d.Millis,
+		}
+		if d.Source != nil {
+			shown.Source = &event.Source{Server: d.Source.Server, Files: d.Source.Files}
+		}
+		return shown
+	case *event.ToolSearch:
+		return &event.ToolSearch{ID: d.ID, Query: d.Query, Observation: d.Observation}
+	case *event.ChildSpawned:
+		return new(c.child(*d))
+	case *event.ChildReported:
+		return &event.ChildReported{Session: c.shown(d.Session), Status: d.Status, Verdict: d.Verdict, Lines: each(d.Lines, citedLines)}
+	case *event.RuntimeSession:
+		return &event.RuntimeSession{Runtime: d.Runtime, ID: d.ID, Tools: d.Tools, Reset: d.Reset, Settled: d.Settled, Bytes: d.Bytes}
+	case *event.Rechecked:
+		return &event.Rechecked{Unchanged: each(d.Unchanged, fileVersion)}
+	case *event.Rejected:
+		return &event.Rejected{Draft: d.Draft, Verdict: d.Verdict, Problems: d.Problems, Feedback: d.Feedback}
+	case *event.TurnEnded:
+		return c.outcome(d)
+	}
+	return &event.Unknown{Kind: data.Type(), Body: []byte("{}")}
+}
+
+func (c caller) child(d event.ChildSpawned) event.ChildSpawned {
+	return event.ChildSpawned{Session: c.shown(d.Session), Agent: d.Agent, Task: d.Task, Origin: d.Origin, Number: d.Number}
+}
+
+func citedLines(d event.CitedLines) event.CitedLines {
+	return event.CitedLines{FileVersion: fileVersion(d.FileVersion), Start: d.Start, Text: d.Text, Call: d.Call, JustRead: d.JustRead}
+}
+
+func fileVersion(d event.FileVersion) event.FileVersion {
+	return event.FileVersion{Server: d.Server, Path: d.Path, Version: d.Version}
+}
+
+func each[T any](items []T, view func(T) T) []T {
+	shown := make([]T, len(items))
+	for i, item := range items {
+		shown[i] = view(item)
+	}
+	return shown
+}

@@ -1,0 +1,179 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"spoor/internal/lib/plainjson"
+	"spoor/internal/record"
+	"spoor/internal/record/event"
+)
+
+// leasePoll is how often a waiter asks for a lease that another process holds.
+const leasePoll = 15 * time.Millisecond
+
+// lease is a record.Lease. It is lost when its file is removed, since another process can then lock a new one.
+type lease struct {
+	*claim
+	session string
+	// leave lets this process's next waiter go.
+	leave func()
+}
+
+// Acquire implements record.Leases.
+func (s *Store) Acquire(ctx context.Context, session string, waiting func()) (record.Lease, error) {
+	if waiting == nil {
+		waiting = func() {}
+	}
+	waiting = sync.OnceFunc(waiting)
+	leave, err := s.waiters.enter(ctx, session, waiting)
+	if err != nil {
+		return nil, err
+	}
+	for {
+		l, err := s.tryLease(session, sync.OnceFunc(leave))
+		if err == nil {
+			return l, nil
+		}
+		if errors.Is(err, record.ErrLeaseHeld) {
+			waiting()
+			select {
+			case <-time.After(leasePoll):
+				continue
+			case <-ctx.Done():
+				err = context.Cause(ctx)
+			}
+		}
+		leave()
+		return nil, err
+	}
+}
+
+// TryAcquire implements record.Leases.
+func (s *Store) TryAcquire(_ context.Context, session string) (record.Lease, error) {
+	return s.tryLease(session, func() {})
+}
+
+func (s *Store) tryLease(session string, leave func()) (record.Lease, error) {
+	c, err := s.tryClaim(s.leasePath(session), func(c *claim) error {
+		if !c.isLinked() {
+			return record.ErrLeaseLost
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	host, _ := os.Hostname()
+	// A full disk has no room for the note, and must not keep a session from being deleted.
+	_ = c.publish(record.Holder{Host: host, PID: os.Getpid(), Since: time.Now().UTC()})
+	return &lease{claim: c, session: session, leave: leave}, nil
+}
+
+// Holders implements record.Leases.
+func (s *Store) Holders(_ context.Context, sessions ...string) (map[string]record.Holder, error) {
+	holders := map[string]record.Holder{}
+	for _, session := range sessions {
+		var holder record.Holder
+		held, err := s.readNote(s.leasePath(session), &holder)
+		if err != nil {
+			return nil, err
+		}
+		if held {
+			holders[session] = holder
+		}
+	}
+	return holders, nil
+}
+
+// Session implements record.Lease.
+func (l *lease) Session() string { return l.session }
+
+// Release implements record.Claim.
+func (l *lease) Release() {
+	l.claim.Release()
+	l.leave()
+	l.store.watchers.notify(l.session)
+}
+
+// write checks the lease while it has the database to itself, so that the next holder reads all that was written.
+func (l *lease) write(ctx context.Context, change func(*sql.Tx) error) error {
+	defer l.store.watchers.notify(l.session)
+	return l.store.explain(l.store.write(ctx, func(tx *sql.Tx) error {
+		if l.Check() != nil {
+			return record.ErrLeaseLost
+		}
+		return change(tx)
+	}))
+}
+
+// Append implements record.Lease.
+func (l *lease) Append(ctx context.Context, after int64, events ...event.Event) error {
+	if len(events) == 0 {
+		return nil
+	}
+	text := `UPDATE sessions SET seq = ?2, updated = ?3 WHERE key = ?1 AND seq = ?4 RETURNING id`
+	if after == 0 {
+		text = `INSERT INTO sessions (key, seq, updated) SELECT ?1, ?2, ?3 WHERE ?4 = 0 ON CONFLICT DO NOTHING RETURNING id`
+	}
+	advance, err := l.store.statement(ctx, text)
+	if err != nil {
+		return l.store.explain(err)
+	}
+	insert, err := l.store.statement(ctx, `INSERT INTO events VALUES (?, ?, ?, ?, ?)`)
+	if err != nil {
+		return l.store.explain(err)
+	}
+	return l.write(ctx, func(tx *sql.Tx) error {
+		var id int64
+		last, updated := after+int64(len(events)), events[len(events)-1].Time.UnixMilli()
+		err := tx.Stmt(advance).QueryRowContext(ctx, l.session, last, updated, after).Scan(&id)
+		if errors.Is(err, sql.ErrNoRows) {
+			return record.ErrConflict
+		} else if err != nil {
+			return err
+		}
+		for i, e := range events {
+			body, err := plainjson.Marshal(e.Data)
+			if err != nil {
+				return err
+			}
+			_, err = tx.Stmt(insert).ExecContext(ctx, id, after+int64(i)+1, e.Time.UnixMilli(), string(e.Data.Type()), string(body))
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Delete implements record.Lease.
+func (l *lease) Delete(ctx context.Context) error {
+	err := l.write(ctx, func(tx *sql.Tx) error {
+		return tx.QueryRowContext(ctx, `DELETE FROM sessions WHERE key = ? RETURNING id`, l.session).Scan(new(int64))
+	})
+	if errors.Is(err, sql.ErrNoRows) {
+		return record.ErrNoSession
+	} else if err != nil {
+		return err
+	}
+	return l.store.emptyJournal(ctx)
+}
+
+// emptyJournal clears the write-ahead log, which holds deleted text until then. A blocked checkpoint is
+// a row and no error, and it does not wait for another process's checkpoint.
+func (s *Store) emptyJournal(ctx context.Context) error {
+	for deadline := time.Now().Add(checkpointTimeout); time.Now().Before(deadline); time.Sleep(leasePoll) {
+		var blocked, frames, moved int
+		err := s.db.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&blocked, &frames, &moved)
+		if err != nil || blocked == 0 {
+			return s.explain(err)
+		}
+	}
+	return fmt.Errorf("the session is deleted, but its text stays on disk while another program reads %s; close that program", s.path)
+}

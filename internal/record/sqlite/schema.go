@@ -1,0 +1,66 @@
+package sqlite
+
+// migrations[n] takes the schema from version n to n+1. Released entries never change.
+var migrations = []string{`
+	CREATE TABLE sessions (
+		id      INTEGER PRIMARY KEY AUTOINCREMENT,
+		key     TEXT NOT NULL UNIQUE,
+		seq     INTEGER NOT NULL,
+		updated INTEGER NOT NULL
+	) STRICT;
+	CREATE TABLE events (
+		session INTEGER NOT NULL,
+		seq     INTEGER NOT NULL,
+		ts      INTEGER NOT NULL,
+		type    TEXT NOT NULL,
+		data    TEXT NOT NULL,
+		UNIQUE (session, seq)
+	) STRICT;
+	CREATE TRIGGER events_never_change BEFORE UPDATE ON events
+	BEGIN SELECT RAISE(ABORT, 'the record is append-only'); END;
+	CREATE TRIGGER events_go_with_their_session BEFORE DELETE ON events
+	WHEN EXISTS (SELECT 1 FROM sessions WHERE id = OLD.session)
+	BEGIN SELECT RAISE(ABORT, 'the record is append-only'); END;
+	CREATE TRIGGER sessions_go_whole AFTER DELETE ON sessions
+	BEGIN DELETE FROM events WHERE session = OLD.id; END;
+`, `
+	CREATE TABLE summaries (
+		session    INTEGER PRIMARY KEY,
+		id         TEXT NOT NULL,
+		sender     TEXT NOT NULL,
+		parent     TEXT NOT NULL,
+		root       TEXT NOT NULL,
+		agent      TEXT NOT NULL,
+		verdict    TEXT NOT NULL DEFAULT '',
+		stop       TEXT NOT NULL DEFAULT '',
+		unreported INTEGER NOT NULL DEFAULT 0,
+		question   TEXT NOT NULL DEFAULT ''
+	) STRICT;
+	CREATE INDEX summaries_by_parent ON summaries (parent) WHERE parent <> '';
+	CREATE TRIGGER summaries_go_with_their_session AFTER DELETE ON sessions
+	BEGIN DELETE FROM summaries WHERE session = OLD.id; END;
+
+	-- An insert into this view folds one event into its session's summary.
+	CREATE VIEW summarise (session, type, data) AS SELECT 0, '', '';
+	CREATE TRIGGER summarise_event INSTEAD OF INSERT ON summarise WHEN json_valid(NEW.data) BEGIN
+		INSERT INTO summaries (session, id, sender, parent, root, agent)
+		SELECT NEW.session, ifnull(NEW.data ->> 'sessionId', ''), ifnull(NEW.data ->> 'sender', ''),
+			ifnull(NEW.data ->> 'parent', ''), ifnull(NEW.data ->> 'root', ''), ifnull(NEW.data ->> 'agent', '')
+		WHERE NEW.type = 'session.started' ON CONFLICT DO NOTHING;
+		UPDATE summaries SET agent = ifnull(NEW.data ->> 'agent', ''), verdict = '', stop = '',
+			question = coalesce(NEW.data ->> 'follows', NEW.data ->> 'question', '')
+		WHERE NEW.type = 'turn.started' AND session = NEW.session;
+		UPDATE summaries SET verdict = ifnull(NEW.data ->> 'verdict', ''), stop = ifnull(NEW.data ->> 'stop', '')
+		WHERE NEW.type = 'turn.ended' AND session = NEW.session;
+		UPDATE summaries SET unreported = unreported + iif(NEW.type = 'child.spawned', 1, -1)
+		WHERE NEW.type IN ('child.spawned', 'child.reported') AND session = NEW.session;
+	END;
+	INSERT INTO summarise SELECT session, type, data FROM events WHERE type IN ` + summarised + ` ORDER BY session, seq;
+
+	-- A trigger also keeps up with a process of format 1 that had the file open before it was migrated.
+	CREATE TRIGGER events_are_summarised AFTER INSERT ON events WHEN NEW.type IN ` + summarised + `
+	BEGIN INSERT INTO summarise VALUES (NEW.session, NEW.type, NEW.data); END;
+`}
+
+// summarised is part of migration 2.
+const summarised = `('session.started', 'turn.started', 'turn.ended', 'child.spawned', 'child.reported')`
