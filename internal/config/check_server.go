@@ -39,7 +39,7 @@ func (d *decoder) checkServer(c *Config, s Server, path keyPath) Server {
 	case s.IsEnabled():
 		d.fail(path, `a server needs a command, a url, or builtin: "devbench"`)
 	}
-	if err := textfile.CheckEncoding(s.Encoding); s.Encoding != "" && err != nil {
+	if _, err := textfile.ParseSetting(s.Encoding); err != nil {
 		d.fail(path.with("encoding"), "%v", err)
 	}
 	if s.Paths != nil {

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"spoor/internal/lib/json5"
+	"spoor/internal/lib/textfile"
 )
 
 const (
@@ -23,10 +24,9 @@ const (
 // file is the config or one that it includes. All share one range of offsets, in which this one begins at base.
 type file struct {
 	path string
-	// source is UTF-8. utf16 is set when the file itself is not.
-	source []byte
-	utf16  encoding.Encoding
-	base   int
+	// source is UTF-8 without a byte-order mark. raw is the file as it is stored.
+	source, raw []byte
+	base        int
 }
 
 // readFile never returns nil bytes without an error.
@@ -46,32 +46,22 @@ func readFile(path string) ([]byte, error) {
 	return source, err
 }
 
-// newFile also reads what Windows saved as "Unicode".
-func newFile(path string, source []byte) file {
-	f := file{path: path, source: source}
-	switch {
-	case bytes.HasPrefix(source, []byte("\xff\xfe")):
-		f.utf16 = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	case bytes.HasPrefix(source, []byte("\xfe\xff")):
-		f.utf16 = unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
-	default:
-		return f
-	}
-	f.source, _ = f.utf16.NewDecoder().Bytes(source) // what it cannot read becomes U+FFFD
-	return f
-}
-
-// encode turns edited text back into the file's own encoding.
+// encode gives edited text the byte-order mark that the file has, and the encoding that goes with it.
 func (f file) encode(text []byte) []byte {
-	if f.utf16 != nil {
-		text, _ = f.utf16.NewEncoder().Bytes(text) // UTF-16 has every character
+	for _, codec := range []encoding.Encoding{
+		unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+	} {
+		encoded, _ := codec.NewEncoder().Bytes(text) // these encodings have every character
+		if bytes.HasPrefix(f.raw, encoded[:2]) {     // two bytes tell the marks apart
+			return encoded
+		}
 	}
 	return text
 }
 
 // parseFile adds a file to those that offsets can point into.
 func (o *origin) parseFile(path string, source []byte) (*json5.Value, error) {
-	f := newFile(path, source)
+	f := file{path: path, source: textfile.Decode(source), raw: source}
 	if len(o.files) > 0 {
 		last := o.files[len(o.files)-1]
 		f.base = last.base + len(last.source) + 1
@@ -86,7 +76,7 @@ func (o *origin) parseFile(path string, source []byte) (*json5.Value, error) {
 	}
 	root, err := json5.Parse(f.source)
 	if syntax, ok := errors.AsType[*json5.SyntaxError](err); ok {
-		if len(bytes.Trim(f.source, " \t\r\n\ufeff")) == 0 {
+		if len(bytes.TrimSpace(f.source)) == 0 {
 			return nil, o.errorAt(f.base, "the file is empty; write {} in it, or delete it")
 		}
 		return nil, o.errorAt(f.base+syntax.Offset, "%s", syntax.Message)

@@ -49,6 +49,10 @@ func (b *Bench) readFile(ctx context.Context, raw json.RawMessage, out *excerpt.
 		fmt.Fprintf(out, "%s is a binary file (%s, %d bytes), so it has no lines to show.", found.shown, binary.Type, file.size)
 		return nil
 	}
+	if errors.Is(err, textfile.ErrUndecodable) {
+		fmt.Fprintf(out, "%s (%d bytes) has no lines to show: %v.", found.shown, file.size, err)
+		return nil
+	}
 	if err != nil {
 		return unreadable(found.shown, err)
 	}

@@ -37,8 +37,14 @@ func (b *Bench) searchCode(ctx context.Context, raw json.RawMessage, out *excerp
 	if len(result.Hits) == 0 && start.resolved != "." {
 		fmt.Fprintf(out, "Only %s was searched; leave out path to search the whole project.\n", start.shown)
 	}
-	if paths := s.undecoded.String(); paths != "" && !isASCII(text) {
+	if paths := s.undecoded.String(); paths != "" {
+		fmt.Fprintf(out, "Partial result: cannot tell the encoding of %s, so it was not searched; the user can name it in the `encoding` setting.\n", paths)
+	}
+	if paths := s.asciiOnly.String(); paths != "" && !isASCII(text) {
 		fmt.Fprintf(out, "Partial result: cannot tell the encoding of %s, so only ASCII can match there; the user can name it in the `encoding` setting.\n", paths)
+	}
+	if paths := s.guessed.String(); paths != "" && !isASCII(text) {
+		fmt.Fprintf(out, "The encoding of %s was guessed, so text there may be missed; the user can name it in the `encoding` setting.\n", paths)
 	}
 	s.gaps.write(out)
 	return nil
@@ -47,8 +53,9 @@ func (b *Bench) searchCode(ctx context.Context, raw json.RawMessage, out *excerp
 // search feeds the text of a project to codesearch.
 type search struct {
 	walker
-	start     entry
-	undecoded examples
+	start entry
+	// The files in which a match may be missed because of their encoding.
+	undecoded, asciiOnly, guessed examples
 }
 
 // walk is a codesearch.Walk. Running out of time is no error: it leaves a gap.
@@ -82,10 +89,15 @@ func (s *search) read(ctx context.Context, e entry, visit func(codesearch.Chunk)
 		visit(codesearch.Chunk{Path: e.shown, FirstLine: block.FirstLine, Text: block.Text})
 		return true
 	})
-	if _, binary := errors.AsType[*textfile.BinaryError](err); err != nil && !binary && !errors.Is(err, errMissing) && !s.expired(ctx) {
-		s.gaps.unreadable.add(e.shown)
-	}
-	if file.encoding.Basis == textfile.Unknown {
+	_, binary := errors.AsType[*textfile.BinaryError](err)
+	switch {
+	case errors.Is(err, textfile.ErrUndecodable):
 		s.undecoded.add(e.shown)
+	case err != nil && !binary && !errors.Is(err, errMissing) && !s.expired(ctx):
+		s.gaps.unreadable.add(e.shown)
+	case file.encoding.Basis == textfile.Unknown:
+		s.asciiOnly.add(e.shown)
+	case file.encoding.Basis == textfile.Guessed || file.encoding.Basis == textfile.DamagedUTF8:
+		s.guessed.add(e.shown)
 	}
 }

@@ -51,11 +51,18 @@ func TestEncodedFilesAreReadAndSearched(t *testing.T) {
 }
 
 func TestAnUnclearEncodingPointsToTheSetting(t *testing.T) {
-	h := project(t, files{"a.txt": "needle caf\xE9\n"})
-	for _, r := range []reply{h.read("a.txt"), h.search("needle"), h.search("café")} {
-		r.shows("cannot tell", "`encoding` setting")
+	for _, c := range []struct{ name, raw, query, note, setting, line string }{
+		{"no guess", "\x81\xFF\x90\xFF\x8D\n", "Ѓя", "cannot tell", "cp1251", "1: ЃяђяЌ"},
+		{"a wrong guess", "G\xB3\xF3wny model\n", "Główny", "guessed", "cp1250", "1: Główny model"},
+		{"UTF-16 without a mark", "i\x00d\x00\x3B\x4E\x9B\x52\n\x00", "id", "a.txt", "utf-16le", "1: id主力"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			h := project(t, files{"a.txt": c.raw})
+			h.read("a.txt").shows(c.note, "`encoding` setting")
+			h.search(c.query).shows(c.note, "`encoding` setting")
+			serve(t, Options{Root: h.root, Encoding: c.setting}).read("a.txt").shows(c.line, "read as")
+		})
 	}
-	serve(t, Options{Root: h.root, Encoding: "latin-1"}).read("a.txt").shows("1: needle café", "read as CP1252")
 }
 
 func TestABinaryGivesOnlyItsSizeAndType(t *testing.T) {

@@ -36,24 +36,11 @@ func ReadText(root *os.Root, name string, maxBytes int64) (string, error) {
 	if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, io.EOF) {
 		return "", Plain(err)
 	}
-	if raw = raw[:size]; !utf8.Valid(raw) || bytes.IndexByte(raw, 0) >= 0 {
-		if raw, err = decode(raw); err != nil {
-			return "", err
-		}
+	text := textfile.Decode(raw[:size])
+	if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
+		return "", errors.New("it is not text in a known encoding; save it as UTF-8")
 	}
-	return strings.ReplaceAll(strings.TrimPrefix(string(raw), "\ufeff"), "\r\n", "\n"), nil
-}
-
-func decode(raw []byte) ([]byte, error) {
-	var text []byte
-	scanner := textfile.NewScanner(textfile.Encoding{})
-	for scanner.Reset(bytes.NewReader(raw), int64(len(raw)), nil); scanner.Scan(); {
-		text = append(text, scanner.Block().Text...)
-	}
-	if scanner.Err() != nil || scanner.Encoding().Basis == textfile.Unknown {
-		return nil, errors.New("it is not text in a known encoding; save it as UTF-8")
-	}
-	return text, nil
+	return strings.ReplaceAll(string(text), "\r\n", "\n"), nil
 }
 
 // Plain takes the path out of a file error.

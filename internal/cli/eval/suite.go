@@ -17,6 +17,7 @@ import (
 	"spoor/internal/config"
 	"spoor/internal/evidence"
 	"spoor/internal/lib/nearest"
+	"spoor/internal/lib/textfile"
 )
 
 const maxSuiteBytes = 4 << 20
@@ -58,7 +59,7 @@ func Load(path string) (*Suite, error) {
 		return nil, config.Errorf("%s is over the limit of 4 MiB for a suite; split it", path)
 	}
 	var document, second yaml.Node
-	decoder := yaml.NewDecoder(bytes.NewReader(source))
+	decoder := yaml.NewDecoder(bytes.NewReader(textfile.Decode(source)))
 	if err = decoder.Decode(&document); errors.Is(err, io.EOF) {
 		return nil, config.Errorf("%s:1: the suite is empty; it needs a list under cases", path)
 	} else if err != nil {

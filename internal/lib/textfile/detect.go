@@ -2,74 +2,63 @@ package textfile
 
 import (
 	"bytes"
-	"io"
-	"iter"
+	"crypto/sha256"
+	"slices"
+	"sync"
 	"unicode/utf8"
+
+	"github.com/wlynxg/chardet"
 )
 
-// surveyLimit is how far past its first non-ASCII text a file is examined before it is read.
-// Bytes that turn out wrong beyond it are still replaced and reported.
-const surveyLimit = 1 << 20
+const (
+	// sampleSize bounds the work of a guess. chardet needs over 1,024 pairs of letters to be sure of an alphabet.
+	sampleSize = 4096
+	maxGuesses = 100_000
+)
 
-// detect chooses the encoding of text that has no byte-order mark and is not all ASCII.
-// It ranges over parts twice; they must not split characters.
-func detect(parts iter.Seq[[]byte], setting Encoding) Encoding {
-	if allValidUTF8(parts) {
-		return Encoding{Name: "UTF-8"}
+// guesses caches chardet's answers by the hash of the sample. A call takes over a millisecond, as it builds its
+// tables anew, and every search reads every file. Its detector cannot be reused: after Reset it misses Shift_JIS.
+var guesses = struct {
+	sync.Mutex
+	names map[[sha256.Size]byte]string
+}{names: map[[sha256.Size]byte]string{}}
+
+// guess returns the encoding that chardet names. One that we have no decoder for is Unknown.
+func guess(sample []byte) Encoding {
+	key := sha256.Sum256(sample)
+	guesses.Lock()
+	name, cached := guesses.names[key]
+	guesses.Unlock()
+	if !cached {
+		name = chardet.Detect(sample).Encoding
+		guesses.Lock()
+		if len(guesses.names) >= maxGuesses {
+			clear(guesses.names)
+		}
+		guesses.names[key] = name
+		guesses.Unlock()
 	}
-	var tally utf8Tally
-	var words sample
-	for part := range parts {
-		tally.add(part)
-		words.add(part)
+	found, _ := ParseSetting(name)
+	if found.codec == nil {
+		return Encoding{Basis: Unknown}
 	}
-	damaged := Encoding{Name: "UTF-8", Basis: DamagedUTF8}
-	if tally.mostlyValid() {
-		return damaged
-	}
-	usable := setting.Basis == Configured && !setting.wide()
-	if usable && words.decodesIn(setting.codec) {
-		return setting
-	}
-	if tally.partlyValid() {
-		return damaged
-	}
-	if guessed, ok := guess(words.words); ok {
-		return guessed
-	}
-	if usable {
-		return setting
-	}
-	return Encoding{Basis: Unknown}
+	found.Basis = Guessed
+	return found
 }
 
-func allValidUTF8(parts iter.Seq[[]byte]) bool {
-	for part := range parts {
-		if !utf8.Valid(part) {
-			return false
+// sampleOf returns the first lines that are not ASCII. The others read the same in every encoding.
+func sampleOf(text []byte) []byte {
+	const maxLead = 100 // or the ASCII start of a long line would fill the sample
+	var sample []byte
+	for line := range bytes.Lines(text) {
+		first := slices.IndexFunc(line, func(b byte) bool { return b >= utf8.RuneSelf })
+		if first < 0 {
+			continue
+		}
+		sample = append(sample, line[max(0, first-maxLead):]...)
+		if len(sample) >= sampleSize {
+			return sample[:sampleSize]
 		}
 	}
-	return true
-}
-
-// survey yields the file from offset on in parts that end between characters. A read error
-// only ends it early, since the scan that follows meets the same error and reports it.
-func survey(file io.ReaderAt, offset, size int64, buffer []byte) iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		for at := offset; at < min(size, offset+surveyLimit); {
-			n, err := file.ReadAt(buffer[:min(int64(len(buffer)), size-at)], at)
-			part := buffer[:n]
-			if err == nil && at+int64(n) < size {
-				if end := bytes.LastIndexAny(part, "\n\r "); end >= 0 {
-					part = part[:end+1]
-				} else {
-					part = part[:wholeRunes(part)]
-				}
-			}
-			if !yield(part) || err != nil {
-				return
-			}
-			at += int64(len(part))
-		}
-	}
+	return sample
 }

@@ -1,5 +1,8 @@
-// Package textfile turns files, as people save them, into numbered lines of UTF-8.
-// It says how it chose an encoding, so that nothing is misread silently.
+// Package textfile turns files, as people save them, into UTF-8.
+//
+// A [Scanner] reads a project's file as numbered lines. It chooses the [Encoding] by a byte-order mark, then valid
+// UTF-8, then the `encoding` setting, then a guess, and says which, so that nothing is misread silently.
+// [Decode] reads the files that users write for Spoor itself, and never guesses.
 package textfile
 
 import (
@@ -23,7 +26,7 @@ const (
 	ValidUTF8   Basis = iota // which includes ASCII
 	Marked                   // by a byte-order mark
 	Configured               // by the encoding setting
-	Guessed                  // from the content, with confidence
+	Guessed                  // from the content
 	DamagedUTF8              // UTF-8 with some bytes that are not
 	Unknown                  // only the ASCII parts are readable
 )
@@ -41,7 +44,7 @@ func (e Encoding) Note() string {
 	case Configured:
 		return "read as " + e.Name + ", by the `encoding` setting"
 	case Guessed:
-		return "not UTF-8; encoding guessed as " + e.Name
+		return "not UTF-8; encoding guessed as " + e.Name + "; if that is wrong, the user can name it in the `encoding` setting"
 	case DamagedUTF8:
 		return "some bytes are not valid UTF-8 and show as \uFFFD; if the file is in another encoding, the user can name it in the `encoding` setting"
 	case Unknown:
@@ -51,17 +54,10 @@ func (e Encoding) Note() string {
 	}
 }
 
-// CheckEncoding reports whether name can be the encoding setting. The empty name means no setting.
-func CheckEncoding(name string) error {
-	_, err := ParseSetting(name)
-	return err
-}
-
-// ParseSetting returns the encoding that a setting names. For "" and UTF-8, which is
-// always tried first, that is the zero Encoding.
+// ParseSetting returns the encoding that a setting names. For "" that is the zero Encoding.
 func ParseSetting(name string) (Encoding, error) {
 	key := settingKey(name)
-	if key == "" || key == "utf8" || key == "utf8sig" {
+	if key == "" {
 		return Encoding{}, nil
 	}
 	for _, known := range settings() {
@@ -75,15 +71,9 @@ func ParseSetting(name string) (Encoding, error) {
 	return Encoding{}, fmt.Errorf("unknown encoding %q: use a name such as big5, gbk, cp1251, koi8-r, shift_jis, euc-kr, latin-1 or utf-16le", name)
 }
 
-func settingKey(name string) string {
-	key := strings.Map(func(r rune) rune {
-		if r == '-' || r == '_' || r == ' ' {
-			return -1
-		}
-		return r
-	}, strings.ToLower(name))
-	return strings.Replace(key, "windows", "cp", 1)
-}
+var keySpelling = strings.NewReplacer("-", "", "_", "", " ", "", "windows", "cp")
+
+func settingKey(name string) string { return keySpelling.Replace(strings.ToLower(name)) }
 
 type setting struct {
 	spellings string // the first is the one shown
@@ -92,6 +82,7 @@ type setting struct {
 
 func settings() []setting {
 	return []setting{
+		{"UTF-8 utf-8-sig", unicode.UTF8},
 		{"Big5 cp950 big5-hkscs", traditionalchinese.Big5},
 		{"GBK gb2312 cp936 euc-cn", simplifiedchinese.GB18030},
 		{"GB18030", simplifiedchinese.GB18030},
@@ -119,7 +110,7 @@ func settings() []setting {
 		{"ISO-8859-15 latin-9", charmap.ISO8859_15},
 		{"MacRoman macintosh", charmap.Macintosh},
 		{"MacCyrillic", charmap.MacintoshCyrillic},
-		{utf16LE + " utf-16", unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)},
-		{utf16BE, unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)},
+		{utf16LE + " utf-16", littleEndian},
+		{utf16BE, bigEndian},
 	}
 }

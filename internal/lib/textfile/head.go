@@ -2,11 +2,12 @@ package textfile
 
 import (
 	"bytes"
-	"encoding/binary"
+	"errors"
 	"net/http"
+	"slices"
 	"strings"
-	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 )
@@ -19,6 +20,12 @@ const (
 	sniffSize = 8000
 )
 
+var (
+	littleEndian = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	bigEndian    = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	replacement  = []byte("\uFFFD")
+)
+
 // BinaryError says that a file is not text.
 type BinaryError struct {
 	Type string // a media type, such as image/png
@@ -26,7 +33,10 @@ type BinaryError struct {
 
 func (e *BinaryError) Error() string { return "binary file (" + e.Type + ")" }
 
-// sniff settles what the first bytes of a file can: a byte-order mark, which is skip bytes
+// ErrUndecodable says that a file may be text, but has NUL bytes that neither the setting nor a guess explains.
+var ErrUndecodable = errors.New("it has NUL bytes; if it is UTF-16 text, the user can name that in the `encoding` setting")
+
+// sniff decides what the first bytes of a file can: a byte-order mark, which is skip bytes
 // long, UTF-16 without one, or that it is binary. Otherwise it returns the zero Encoding.
 func sniff(head []byte, setting Encoding) (found Encoding, skip int, err error) {
 	if found, skip = byteOrderMark(head); skip > 0 {
@@ -34,19 +44,15 @@ func sniff(head []byte, setting Encoding) (found Encoding, skip int, err error) 
 	}
 	head = head[:min(len(head), sniffSize)]
 	hasNUL := bytes.IndexByte(head, 0) >= 0
-	if setting.wide() && (hasNUL || !validUTF8Prefix(head)) {
-		if units := countUnits(head, byteOrder(setting.Name)); units.impossible == 0 {
-			return setting, 0, nil
+	switch {
+	case setting.wide() && (hasNUL || !validUTF8Prefix(head)) && isUTF16Text(head, setting.codec):
+		return setting, 0, nil
+	case hasNUL && (isUTF16Text(head, littleEndian) || isUTF16Text(head, bigEndian)):
+		if found = guess(head); found.wide() {
+			return found, 0, nil
 		}
-	}
-	if hasNUL {
-		if name := guessUTF16(head); name != "" {
-			found, err = ParseSetting(name)
-			found.Basis = Guessed
-			return found, 0, err
-		}
-	}
-	if hasNUL || bytes.HasPrefix(head, []byte("%PDF-")) || !validUTF8Prefix(head) && manyControls(head) {
+		return Encoding{}, 0, ErrUndecodable
+	case hasNUL || bytes.HasPrefix(head, []byte("%PDF-")) || !validUTF8Prefix(head) && manyControls(head):
 		return Encoding{}, 0, &BinaryError{Type: mediaType(head)}
 	}
 	return Encoding{}, 0, nil
@@ -64,63 +70,21 @@ func byteOrderMark(head []byte) (Encoding, int) {
 	case starts("\x00\x00\xFE\xFF"):
 		return Encoding{"UTF-32BE", Marked, utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)}, 4
 	case starts("\xFF\xFE"):
-		return Encoding{utf16LE, Marked, unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)}, 2
+		return Encoding{utf16LE, Marked, littleEndian}, 2
 	case starts("\xFE\xFF"):
-		return Encoding{utf16BE, Marked, unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)}, 2
+		return Encoding{utf16BE, Marked, bigEndian}, 2
 	}
 	return Encoding{}, 0
 }
 
-// guessUTF16 names the byte order in which head is text, if only one clearly is.
-func guessUTF16(head []byte) string {
-	if len(head)%2 != 0 {
-		return ""
+// isUTF16Text tells UTF-16 from a binary file: it decodes, and has no control characters.
+func isUTF16Text(head []byte, codec encoding.Encoding) bool {
+	if bytes.Contains(head, []byte{0, 0, 0}) { // most binaries have this, and need no decoding
+		return false
 	}
-	little, big := countUnits(head, binary.LittleEndian), countUnits(head, binary.BigEndian)
-	switch {
-	case little.isText() && little.ascii > 2*big.ascii:
-		return utf16LE
-	case big.isText() && big.ascii > 2*little.ascii:
-		return utf16BE
-	}
-	return ""
-}
-
-func byteOrder(name string) binary.ByteOrder {
-	if name == utf16BE {
-		return binary.BigEndian
-	}
-	return binary.LittleEndian
-}
-
-// units sorts the 16-bit units of what may be UTF-16.
-type units struct{ all, ascii, newlines, impossible int }
-
-// isText asks for mostly ASCII or for line ends, because NUL-separated ASCII words
-// also decode without fault, as Chinese.
-func (u units) isText() bool {
-	return u.impossible == 0 && u.all >= 2 && (u.ascii*2 > u.all || u.newlines > 0 && u.newlines*1000 > u.all)
-}
-
-func countUnits(head []byte, order binary.ByteOrder) units {
-	var count units
-	afterHighSurrogate := false
-	for ; len(head) >= 2 && count.impossible == 0; head = head[2:] {
-		unit := order.Uint16(head)
-		count.all++
-		lowSurrogate := unit&0xFC00 == 0xDC00
-		switch {
-		case lowSurrogate != afterHighSurrogate, unit >= 0xFFFE, unit < 0xA0 && (unit >= 0x7F || isControl(byte(unit))):
-			count.impossible++
-		case unit == '\n' || unit == '\r':
-			count.newlines++
-			count.ascii++
-		case unit < utf8.RuneSelf:
-			count.ascii++
-		}
-		afterHighSurrogate = unit&0xFC00 == 0xD800
-	}
-	return count
+	text, _ := codec.NewDecoder().Bytes(head)
+	text = bytes.TrimSuffix(text, replacement) // head may end inside a character
+	return !bytes.Contains(text, replacement) && !slices.ContainsFunc(text, isControl)
 }
 
 // isControl is true of the control characters that text does not use.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"iter"
-	"slices"
 	"unicode/utf8"
 
 	"golang.org/x/text/transform"
@@ -52,17 +51,15 @@ var newline = []byte{'\n'}
 
 // Scanner reads a file block by block in fixed memory. Reset lets it serve many files.
 type Scanner struct {
-	setting        Encoding
-	buffer, lookup []byte
+	setting Encoding
+	buffer  []byte
 	pass
 }
 
 // pass is the state of reading one file.
 type pass struct {
-	file   *io.SectionReader
 	source io.Reader // the file, decoded once its encoding is settled
 	unread []byte    // the part of the buffer that no block has used up
-	offset int64     // of unread in the file, until the encoding is settled
 
 	encoding Encoding
 	settled  bool // ASCII reads the same in every encoding, so the choice waits for other bytes
@@ -85,10 +82,9 @@ func NewScanner(setting Encoding) *Scanner {
 // Reset starts on the first size bytes of file. If raw is not nil, it gets the very bytes
 // that the blocks are made from.
 func (s *Scanner) Reset(file io.ReaderAt, size int64, raw io.Writer) {
-	s.pass = pass{file: io.NewSectionReader(file, 0, size), encoding: Encoding{Name: "UTF-8"}}
-	s.source = s.file
+	s.pass = pass{source: io.NewSectionReader(file, 0, size), encoding: Encoding{Name: "UTF-8"}}
 	if raw != nil {
-		s.source = io.TeeReader(s.file, raw)
+		s.source = io.TeeReader(s.source, raw)
 	}
 }
 
@@ -98,7 +94,7 @@ func (s *Scanner) Block() Block { return s.block }
 // Encoding is how the blocks so far were read.
 func (s *Scanner) Encoding() Encoding { return s.encoding }
 
-// Err is why Scan stopped before the end: a read error or a *BinaryError.
+// Err is why Scan stopped before the end: a read error, a *BinaryError or ErrUndecodable.
 func (s *Scanner) Err() error { return s.err }
 
 // Scan reads the next block and reports whether there is one.
@@ -108,9 +104,8 @@ func (s *Scanner) Scan() bool {
 		s.start()
 	}
 	s.fill(BlockSize)
-	if s.err == nil && !s.settled && !isASCII(s.unread) {
-		s.settle(detect(s.ahead(), s.setting))
-		s.fill(BlockSize)
+	if s.err == nil && !s.settled {
+		s.detect()
 	}
 	if s.err != nil || len(s.unread) == 0 {
 		return false
@@ -160,15 +155,20 @@ func (s *Scanner) fill(want int) {
 	}
 }
 
-// ahead yields the unread part of the file without using it up.
-func (s *Scanner) ahead() iter.Seq[[]byte] {
-	if s.drained {
-		return slices.Values([][]byte{s.unread})
+// detect settles the encoding of a file without a byte-order mark, if the next block is not all ASCII.
+func (s *Scanner) detect() {
+	end, _ := s.blockEnd()
+	switch text := s.unread[:end]; {
+	case isASCII(text):
+		return
+	case utf8.Valid(text):
+		s.settle(Encoding{Name: "UTF-8"})
+	case s.setting.Basis == Configured && !s.setting.wide():
+		s.settle(s.setting)
+	default:
+		s.settle(guess(sampleOf(s.unread)))
 	}
-	if s.lookup == nil {
-		s.lookup = make([]byte, 64<<10)
-	}
-	return survey(s.file, s.offset, s.file.Size(), s.lookup)
+	s.fill(BlockSize)
 }
 
 // settle fixes the encoding, and sends the unread bytes through its decoder again.
@@ -199,25 +199,32 @@ func (s *Scanner) replaceLoneCR() {
 	}
 }
 
+// blockEnd returns where the next block ends in the unread bytes, and whether that is inside a line.
+func (s *Scanner) blockEnd() (end int, inLine bool) {
+	switch {
+	case s.inLine:
+		end = bytes.IndexByte(s.unread, '\n') + 1
+	case !s.drained:
+		end = bytes.LastIndexByte(s.unread, '\n') + 1
+	}
+	switch {
+	case end > 0:
+		return end, false
+	case s.drained:
+		return len(s.unread), false
+	}
+	return wholeRunes(s.unread), true
+}
+
 // cut takes the next block from the unread bytes.
 func (s *Scanner) cut() []byte {
 	text := s.unread
-	var end int
-	switch {
-	case s.inLine:
-		end = bytes.IndexByte(text, '\n') + 1
-	case !s.drained:
-		end = bytes.LastIndexByte(text, '\n') + 1
-	}
-	if end == 0 && s.drained {
-		end = len(text)
-	}
+	end, inLine := s.blockEnd()
 	used := end
-	if s.inLine = end == 0; s.inLine {
-		end, used = wholeRunes(text), wholeRunes(text[:len(text)-pieceOverlap])
+	if inLine {
+		used = wholeRunes(text[:len(text)-pieceOverlap])
 	}
-	s.unread = text[used:]
-	s.offset += int64(used)
+	s.unread, s.inLine = text[used:], inLine
 	return text[:end]
 }
 
@@ -238,5 +245,5 @@ func (s *Scanner) repair(text []byte) []byte {
 	default:
 		s.encoding.Basis = DamagedUTF8
 	}
-	return bytes.ToValidUTF8(text, []byte("\uFFFD"))
+	return bytes.ToValidUTF8(text, replacement)
 }

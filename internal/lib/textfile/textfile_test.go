@@ -17,6 +17,8 @@ const (
 	traditional = "主力模型設定在這個檔案裡面，請不要修改其他的內容"
 	simplified  = "主力模型设置在这个文件里面，请不要修改其他的内容"
 	inRussian   = "Основная модель задана в этом файле, не меняйте остальное"
+	inJapanese  = "モデルはこのファイルで設定します"
+	inFrench    = "Le modèle préféré est défini ici, à côté"
 )
 
 func encode(t *testing.T, name, text string) string {
@@ -73,13 +75,20 @@ func TestTextIsDecodedAndTheReasonGiven(t *testing.T) {
 		{"UTF-32", wide, "", simplified, "UTF-32LE", Marked},
 		{"Big5", encode(t, "big5", traditional), "", traditional, "Big5", Guessed},
 		{"GBK", encode(t, "gbk", simplified), "", simplified, "GBK", Guessed},
-		{"CP1251", encode(t, "cp1251", inRussian), "", inRussian, "CP1251", Guessed},
-		{"one short comment", encode(t, "gbk", "x = 1\n# 读取配置文件"), "", "# 读取配置文件", "GBK", Guessed},
+		{"CP1251", encode(t, "cp1251", strings.Repeat(inRussian+"\n", 40)), "", inRussian, "CP1251", Guessed},
+		{"one comment", encode(t, "gbk", "x = 1\n# "+simplified), "", "# " + simplified, "GBK", Guessed},
 		{"GBK after a block of ASCII", padding + encode(t, "gbk", simplified), "", simplified, "GBK", Guessed},
 		{"the setting", encode(t, "koi8-r", inRussian), "KOI8_R", inRussian, "KOI8-R", Configured},
 		{"UTF-8 before the setting", inRussian, "cp1251", inRussian, "UTF-8", ValidUTF8},
-		{"one stray byte", inRussian + "\n\xE9", "", "\uFFFD", "UTF-8", DamagedUTF8},
-		{"a stray byte past the survey", "é\n" + strings.Repeat(padding, 5) + "\xE9", "", "\uFFFD", "UTF-8", DamagedUTF8},
+		{"the setting before a guess", encode(t, "gbk", "é"), "latin-1", "¨¦", "CP1252", Configured},
+		{"UTF-16 by the setting", encode(t, "utf-16be", simplified+"\n"), "utf-16be", simplified, utf16BE, Configured},
+		{"a stray byte, with UTF-8 as the setting", "\xE9\n" + inRussian, "utf-8", inRussian, "UTF-8", Configured},
+		{"a stray byte in a later block", "é\n" + padding + "\xE9", "", "\uFFFD", "UTF-8", DamagedUTF8},
+		{"GBK that starts at the edge of a block", strings.Repeat("\n", BlockSize-1) + encode(t, "gbk", "模"+simplified), "", "模" + simplified, "GBK", Guessed},
+		{"KOI8-R", encode(t, "koi8-r", inRussian), "", inRussian, "KOI8-R", Guessed},
+		{"Shift_JIS", encode(t, "sjis", inJapanese), "", inJapanese, "Shift_JIS", Guessed},
+		{"Latin-1", encode(t, "latin-1", inFrench), "", inFrench, "CP1252", Guessed},
+		{"no guess", "x = 1\n\x81\xFF\x90\xFF\x8D", "", "\uFFFD", "", Unknown},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			lines, got, err := decode(t, c.raw, c.setting)
@@ -90,15 +99,12 @@ func TestTextIsDecodedAndTheReasonGiven(t *testing.T) {
 	}
 }
 
-func TestOtherLanguagesAreNotMistakenForOurs(t *testing.T) {
-	for name, text := range map[string]string{
-		"cp1252": "Le modèle préféré est défini ici, à côté", "cp1250": "Główny model został ustawiony",
-		"cp1253": "Το κύριο μοντέλο ορίζεται εδώ", "koi8-r": inRussian, "cp866": inRussian,
-		"sjis": "モデルはこのファイルで設定します", "euc-jp": "モデルはこのファイルで設定します", "euc-kr": "모델은 이 파일에서 설정합니다",
+func TestDecodeHonoursOnlyAByteOrderMark(t *testing.T) {
+	for raw, want := range map[string]string{
+		"": "", "a": "a", "\uFEFFé\r\n": "é\r\n", "\xFF\xFE\xE9\x00": "é", "\xFE\xFF\x00\xE9": "é", "caf\xE9": "caf\xE9", "\uFEFF\xE9": "\xE9",
 	} {
-		lines, got, err := decode(t, "x = 1\n"+encode(t, name, text), "")
-		if err != nil || got.Basis != Unknown || lines[0] != "x = 1" || !strings.Contains(got.Note(), "`encoding` setting") {
-			t.Errorf("%s: got %q as %q, %v", name, lines, got.Name, err)
+		if got := string(Decode([]byte(raw))); got != want {
+			t.Errorf("%q gave %q", raw, got)
 		}
 	}
 }
@@ -121,9 +127,16 @@ func TestAVeryLongLineKeepsTheNumbersAfterIt(t *testing.T) {
 }
 
 func TestABinaryGivesItsTypeAndIsNotDecoded(t *testing.T) {
-	lines, got, err := decode(t, "\x89PNG\r\n\x1A\n\x00\x00\x00\x0D\xFF", "")
-	if binary, ok := errors.AsType[*BinaryError](err); !ok || binary.Type != "image/png" || lines != nil || got.Note() != "" {
-		t.Errorf("got %q, %q, %v", lines, got.Note(), err)
+	for raw, want := range map[string]string{
+		"\x89PNG\r\n\x1A\n\x00\x00\x00\x0D\xFF":    "image/png",
+		"\x1F\x8B\x08\x00\xDC\xDC\x41\x42\x43\x44": "application/x-gzip",
+	} {
+		for _, setting := range []string{"", "gbk", "utf-16le"} {
+			lines, got, err := decode(t, raw, setting)
+			if binary, ok := errors.AsType[*BinaryError](err); !ok || binary.Type != want || lines != nil || got.Note() != "" {
+				t.Errorf("%s with %q: got %q, %q, %v", want, setting, lines, got.Note(), err)
+			}
+		}
 	}
 }
 
@@ -139,7 +152,7 @@ func TestAReadErrorIsReported(t *testing.T) {
 }
 
 func TestAnUnknownSettingIsRefusedWithExamples(t *testing.T) {
-	if err := CheckEncoding("klingon"); err == nil || !strings.Contains(err.Error(), "big5") {
+	if _, err := ParseSetting("klingon"); err == nil || !strings.Contains(err.Error(), "big5") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -37,36 +37,3 @@ func wholeRunes(data []byte) int {
 }
 
 func validUTF8Prefix(data []byte) bool { return utf8.Valid(data[:wholeRunes(data)]) }
-
-// utf8Tally measures how much of a file that is not valid UTF-8 still looks like it.
-type utf8Tally struct {
-	valid, invalid int // characters outside ASCII, and stray bytes
-	streak         int // valid characters since the last stray byte
-	longestStreak  int
-}
-
-func (t *utf8Tally) add(data []byte) {
-	for len(data) > 0 {
-		if data[0] < utf8.RuneSelf {
-			data = data[1:]
-			continue
-		}
-		r, size := utf8.DecodeRune(data)
-		data = data[size:]
-		switch {
-		case size > 1:
-			t.valid++
-			t.streak++
-			t.longestStreak = max(t.longestStreak, t.streak)
-		case r == utf8.RuneError:
-			t.invalid++
-			t.streak = 0
-		}
-	}
-}
-
-// mostlyValid does not happen by chance: legacy text has far more stray bytes than valid characters.
-func (t *utf8Tally) mostlyValid() bool { return t.valid >= 4*t.invalid }
-
-// partlyValid is true when some stretch must be UTF-8, which any other reading would garble.
-func (t *utf8Tally) partlyValid() bool { return t.longestStreak >= 12 }
