@@ -3,6 +3,8 @@ package codesearch
 import (
 	"context"
 	"sync"
+
+	"spoor/internal/lib/nearest"
 )
 
 const (
@@ -18,8 +20,8 @@ func nearestName(ctx context.Context, walk Walk, word string) (string, error) {
 	}
 	allowed := 1 + min(len(want)/10, 1)
 	var (
-		mu      sync.Mutex
-		nearest rank // the path holds the name
+		mu   sync.Mutex
+		best rank // the path holds the name
 	)
 	err := walk(ctx, func(chunk Chunk) {
 		weight := fileOf(chunk).weight
@@ -29,14 +31,14 @@ func nearestName(ctx context.Context, walk Walk, word string) (string, error) {
 			if distance := typoDistance(name, want, allowed); distance > 0 && distance <= allowed {
 				found := rank{score: float64(allowed-distance) + weight, path: string(name)}
 				mu.Lock()
-				if found.compare(nearest) < 0 {
-					nearest = found
+				if found.compare(best) < 0 {
+					best = found
 				}
 				mu.Unlock()
 			}
 		}
 	})
-	return nearest.path, err
+	return best.path, err
 }
 
 // typoDistance counts the edits, a swap being one, between name, squashed, and want. Beyond allowed it is not exact.
@@ -52,25 +54,8 @@ func typoDistance(name []byte, want string, allowed int) int {
 		}
 	}
 	// Typos rarely hit the first letter, while different words often differ only there.
-	if len(have) == 0 || have[0] != want[0] {
+	if len(have) == 0 || have[0] != want[0] || max(len(have)-len(want), len(want)-len(have)) > allowed {
 		return allowed + 1
 	}
-	return edits(have, want, allowed)
-}
-
-func edits(have []byte, want string, allowed int) int {
-	for len(have) > 0 && len(want) > 0 && have[0] == want[0] {
-		have, want = have[1:], want[1:]
-	}
-	switch {
-	case len(have) == 0 || len(want) == 0:
-		return len(have) + len(want)
-	case allowed == 0 || max(len(have)-len(want), len(want)-len(have)) > allowed:
-		return allowed + 1
-	}
-	least := min(edits(have[1:], want, allowed-1), edits(have, want[1:], allowed-1), edits(have[1:], want[1:], allowed-1))
-	if len(have) > 1 && len(want) > 1 && have[0] == want[1] && have[1] == want[0] {
-		least = min(least, edits(have[2:], want[2:], allowed-1))
-	}
-	return least + 1
+	return nearest.Distance(have, []byte(want))
 }

@@ -8,7 +8,7 @@ func Name(name string, candidates []string) string {
 	wanted := fold(name)
 	best, bestDistance := "", max(len(wanted)/3, 1)+1
 	for _, candidate := range candidates {
-		if d := distance(wanted, fold(candidate)); d < bestDistance {
+		if d := Distance(wanted, fold(candidate)); d < bestDistance {
 			best, bestDistance = candidate, d
 		}
 	}
@@ -19,8 +19,9 @@ func fold(name string) []rune {
 	return []rune(strings.NewReplacer("_", "", "-", "").Replace(strings.ToLower(name)))
 }
 
-// distance counts insertions, deletions, substitutions and swaps of neighbours.
-func distance(a, b []rune) int {
+// Distance counts insertions, deletions, substitutions and swaps of neighbours. A swap is the commonest typo, and
+// Levenshtein libraries count it as two edits. If a is over twice as long as b, the result is only an upper bound.
+func Distance[T byte | rune](a, b []T) int {
 	if len(a) > 2*len(b)+2 {
 		return len(a)
 	}
