@@ -55,7 +55,7 @@ func (a *app) verifyCommand() *cobra.Command {
 					return misuse(cmd, "--root: %v", err)
 				}
 				defer bench.Close()
-				options.Hidden = hiddenBy(bench)
+				options.Version = bench.Version
 			}
 			return a.verify(cmd.Context(), args[0], options)
 		},
@@ -65,17 +65,6 @@ func (a *app) verifyCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&printKey, "print-key", false, "print the public key that your own exports are signed with")
 	a.jsonFlag(cmd)
 	return cmd
-}
-
-// hiddenBy tells the files that devbench gives no version of. It reads each once.
-func hiddenBy(bench *devbench.Bench) func(name string) bool {
-	hidden := map[string]bool{}
-	return func(name string) bool {
-		if _, known := hidden[name]; !known {
-			hidden[name] = bench.Version(name) == ""
-		}
-		return hidden[name]
-	}
 }
 
 func publicKey(keyOrFile string) (ed25519.PublicKey, error) {

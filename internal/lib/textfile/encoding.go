@@ -63,12 +63,20 @@ func ParseSetting(name string) (Encoding, error) {
 	for _, known := range settings() {
 		for spelling := range strings.FieldsSeq(known.spellings) {
 			if settingKey(spelling) == key {
-				official, _, _ := strings.Cut(known.spellings, " ")
-				return Encoding{Name: official, Basis: Configured, codec: known.codec}, nil
+				return known.encoding(), nil
 			}
 		}
 	}
 	return Encoding{}, fmt.Errorf("unknown encoding %q: use a name such as big5, gbk, cp1251, koi8-r, shift_jis, euc-kr, latin-1 or utf-16le", name)
+}
+
+// Settings returns every encoding that the setting can name.
+func Settings() []Encoding {
+	var all []Encoding
+	for _, known := range settings() {
+		all = append(all, known.encoding())
+	}
+	return all
 }
 
 var keySpelling = strings.NewReplacer("-", "", "_", "", " ", "", "windows", "cp")
@@ -78,6 +86,11 @@ func settingKey(name string) string { return keySpelling.Replace(strings.ToLower
 type setting struct {
 	spellings string // the first is the one shown
 	codec     encoding.Encoding
+}
+
+func (s setting) encoding() Encoding {
+	name, _, _ := strings.Cut(s.spellings, " ")
+	return Encoding{Name: name, Basis: Configured, codec: s.codec}
 }
 
 func settings() []setting {

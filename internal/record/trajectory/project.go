@@ -3,7 +3,6 @@ package trajectory
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -47,17 +46,23 @@ type Change struct {
 	Now    string `json:"now,omitempty"`
 }
 
+// project compares citations with the files under Options.Root.
 type project struct {
 	Files
-	root    *os.Root
-	hidden  func(name string) bool
-	scanner *textfile.Scanner
-	// began is the session's root, on the machine that ran it.
-	began string
+	options  Options
+	scanner  *textfile.Scanner
+	versions map[string]string
+	// sessionRoot is the session's root, on the machine that ran it.
+	sessionRoot string
 }
 
 func newProject(options Options) *project {
-	return &project{Files: Files{Changes: []Change{}}, root: options.Root, hidden: options.Hidden, scanner: textfile.NewScanner(textfile.Encoding{})}
+	return &project{
+		Files:    Files{Changes: []Change{}},
+		options:  options,
+		scanner:  textfile.NewScanner(textfile.Encoding{}),
+		versions: map[string]string{},
+	}
 }
 
 func (p *project) compare(turn int, citations []evidence.Citation, events session.Events) {
@@ -66,38 +71,66 @@ func (p *project) compare(turn int, citations []evidence.Citation, events sessio
 			continue
 		}
 		p.Citations++
-		if change := p.change(citation, events); change.Status != "" {
-			if p.Differing++; len(p.Changes) < maxChangesListed {
-				change.Turn, change.Path, change.Was, change.Now = turn, brief(citation.Path), brief(change.Was), brief(change.Now)
-				p.Changes = append(p.Changes, change)
-			}
+		change := p.change(citation, events)
+		if change.Status == "" {
+			continue
+		}
+		p.Differing++
+		if len(p.Changes) < maxChangesListed {
+			change.Turn, change.Path, change.Was, change.Now = turn, brief(citation.Path), brief(change.Was), brief(change.Now)
+			p.Changes = append(p.Changes, change)
 		}
 	}
 }
 
-// origin returns the root that a citation's path starts from, and all that its call showed, if the session has that.
-func origin(citation evidence.Citation, events session.Events) (root, observation string) {
+// origin returns a citation's file as its call saw it, and all that the call showed, if the session has that.
+func origin(citation evidence.Citation, events session.Events) (file event.FileVersion, observation string) {
 	for _, e := range slices.Backward(events) {
 		switch data := e.Data.(type) {
 		case *event.ToolResult:
-			if data.ID == citation.Call && data.Source != nil {
-				return data.Source.Root, data.Observation
+			if data.ID != citation.Call || data.Source == nil {
+				continue
 			}
+			file.Root = data.Source.Root
+			for _, shown := range data.Source.Files {
+				if shown.Path == citation.Path {
+					file.Version = shown.Version
+				}
+			}
+			return file, data.Observation
 		case *event.ChildReported:
 			for _, lines := range data.Lines {
-				if data.Session+"#"+lines.Call == citation.Call {
-					return lines.Root, ""
+				if data.Session+"#"+lines.Call == citation.Call && lines.Path == citation.Path {
+					return lines.FileVersion, ""
 				}
 			}
 		}
 	}
-	return "", ""
+	return file, ""
 }
 
+// change returns the first line of a citation that differs, or the zero Change.
 func (p *project) change(citation evidence.Citation, events session.Events) Change {
-	root, observation := origin(citation, events)
+	seen, observation := origin(citation, events)
+	name := p.locate(seen.Root, citation.Path)
+	change := p.changeWith(p.scanner, name, citation, observation)
+	if change.Status != LineChanged || seen.Version == "" || seen.Version != p.version(name) {
+		return change
+	}
+	// The bytes are the same, so the turn read them in another encoding, which the record does not name.
+	// The lines must still hold in one: a bundle could pair a true version with false lines.
+	citation.Text = strings.ReplaceAll(citation.Text, "\uFFFD", redact.Mark) // what the turn could not decode
+	for _, setting := range textfile.Settings() {
+		if p.changeWith(textfile.NewScanner(setting), name, citation, observation).Status == "" {
+			return Change{}
+		}
+	}
+	return change
+}
+
+func (p *project) changeWith(scanner *textfile.Scanner, name string, citation evidence.Citation, observation string) Change {
 	cited := strings.Split(citation.Text, "\n")
-	lines, err := p.read(p.locate(root, citation.Path), citation.Start, len(cited))
+	lines, err := p.read(scanner, name, citation.Start, len(cited))
 	for i, was := range cited {
 		change := Change{Line: citation.Start + i, Was: strings.Clone(was)}
 		switch {
@@ -117,6 +150,14 @@ func (p *project) change(citation evidence.Citation, events session.Events) Chan
 	return Change{}
 }
 
+// version hashes each file only once.
+func (p *project) version(name string) string {
+	if _, known := p.versions[name]; !known {
+		p.versions[name] = p.options.Version(filepath.Clean(name))
+	}
+	return p.versions[name]
+}
+
 // locate returns a cited file's path in the project, for a server whose root was a folder of it.
 // A file of any other root keeps its absolute path, which the project's root refuses.
 func (p *project) locate(serverRoot, file string) string {
@@ -124,29 +165,30 @@ func (p *project) locate(serverRoot, file string) string {
 	if serverRoot != "" {
 		file = path.Join(slashed(serverRoot), file)
 	}
-	return filepath.FromSlash(strings.TrimPrefix(file, slashed(p.began)))
+	return filepath.FromSlash(strings.TrimPrefix(file, slashed(p.sessionRoot)))
 }
 
 // read returns at most count lines from the line first on.
-func (p *project) read(name string, first, count int) ([]string, error) {
-	info, err := p.root.Stat(name)
+func (p *project) read(scanner *textfile.Scanner, name string, first, count int) ([]string, error) {
+	info, err := p.options.Root.Stat(name)
 	if err != nil {
 		return nil, err
 	}
 	if !info.Mode().IsRegular() {
 		return nil, errNotRegular
 	}
-	if p.hidden != nil && p.hidden(filepath.Clean(name)) {
+	if p.version(name) == "" {
 		return nil, fs.ErrPermission
 	}
-	file, err := p.root.Open(name)
+	file, err := p.options.Root.Open(name)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
 	var lines []string
-	for p.scanner.Reset(file, info.Size(), nil); len(lines) < count && p.scanner.Scan(); {
-		if block := p.scanner.Block(); !block.Resumes && block.LastLine() >= first {
+	scanner.Reset(file, info.Size(), nil)
+	for len(lines) < count && scanner.Scan() {
+		if block := scanner.Block(); !block.Resumes && block.LastLine() >= first {
 			for number, text := range block.Lines() {
 				if number >= first && len(lines) < count {
 					lines = append(lines, string(text))
@@ -154,7 +196,7 @@ func (p *project) read(name string, first, count int) ([]string, error) {
 			}
 		}
 	}
-	return lines, p.scanner.Err()
+	return lines, scanner.Err()
 }
 
 // stillHolds compares a line with what was shown of it, which may have been unindented, clipped or redacted.

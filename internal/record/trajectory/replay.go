@@ -88,7 +88,7 @@ func (r *replay) follow(l line, data event.Data) error {
 			return errors.New("the manifest names another session")
 		}
 		if r.project != nil {
-			r.project.began = data.Root
+			r.project.sessionRoot = data.Root
 		}
 	case *event.TurnStarted:
 		return r.beginTurn(l.Seq, data)

@@ -52,8 +52,9 @@ type Options struct {
 	Signer ed25519.PublicKey
 	// Root is a project whose files are compared with the cited lines.
 	Root *os.Root
-	// Hidden tells the files of Root that are not to be read. A stranger's bundle can cite any, such as .env.
-	Hidden func(name string) bool
+	// Version returns the version that devbench gives a file of Root now. A file that has none is not read, since
+	// a bundle from a stranger can cite any file, such as .env.
+	Version func(name string) string
 }
 
 // Report is what a check found. With a Fault it holds nothing else, since nothing else can be trusted.

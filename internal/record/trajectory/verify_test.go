@@ -181,11 +181,36 @@ func TestCitedLinesAreComparedWithTheProject(t *testing.T) {
 		}
 		root, err := os.OpenRoot(project)
 		check(t, err)
-		report := verified(t, dir, Options{Root: root})
+		report := verified(t, dir, Options{Root: root, Version: versionIs("v2")})
 		check(t, root.Close())
 		got := append(report.Files.Changes, Change{})[0]
 		if !report.OK || report.Files.Citations != 1 || (Change{Line: got.Line, Status: got.Status, Now: got.Now}) != c.want {
 			t.Errorf("%s: %+v", c.name, report.Files)
+		}
+	}
+}
+
+func versionIs(version string) func(string) string { return func(string) string { return version } }
+
+func TestAFileIsComparedInTheEncodingThatTheTurnRead(t *testing.T) {
+	const koi8 = "NAME = \"\xC4\xC1\"\n"
+	for _, c := range []struct{ name, shown, file, version, want string }{
+		{"untouched", `NAME = "да"`, koi8, "v1", ""},
+		{"untouched, and not decoded by the turn", "NAME = \"\uFFFD\"", koi8, "v1", ""},
+		{"changed to what is the old text in ISO-8859-15", `NAME = "5 €"`, "NAME = \"5 \xA4\"\n", "v2", LineChanged},
+		{"changed where the turn could not decode", "NAME = \"\uFFFD\"", "NAME = \"no\"\n", "v2", LineChanged},
+		{"a true version with a false line", `NAME = "нет"`, koi8, "v1", LineChanged},
+		{"hidden", `NAME = "да"`, koi8, "", LineUnreadable},
+	} {
+		dir := export(t, newRecord().ask("Where?").read("a.py", c.shown).answer("See a.py:1: `NAME =`.").stored())
+		project := t.TempDir()
+		writeFile(t, c.file, project, "a.py")
+		root, err := os.OpenRoot(project)
+		check(t, err)
+		files := verified(t, dir, Options{Root: root, Version: versionIs(c.version)}).Files
+		check(t, root.Close())
+		if got := append(files.Changes, Change{})[0]; files.Citations != 1 || got.Status != c.want {
+			t.Errorf("%s: %+v", c.name, files)
 		}
 	}
 }
@@ -237,7 +262,7 @@ func FuzzVerify(f *testing.F) {
 		if c.writeAll(&events, sessionOf(stored).Events) != nil {
 			return
 		}
-		r := newReplay(c.Manifest, Options{Root: root}, currentRules)
+		r := newReplay(c.Manifest, Options{Root: root, Version: versionIs("v2")}, currentRules)
 		err := walkChain(t.Context(), strings.NewReader(events.String()), c.Manifest, r.add)
 		if fault, ok := errors.AsType[*Fault](err); ok && fault.Code == FaultChain {
 			t.Fatalf("an export broke its own chain: %v", fault)
