@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -13,7 +12,6 @@ import (
 	"net/netip"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"time"
 
@@ -24,7 +22,6 @@ import (
 	"spoor/internal/gateway"
 	"spoor/internal/gateway/client"
 	"spoor/internal/gateway/viewer"
-	"spoor/internal/lib/wholefile"
 	"spoor/internal/record"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
@@ -164,30 +161,5 @@ func (a *app) browse(link string) {
 
 // exportHTML writes a session into dir as one page. It replaces an earlier page of Spoor's there, and nothing else.
 func exportHTML(dir, key string, events iter.Seq2[event.Event, error]) (files []string, err error) {
-	path := filepath.Join(dir, pageFile)
-	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
-		return nil, fmt.Errorf("%s %w", dir, trajectory.ErrOccupied)
-	}
-	if info, err := os.Lstat(path); err == nil && (!info.Mode().IsRegular() || !isOurPage(path)) {
-		return nil, fmt.Errorf("%s %w", path, trajectory.ErrOccupied)
-	}
-	if err := writePage(path, key, events); err != nil {
-		return nil, fmt.Errorf("cannot export to %s: %w", dir, err)
-	}
-	return []string{pageFile}, nil
-}
-
-func isOurPage(path string) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	head, _ := io.ReadAll(io.LimitReader(file, 200)) // a file that cannot be read is not taken for ours
-	return bytes.Contains(head, []byte(viewer.Mark))
-}
-
-// writePage names the file only once it is whole.
-func writePage(path, key string, events iter.Seq2[event.Event, error]) error {
-	return wholefile.Write(path, 0o600, func(w io.Writer) error { return viewer.WritePage(w, key, events) })
+	return trajectory.WriteFile(dir, pageFile, viewer.Mark, func(w io.Writer) error { return viewer.WritePage(w, key, events) })
 }

@@ -1,11 +1,9 @@
 package trajectory
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"io"
-	"path/filepath"
 
 	"spoor/internal/evidence"
 	"spoor/internal/record/event"
@@ -22,9 +20,8 @@ type object = map[string]any
 
 // WriteATIF writes trajectory.json into dir. It replaces an earlier one of Spoor's there, and nothing else.
 func WriteATIF(dir string, s Session) (Export, error) {
-	head, _ := readHead(filepath.Join(dir, atifFile), 200) // a file that cannot be read is not taken for ours
 	t := &atif{session: s, verdicts: []evidence.Verdict{}}
-	files, err := publish(dir, bytes.Contains(head, []byte(atifMark)), output{atifFile, t.writeAll})
+	files, err := WriteFile(dir, atifFile, atifMark, t.writeAll)
 	return Export{Dir: dir, SessionID: t.started.ID, EventCount: t.events, Files: files}, err
 }
 

@@ -50,7 +50,8 @@ func WriteBundle(dir string, s Session, key ed25519.PrivateKey) (Export, error) 
 			if err != nil {
 				return err
 			}
-			return content(text)(w)
+			_, err = w.Write(text)
+			return err
 		}},
 	)
 	return Export{dir, c.SessionID, c.EventCount, files, FormatKey(key.Public().(ed25519.PublicKey))}, err
@@ -128,7 +129,8 @@ func (c *chain) write(w io.Writer, l line) error {
 		return fmt.Errorf("event %d of the record is damaged: %w", l.Seq, err)
 	}
 	c.LastHash = hashOf(text)
-	return content(append(text, '\n'))(w)
+	_, err = w.Write(append(text, '\n'))
+	return err
 }
 
 // marshal writes one line that strict readers accept too. A model's arguments may hold any bytes.

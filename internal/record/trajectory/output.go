@@ -1,13 +1,15 @@
 package trajectory
 
 import (
-	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"spoor/internal/lib/wholefile"
 )
 
 // ErrOccupied means that an export would have replaced something that Spoor did not write.
@@ -19,15 +21,14 @@ type output struct {
 	write func(io.Writer) error
 }
 
-func content(text []byte) func(io.Writer) error {
-	return func(w io.Writer) error {
-		_, err := w.Write(text)
-		return err
-	}
+// WriteFile exports one file into dir. It replaces a file of that name only if that has mark near its start.
+func WriteFile(dir, name, mark string, write func(io.Writer) error) (names []string, err error) {
+	head, _ := readHead(filepath.Join(dir, name), 200) // a file that cannot be read is not taken for ours
+	return publish(dir, bytes.Contains(head, []byte(mark)), output{name, write})
 }
 
-// publish writes the files in order, and names them only once all are whole. Others in the folder are left alone.
-// Files of those names are replaced only if they are ours.
+// publish writes drafts of the files in order, and renames them only once all are complete. A failure leaves
+// nothing behind. Existing files of those names are replaced only if ours says that Spoor wrote them.
 func publish(dir string, ours bool, files ...output) (names []string, err error) {
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
 		return nil, fmt.Errorf("%s %w", dir, ErrOccupied)
@@ -42,16 +43,13 @@ func publish(dir string, ours bool, files ...output) (names []string, err error)
 	defer func() {
 		if err != nil {
 			for _, path := range append(drafts, folders...) {
-				_ = os.Remove(path) // the first error is the one to tell
+				_ = os.Remove(path) // the first error is the one to report
 			}
 			err = fmt.Errorf("cannot export to %s: %w", dir, err)
 		}
 	}()
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
-	}
 	for _, file := range files {
-		draft, err := writeDraft(filepath.Join(dir, file.name), file.write)
+		draft, err := wholefile.Draft(filepath.Join(dir, file.name), 0o600, file.write)
 		if err != nil {
 			return nil, err
 		}
@@ -75,24 +73,4 @@ func missingFolders(dir string) []string {
 		missing = append(missing, dir)
 	}
 	return missing
-}
-
-// writeDraft writes a private, durable file beside path, and returns its name.
-func writeDraft(path string, write func(io.Writer) error) (string, error) {
-	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*.part")
-	if err != nil {
-		return "", err
-	}
-	buffer := bufio.NewWriterSize(file, 64<<10)
-	if err = write(buffer); err == nil {
-		err = buffer.Flush()
-	}
-	if err == nil {
-		err = file.Sync()
-	}
-	if err = errors.Join(err, file.Close()); err != nil {
-		_ = os.Remove(file.Name())
-		return "", err
-	}
-	return file.Name(), nil
 }
