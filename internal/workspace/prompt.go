@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"spoor/internal/config"
+	"spoor/internal/lib/clip"
 	"spoor/internal/lib/redact"
 	"spoor/internal/model"
 )
@@ -80,5 +81,5 @@ func head(text string, chars, tokens int) string {
 	if line := strings.LastIndexByte(text[:end], '\n'); end < len(text) && line > end/2 {
 		end = line
 	}
-	return strings.ToValidUTF8(text[:end], "")
+	return clip.Bytes(text, end)
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf16"
+
+	"spoor/internal/lib/clip"
 )
 
 const (
@@ -25,13 +27,13 @@ type Name struct {
 func Servers(raw []string) []Name {
 	wanted := make([]string, len(raw))
 	for i, name := range raw {
-		wanted[i] = cut(clean(name, "mcp"), maxServerBytes)
+		wanted[i] = clip.Bytes(clean(name, "mcp"), maxServerBytes)
 	}
 	return allot(wanted, maxServerBytes)
 }
 
 // Tool is the name that a tool has when nothing clashes with it. The server's name is a published one.
-func Tool(server, raw string) string { return cut(server+"__"+clean(raw, "tool"), maxToolBytes) }
+func Tool(server, raw string) string { return clip.Bytes(server+"__"+clean(raw, "tool"), maxToolBytes) }
 
 // Tools settles clashes among names from Tool. The earlier one keeps the name.
 func Tools(wanted []string) []Name { return allot(wanted, maxToolBytes) }
@@ -73,8 +75,6 @@ func clean(raw, fallback string) string {
 
 func isLetter(b byte) bool { return b|0x20 >= 'a' && b|0x20 <= 'z' }
 
-func cut(text string, limit int) string { return text[:min(len(text), limit)] }
-
 func allot(wanted []string, limit int) []Name {
 	names, holders, clashes := make([]Name, len(wanted)), map[string]int{}, map[string]int{}
 	for i, base := range wanted {
@@ -87,7 +87,7 @@ func allot(wanted []string, limit int) []Name {
 			clashes[strings.ToLower(base)]++
 			suffix := "-" + strconv.Itoa(clashes[strings.ToLower(base)]+1)
 			names[holder].Contested = true
-			names[i] = Name{Text: cut(base, limit-len(suffix)) + suffix, Contested: true}
+			names[i] = Name{Text: clip.Bytes(base, limit-len(suffix)) + suffix, Contested: true}
 		}
 		holders[strings.ToLower(names[i].Text)] = i
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"spoor/internal/lib/plainjson"
 )
 
 // Insert returns source with a member added at the end of object, which was parsed from it.
@@ -108,11 +110,8 @@ func (v *Value) appendJSON(out []byte) []byte {
 }
 
 func appendQuoted(out []byte, text string) []byte {
-	buffer := bytes.NewBuffer(out)
-	encoder := json.NewEncoder(buffer)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // a string always encodes
-	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
+	quoted, _ := plainjson.Marshal(text) // a string always encodes
+	return append(out, quoted...)
 }
 
 // Walk calls visit with the value and with every value inside it.

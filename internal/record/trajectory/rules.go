@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"spoor/internal/evidence"
+	"spoor/internal/lib/clip"
 	"spoor/internal/record/event"
 )
 
@@ -55,10 +56,4 @@ func codes(problems []evidence.Problem) string {
 }
 
 // brief bounds text from a bundle that goes into a report.
-func brief(text string) string {
-	const limit = 200
-	if len(text) > limit {
-		return strings.ToValidUTF8(text[:limit], "") + "…"
-	}
-	return text
-}
+func brief(text string) string { return clip.Marked(text, 200, "…") }

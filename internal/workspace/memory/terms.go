@@ -6,6 +6,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/kljensen/snowball/russian"
+
+	"spoor/internal/lib/clip"
 )
 
 const maxPassageBytes = 1200
@@ -45,17 +47,14 @@ func passages(text string) []passage {
 	return all
 }
 
-// breakAt finds where to part a long line: after a space or a stop if it can, and never inside a character.
+// breakAt finds where to split a long line of valid UTF-8: after a space or punctuation if it can.
 func breakAt(line string) int {
-	end := maxPassageBytes
-	if gap := strings.LastIndexAny(line[:end], " 。，；"); gap > end/2 {
+	start := clip.Bytes(line, maxPassageBytes)
+	if gap := strings.LastIndexAny(start, " 。，；"); gap > maxPassageBytes/2 {
 		_, size := utf8.DecodeRuneInString(line[gap:])
 		return gap + size
 	}
-	for end > 1 && !utf8.RuneStart(line[end]) {
-		end--
-	}
-	return end
+	return len(start)
 }
 
 func isUnspaced(r rune) bool {
