@@ -102,7 +102,7 @@ func ignoredKeys(scope string) string {
 	switch scope {
 	case "":
 		return `meta env wizard diagnostics logging cli update browser ui secrets auth acp bindings broadcast audio media
-			messages commands session cron hooks web channels discovery canvasHost talk tts memory skills plugins
+			messages commands session cron hooks web channels discovery canvasHost talk tts memory
 			security telemetry surfaces proxy accessGroups`
 	case "models":
 		return "mode catalogRefresh pricing bedrockDiscovery"
@@ -111,15 +111,14 @@ func ignoredKeys(scope string) string {
 	case "provider.models.*":
 		return "reasoning input cost compat api headers"
 	case "agent":
-		return `workspace cwd agentDir params skills subagents sandbox identity thinkingDefault verboseDefault elevatedDefault
-			reasoningDefault skipBootstrap contextInjection bootstrapMaxChars bootstrapTotalMaxChars agentRuntime heartbeat
-			compaction contextPruning contextTokens memorySearch imageModel pdfModel imageGenerationModel userTimezone
-			timeFormat maxConcurrent humanDelay groupChat typingMode typingIntervalSeconds blockStreamingDefault mediaMaxMb
-			repoRoot cliBackends`
+		return `cwd agentDir params sandbox identity thinkingDefault verboseDefault elevatedDefault reasoningDefault
+			skipBootstrap agentRuntime heartbeat compaction contextPruning contextTokens memorySearch imageModel pdfModel
+			imageGenerationModel userTimezone timeFormat maxConcurrent humanDelay groupChat typingMode typingIntervalSeconds
+			blockStreamingDefault mediaMaxMb repoRoot cliBackends`
 	case "agent.models.*":
 		return "streaming"
 	case "tools":
-		return "loopDetection exec elevated fs web media links message sessions agentToAgent subagents"
+		return "loopDetection exec elevated fs web media links message sessions agentToAgent"
 	case "mcp":
 		return "sessionIdleTtlMs"
 	case "server":
