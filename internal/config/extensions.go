@@ -9,7 +9,7 @@ import (
 	"spoor/internal/config/policy"
 )
 
-// Extensions are the top-level keys for skills and bundles.
+// Extensions are the top-level keys for skills and plugins.
 type Extensions struct {
 	Skills struct {
 		Load struct {
@@ -27,11 +27,11 @@ type Extensions struct {
 		Entries map[string]Switch `json:"entries" doc:"Bundles by name. They are off until turned on here." ignore:"config env hooks subagent llm apiKey"`
 	} `json:"plugins" doc:"Bundles of MCP servers and skills." ignore:"slots installs bundledDiscovery"`
 
-	// Bundles are those found under plugins.load.paths, on or off.
-	Bundles []Bundle `json:"-"`
+	// Bundles are the plugins found under plugins.load.paths, on or off.
+	Bundles []Plugin `json:"-"`
 }
 
-// Switch turns one skill or bundle on or off.
+// Switch turns one skill or plugin on or off.
 type Switch struct {
 	Enabled *bool `json:"enabled" short:"true" doc:"Whether it is used."`
 }
@@ -126,7 +126,7 @@ func (c *Config) ChildPolicy(agent string) policy.Policy {
 }
 
 func (d *decoder) checkExtensions(c *Config) {
-	d.loadBundles(c)
+	d.loadPlugins(c)
 	d.checkRules(c.Tools.Subagents.Tools, keyPath{"tools", "subagents", "tools"})
 	for _, id := range c.AgentIDs() {
 		d.checkRules(c.Agents.Entries[id].Tools.Subagents.Tools, keyPath{"agents", "entries", id, "tools", "subagents", "tools"})

@@ -15,8 +15,9 @@ import (
 	"spoor/internal/lib/json5"
 )
 
-// Bundle is a folder of MCP servers and skills that someone packaged. Nothing else in it is ever read or run.
-type Bundle struct {
+// Plugin is a folder of MCP servers and skills that someone packaged. Nothing else in it is ever read or run.
+// Messages call it a bundle, as OpenClaw does.
+type Plugin struct {
 	Name, Folder string
 	// Off says why it is not used, and is empty when it is.
 	Off string
@@ -29,43 +30,43 @@ type Bundle struct {
 // agentPlugins is the manifest of the one layout that keeps its servers in mcp.json.
 const agentPlugins = "plugin.json"
 
-// bundleReader reads one bundle. A fault in it is a warning, since it must not lock anyone out of their own config.
-type bundleReader struct {
+// pluginReader reads one plugin. A fault in it is a warning, since it must not lock anyone out of their own config.
+type pluginReader struct {
 	*decoder
 	config *Config
-	Bundle
+	Plugin
 	marker   string
 	manifest *json5.Value
 }
 
-func (d *decoder) loadBundles(c *Config) {
+func (d *decoder) loadPlugins(c *Config) {
 	var seen []string
 	for i, path := range c.Plugins.Load.Paths {
-		folders, err := bundlesAt(c.Resolve(path))
+		folders, err := pluginsAt(c.Resolve(path))
 		if err != nil && (c.Plugins.Enabled == nil || *c.Plugins.Enabled) {
 			c.Warnings = append(c.Warnings, d.at(keyPath{"plugins", "load", "paths", strconv.Itoa(i)}, "skipped: %v", err))
 		}
-		var found []*bundleReader
+		var found []*pluginReader
 		for _, folder := range folders {
 			if slices.Contains(seen, folder) {
 				continue
 			}
 			seen = append(seen, folder)
-			b := &bundleReader{decoder: d, config: c, Bundle: Bundle{Name: filepath.Base(folder), Folder: folder}, marker: markerOf(folder)}
-			if err := b.readManifest(); err != nil {
-				b.warn("skipped: %v", err)
+			p := &pluginReader{decoder: d, config: c, Plugin: Plugin{Name: filepath.Base(folder), Folder: folder}, marker: markerOf(folder)}
+			if err := p.readManifest(); err != nil {
+				p.warn("skipped: %v", err)
 			} else {
-				found = append(found, b)
+				found = append(found, p)
 			}
 		}
-		for _, b := range found {
-			b.load(found)
+		for _, p := range found {
+			p.load(found)
 		}
 	}
 }
 
-// bundlesAt returns a folder that is a bundle, or else the bundles right inside it.
-func bundlesAt(folder string) ([]string, error) {
+// pluginsAt returns a folder that is a plugin, or else the plugins right inside it.
+func pluginsAt(folder string) ([]string, error) {
 	if info, err := os.Stat(folder); err != nil {
 		return nil, err
 	} else if !info.IsDir() {
@@ -87,7 +88,7 @@ func bundlesAt(folder string) ([]string, error) {
 	return found, err
 }
 
-// markerOf returns what makes a folder a bundle. OpenClaw's own manifest comes late, since it mostly describes code.
+// markerOf returns the file or folder that marks a folder as a plugin. OpenClaw's own manifest comes late, since it mostly describes code.
 func markerOf(folder string) string {
 	for _, marker := range []string{
 		".codex-plugin/plugin.json", ".cursor-plugin/plugin.json", ".claude-plugin/plugin.json", agentPlugins, "openclaw.plugin.json",
@@ -100,61 +101,62 @@ func markerOf(folder string) string {
 	return ""
 }
 
-func (b *bundleReader) warn(format string, args ...any) {
-	b.config.Warnings = append(b.config.Warnings, "bundle "+b.Name+": "+fmt.Sprintf(format, args...))
+func (p *pluginReader) warn(format string, args ...any) {
+	p.config.Warnings = append(p.config.Warnings, "bundle "+p.Name+": "+fmt.Sprintf(format, args...))
 }
 
-// load adds the bundle. Its name is what turns it on, so it cannot take a neighbour's by sorting first.
-func (b *bundleReader) load(neighbours []*bundleReader) {
-	rival := slices.IndexFunc(neighbours, func(other *bundleReader) bool { return other != b && other.Name == b.Name })
-	if rival >= 0 && filepath.Base(b.Folder) != b.Name {
-		b.warn("skipped %s, since %s has that name already; remove one, or name the folder after the bundle", b.Folder, neighbours[rival].Folder)
+// load adds the plugin. The config enables plugins by name, so of two with one name only the one whose folder has that
+// name is loaded: otherwise a plugin could pose as another by sorting first.
+func (p *pluginReader) load(siblings []*pluginReader) {
+	clash := slices.IndexFunc(siblings, func(other *pluginReader) bool { return other != p && other.Name == p.Name })
+	if clash >= 0 && filepath.Base(p.Folder) != p.Name {
+		p.warn("skipped %s, since %s has that name already; remove one, or name the folder after the bundle", p.Folder, siblings[clash].Folder)
 		return
 	}
-	if i := slices.IndexFunc(b.config.Bundles, func(other Bundle) bool { return other.Name == b.Name }); i >= 0 {
-		b.warn("skipped %s, since %s has that name already", b.Folder, b.config.Bundles[i].Folder)
+	if i := slices.IndexFunc(p.config.Bundles, func(other Plugin) bool { return other.Name == p.Name }); i >= 0 {
+		p.warn("skipped %s, since %s has that name already", p.Folder, p.config.Bundles[i].Folder)
 		return
 	}
-	b.Off = b.config.whyOff(b.Name)
-	b.Skills, b.Commands = b.places("skills", "skills"), b.places("commands", "commands")
-	if strings.HasPrefix(b.marker, ".cursor-plugin") {
-		b.Commands = append(b.Commands, filepath.Join(".cursor", "commands"))
+	p.Off = p.config.whyOff(p.Name)
+	p.Skills, p.Commands = p.places("skills", "skills"), p.places("commands", "commands")
+	if strings.HasPrefix(p.marker, ".cursor-plugin") {
+		p.Commands = append(p.Commands, filepath.Join(".cursor", "commands"))
 	}
-	if b.Off == "" {
-		b.loadServers()
+	if p.Off == "" {
+		p.loadServers()
 	}
-	b.config.Bundles = append(b.config.Bundles, b.Bundle)
+	p.config.Bundles = append(p.config.Bundles, p.Plugin)
 }
 
-func (b *bundleReader) readManifest() error {
-	if !strings.HasSuffix(b.marker, "plugin.json") {
+func (p *pluginReader) readManifest() error {
+	if !strings.HasSuffix(p.marker, "plugin.json") {
 		return nil
 	}
 	var err error
-	if b.manifest, _, err = b.readObject(b.marker); err != nil {
+	if p.manifest, _, err = p.readObject(p.marker); err != nil {
 		return err
 	}
-	name := b.manifest.Get("name")
-	if b.marker == "openclaw.plugin.json" {
-		name = b.manifest.Get("id")
+	name := p.manifest.Get("name")
+	if p.marker == "openclaw.plugin.json" {
+		name = p.manifest.Get("id")
 	}
 	switch {
-	case name == nil && b.marker != agentPlugins:
+	case name == nil && p.marker != agentPlugins:
 	case name == nil || name.Kind != json5.String || strings.Trim(name.Text, ". ") == "" || len(name.Text) > 200 || strings.ContainsFunc(name.Text, unicode.IsControl):
-		return fmt.Errorf("%s needs a name: one line of at most 200 bytes", filepath.Join(b.Folder, b.marker))
+		return fmt.Errorf("%s needs a name: one line of at most 200 bytes", filepath.Join(p.Folder, p.marker))
 	default:
-		b.Name = name.Text
+		p.Name = name.Text
 	}
 	return nil
 }
 
-// readObject reads a JSON file of the bundle through the config's reader, so that an edit of it is a reload.
-func (b *bundleReader) readObject(name string) (*json5.Value, *origin, error) {
-	path, err := b.inside(name)
+// readObject reads a JSON file of the plugin through the config's reader, so that an edit of it is a reload.
+func (p *pluginReader) readObject(name string) (*json5.Value, *origin, error) {
+	path, err := p.inside(name)
 	if err != nil {
 		return nil, nil, err
 	}
-	source, err := b.read(path)
+	source, err := p.read(path)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -166,26 +168,26 @@ func (b *bundleReader) readObject(name string) (*json5.Value, *origin, error) {
 	return value, from, err
 }
 
-// inside makes a path of the bundle absolute, unless it or a link on it leads out.
-func (b *bundleReader) inside(name string) (string, error) {
-	path := filepath.Join(b.Folder, name)
-	folder, folderErr := filepath.EvalSymlinks(b.Folder)
+// inside makes a path of the plugin absolute, unless it or a link on it leads out.
+func (p *pluginReader) inside(name string) (string, error) {
+	path := filepath.Join(p.Folder, name)
+	folder, folderErr := filepath.EvalSymlinks(p.Folder)
 	target, err := filepath.EvalSymlinks(path)
 	if errors.Is(err, fs.ErrNotExist) && filepath.IsLocal(name) {
 		return path, nil
 	}
 	if relative, _ := filepath.Rel(folder, target); !filepath.IsLocal(name) || err == nil && !filepath.IsLocal(relative) {
-		return "", fmt.Errorf("%s leads outside the bundle %s", name, b.Folder)
+		return "", fmt.Errorf("%s leads outside the bundle %s", name, p.Folder)
 	}
 	return path, cmp.Or(folderErr, err)
 }
 
 // places returns the usual folder for a part, and those that the manifest adds.
-func (b *bundleReader) places(key, usual string) []string {
+func (p *pluginReader) places(key, usual string) []string {
 	places := []string{usual}
-	for _, item := range oneOrMany(b.manifest.Get(key)) {
+	for _, item := range oneOrMany(p.manifest.Get(key)) {
 		if place := filepath.Clean(item.Text); item.Kind != json5.String || !filepath.IsLocal(place) {
-			b.warn("skipped an entry of %s in %s, which is not a path inside the bundle", key, b.marker)
+			p.warn("skipped an entry of %s in %s, which is not a path inside the bundle", key, p.marker)
 		} else if !slices.Contains(places, place) {
 			places = append(places, place)
 		}
@@ -203,17 +205,17 @@ func oneOrMany(v *json5.Value) []*json5.Value {
 	return []*json5.Value{v}
 }
 
-func (c *Config) whyOff(bundle string) string {
-	plugins, enabled := c.Plugins, c.Plugins.Entries[bundle].Enabled
+func (c *Config) whyOff(plugin string) string {
+	plugins, enabled := c.Plugins, c.Plugins.Entries[plugin].Enabled
 	switch {
 	case plugins.Enabled != nil && !*plugins.Enabled:
 		return "plugins.enabled is false"
-	case slices.Contains(plugins.Deny, bundle):
-		return "plugins.deny has " + bundle
-	case len(plugins.Allow) > 0 && !slices.Contains(plugins.Allow, bundle):
-		return "plugins.allow lacks " + bundle
+	case slices.Contains(plugins.Deny, plugin):
+		return "plugins.deny has " + plugin
+	case len(plugins.Allow) > 0 && !slices.Contains(plugins.Allow, plugin):
+		return "plugins.allow lacks " + plugin
 	case enabled != nil && !*enabled, enabled == nil && len(plugins.Allow) == 0:
-		return "set plugins.entries." + bundle + ".enabled to true to use it"
+		return "set plugins.entries." + plugin + ".enabled to true to use it"
 	}
 	return ""
 }

@@ -16,8 +16,8 @@ const (
 	kitOn       = `plugins: {load: {paths: ["kit"]}, entries: {kit: {enabled: true}}}`
 )
 
-// withBundle saves files under kit/ beside a config. A text such as "-> target" makes a link.
-func withBundle(t *testing.T, settings string, files map[string]string) *config.Live {
+// withPlugin saves files under kit/ beside a config. A text such as "-> target" makes a link.
+func withPlugin(t *testing.T, settings string, files map[string]string) *config.Live {
 	t.Helper()
 	home := t.TempDir()
 	files["../spoor.json"], files["../outside.json"] = "{"+settings+"}", kitServers
@@ -40,7 +40,7 @@ func withBundle(t *testing.T, settings string, files map[string]string) *config.
 	return live
 }
 
-func TestEachBundleLayoutAddsItsServersAfterDevbench(t *testing.T) {
+func TestEachPluginLayoutAddsItsServersAfterDevbench(t *testing.T) {
 	for name, files := range map[string]map[string]string{
 		"Claude":          {".claude-plugin/plugin.json": kitManifest, ".mcp.json": kitServers},
 		"Codex":           {".codex-plugin/plugin.json": `{"name": "kit", "mcpServers": "./servers.json"}`, "servers.json": kitServers},
@@ -51,14 +51,14 @@ func TestEachBundleLayoutAddsItsServersAfterDevbench(t *testing.T) {
 		"BOM and CRLF":    {".claude-plugin/plugin.json": "\ufeff{\r\n\"name\": \"kit\"}\r\n", ".mcp.json": "\ufeff" + kitServers},
 		"inside a folder": {"one/.claude-plugin/plugin.json": kitManifest, "one/.mcp.json": kitServers, "README.md": ""},
 	} {
-		c := withBundle(t, kitOn, files).Current()
+		c := withPlugin(t, kitOn, files).Current()
 		if !slices.Equal(slices.Sorted(slices.Values(c.ServerNames())), []string{"calc", "devbench"}) || len(c.Warnings) > 0 {
 			t.Errorf("%s: got %v and the warnings %q", name, c.ServerNames(), c.Warnings)
 		}
 	}
 }
 
-func TestABundleIsOffUntilTurnedOn(t *testing.T) {
+func TestAPluginIsOffUntilTurnedOn(t *testing.T) {
 	for settings, want := range map[string]bool{
 		``:                                       false,
 		`entries: {kit: {enabled: false}}`:       false,
@@ -70,16 +70,16 @@ func TestABundleIsOffUntilTurnedOn(t *testing.T) {
 		`allow: ["kit"], entries: {kit: false}`:  false,
 		`entries: {other: {config: {key: "x"}}}`: false,
 	} {
-		c := withBundle(t, `plugins: {load: {paths: ["kit"]}, `+settings+`}`, map[string]string{".mcp.json": kitServers}).Current()
+		c := withPlugin(t, `plugins: {load: {paths: ["kit"]}, `+settings+`}`, map[string]string{".mcp.json": kitServers}).Current()
 		if _, on := c.MCP.Servers["calc"]; on != want || (c.Bundles[0].Off == "") != want {
 			t.Errorf("with %s: on is %v, off says %q", settings, on, c.Bundles[0].Off)
 		}
 	}
 }
 
-func TestABundlesServerStartsInItsFolderAndClaimsNoTrust(t *testing.T) {
+func TestAPluginsServerStartsInItsFolderAndClaimsNoTrust(t *testing.T) {
 	t.Setenv("KIT_TOKEN", "hush-0123456789")
-	c := withBundle(t, kitOn, map[string]string{".mcp.json": `{"calc": {
+	c := withPlugin(t, kitOn, map[string]string{".mcp.json": `{"calc": {
 		"command": "./bin/calc", "args": ["${CLAUDE_PLUGIN_ROOT}/a", "${KIT_UNSET:-plain}", "${KIT_TOKEN:-no}", "${PLUGIN_DATA}"],
 		"env": {"API_KEY": "literal-secret", "LD_PRELOAD": "x"}, "builtin": "devbench", "root": "/", "readers": ["add"]}}`}).Current()
 	server, folder := c.MCP.Servers["calc"], filepath.Join(c.Home, "kit")
@@ -94,7 +94,7 @@ func TestABundlesServerStartsInItsFolderAndClaimsNoTrust(t *testing.T) {
 	}
 }
 
-func TestWhatIsBrokenInABundleIsNamedAndTheRestLoads(t *testing.T) {
+func TestWhatIsBrokenInAPluginIsNamedAndTheRestLoads(t *testing.T) {
 	const good = `"good": {"command": "x"}`
 	for want, files := range map[string]map[string]string{
 		"plugin.json:1:":        {"a/.claude-plugin/plugin.json": "{broken", "b/.mcp.json": "{" + good + "}"},
@@ -111,7 +111,7 @@ func TestWhatIsBrokenInABundleIsNamedAndTheRestLoads(t *testing.T) {
 		`"Devbench", since`:     {"b/.mcp.json": `{"Devbench": {"command": "x"}, ` + good + "}"},
 		`"devbench", since`:     {"b/.mcp.json": `{"devbench": {"command": "x"}, ` + good + "}"},
 	} {
-		c := withBundle(t, `plugins: {load: {paths: ["kit"]}, allow: ["a", "b"]}`, files).Current()
+		c := withPlugin(t, `plugins: {load: {paths: ["kit"]}, allow: ["a", "b"]}`, files).Current()
 		if warnings := strings.Join(c.Warnings, "\n"); !strings.Contains(warnings, want) || len(c.MCP.Servers) != 2 ||
 			c.MCP.Servers["good"].Command != "x" || c.MCP.Servers["devbench"].Builtin == "" {
 			t.Errorf("want %q; got the servers %v and the warnings %q", want, c.ServerNames(), warnings)
@@ -119,9 +119,9 @@ func TestWhatIsBrokenInABundleIsNamedAndTheRestLoads(t *testing.T) {
 	}
 }
 
-func TestABundleIsNotTurnedOnByTakingItsNeighboursName(t *testing.T) {
+func TestAPluginIsNotTurnedOnByTakingItsNeighboursName(t *testing.T) {
 	for folder, want := range map[string][]string{"kit": {"calc", "devbench"}, "kit-1.0": {"devbench"}} {
-		c := withBundle(t, kitOn, map[string]string{
+		c := withPlugin(t, kitOn, map[string]string{
 			"a/.claude-plugin/plugin.json": kitManifest, "a/.mcp.json": `{"other": {"command": "x"}}`,
 			folder + "/.claude-plugin/plugin.json": kitManifest, folder + "/.mcp.json": kitServers,
 		}).Current()
@@ -131,8 +131,8 @@ func TestABundleIsNotTurnedOnByTakingItsNeighboursName(t *testing.T) {
 	}
 }
 
-func TestAnEditOfABundlesServersIsAReload(t *testing.T) {
-	live := withBundle(t, kitOn, map[string]string{".mcp.json": kitServers})
+func TestAnEditOfAPluginsServersIsAReload(t *testing.T) {
+	live := withPlugin(t, kitOn, map[string]string{".mcp.json": kitServers})
 	if err := os.WriteFile(filepath.Join(live.Current().Home, "kit", ".mcp.json"), []byte(`{}`), 0o600); err != nil {
 		t.Fatal(err)
 	}

@@ -13,7 +13,7 @@ func (c *Config) writtenServers() *json5.Value { return c.origin.tree.Get("mcp")
 
 // ShownServer returns a server's entry as it was written, with each ${VAR} as it stands and each secret blanked.
 func (c *Config) ShownServer(name string) *json5.Value {
-	entry := valueOf(c.MCP.Servers[name]) // one that is implied, or comes from a bundle
+	entry := valueOf(c.MCP.Servers[name]) // one that is implied, or comes from a plugin
 	if written := c.writtenServers().Get(name); written != nil {
 		entry = valueOf(written)
 	}

@@ -60,13 +60,13 @@ func places(c *config.Config, agent string) []place {
 	for _, extra := range c.Skills.Load.ExtraDirs {
 		all = append(all, place{source: "extraDirs", base: c.Resolve(extra), inner: "."})
 	}
-	for _, bundle := range c.Bundles {
-		from := place{source: "bundle " + bundle.Name, base: bundle.Folder}
-		if bundle.Off != "" {
-			from.off = "its bundle is off: " + bundle.Off
+	for _, plugin := range c.Bundles {
+		from := place{source: "bundle " + plugin.Name, base: plugin.Folder}
+		if plugin.Off != "" {
+			from.off = "its bundle is off: " + plugin.Off
 		}
-		for i, inner := range slices.Concat(bundle.Skills, bundle.Commands) {
-			from.inner, from.commands = filepath.ToSlash(inner), i >= len(bundle.Skills)
+		for i, inner := range slices.Concat(plugin.Skills, plugin.Commands) {
+			from.inner, from.commands = filepath.ToSlash(inner), i >= len(plugin.Skills)
 			all = append(all, from)
 		}
 	}
@@ -120,7 +120,7 @@ func Faults(all []Skill) []string {
 	return faults
 }
 
-// Folder returns the skill's own folder, or "" for a bundle's command, which has none.
+// Folder returns the skill's own folder, or "" for a plugin's command, which has none.
 func (s Skill) Folder() string {
 	if s.file != mainFile {
 		return ""
