@@ -82,6 +82,7 @@ func (c *Config) Terms(id string) (Terms, error) {
 	terms := Terms{
 		Agent:           id,
 		Model:           cmp.Or(own.Model.Primary, shared.Model.Primary, soleModel(own.Models), soleModel(shared.Models)),
+		Fallbacks:       own.Model.Fallbacks,
 		Models:          map[string]ModelEntry{},
 		MaxSteps:        cmp.Or(own.MaxSteps, shared.MaxSteps, 12),
 		MaxCallsPerStep: cmp.Or(own.MaxCallsPerStep, shared.MaxCallsPerStep, 8),
@@ -91,7 +92,7 @@ func (c *Config) Terms(id string) (Terms, error) {
 		Require:         cmp.Or(own.Evidence.Require, shared.Evidence.Require),
 		Recovery:        *cmp.Or(own.Recovery, shared.Recovery, new(true)),
 	}
-	if terms.Fallbacks = own.Model.Fallbacks; own.Model.Primary == "" && terms.Fallbacks == nil {
+	if own.Model.Primary == "" && terms.Fallbacks == nil {
 		terms.Fallbacks = shared.Model.Fallbacks
 	}
 	maps.Copy(terms.Models, shared.Models)

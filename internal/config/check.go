@@ -9,7 +9,7 @@ import (
 	"spoor/internal/config/policy"
 )
 
-// check finds the mistakes that no single value shows, and fills in what is implied.
+// check finds the mistakes that span several keys, and fills in what is implied.
 func (d *decoder) check(c *Config) {
 	d.checkTools(c.Tools, keyPath{"tools"})
 	for _, id := range slices.Sorted(maps.Keys(c.Agents.Entries)) {

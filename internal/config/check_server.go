@@ -14,7 +14,7 @@ import (
 	"spoor/internal/lib/textfile"
 )
 
-// checkServer returns the entry with its transport settled and its unsafe variables dropped.
+// checkServer returns the entry with its transport chosen and its unsafe variables dropped.
 func (d *decoder) checkServer(c *Config, s Server, path keyPath) Server {
 	if strings.TrimSpace(path[len(path)-1]) == "" {
 		d.fail(path, "a server needs a name")
@@ -84,7 +84,8 @@ func (d *decoder) dropLoaderVariables(c *Config, env map[string]Scalar, path key
 	}
 }
 
-// checkServerNames refuses a rule for a name that two servers compete for. Reordering them would move the rule.
+// checkServerNames refuses a rule for a name that two servers compete for. Reordering them in the file would apply
+// the rule to the other server.
 func (d *decoder) checkServerNames(c *Config) {
 	names := c.ServerNames()
 	published := safename.Servers(names)

@@ -1,7 +1,16 @@
-// Package config reads spoor.json. Keys that OpenClaw has keep its spelling and meaning.
+// Package config reads and edits spoor.json. Keys that OpenClaw has keep its spelling and meaning.
 //
-// The structs are the schema: `json` names a key, `doc` describes it, and `enum`, `min` and `max` limit its value.
-// `ignore` lists keys that OpenClaw has inside it and that Spoor can safely do without.
+// A [Location] says where the file is. [Load] parses it with the files that it includes, checks it, and returns an
+// immutable [Config], or an [Error] with the line of every mistake. [Live] reloads it when a file changes, and an
+// [Edit] changes a file without losing its comments.
+//
+// A Config names each [Provider] of models, each MCP [Server] of tools, each [Plugin] and each [Agent]. Its methods
+// combine an agent's keys with the defaults: [Config.Terms] for the model and limits, [Config.Policy] for the tool
+// rules, and [Config.Workspace] for the agent's own files.
+//
+// The structs are the schema, so a new key is a new field: `json` names it, `doc` describes it, and `enum`, `min` and
+// `max` limit its value. `short` lets its value stand for the whole object. `ignore` lists keys that OpenClaw has
+// inside it and that Spoor can safely do without. Checks that span several keys start in check.go.
 package config
 
 // Config is a whole, valid configuration. It never changes after Load.
@@ -61,7 +70,7 @@ type ProviderModel struct {
 	Params        map[string]any `json:"params" doc:"Request options, such as temperature, num_ctx, think or keep_alive."`
 }
 
-// Settings are the terms on which an agent works. A zero or nil value is inherited.
+// Settings are the keys that an agent and agents.defaults share. A zero or nil value is inherited.
 type Settings struct {
 	Model           ModelChoice           `json:"model" doc:"The model, as provider/id."`
 	Models          map[string]ModelEntry `json:"models" doc:"Settings by provider/id. A sole entry is the default model."`

@@ -16,7 +16,7 @@ import (
 type decoder struct {
 	*origin
 	getenv   func(string) string
-	read     reader
+	read     readFunc
 	mistakes []string
 	ignored  []string
 	secrets  []string
@@ -164,7 +164,7 @@ func (d *decoder) object(v *json5.Value, into reflect.Value, tag reflect.StructT
 	d.members(v, path, func(m json5.Member, memberPath keyPath) {
 		if i := slices.Index(names, m.Key); i >= 0 {
 			d.decode(m.Value, into.FieldByIndex(fields[i].Index), fields[i].Tag, memberPath)
-		} else if !d.foreign(m, memberPath, tag.Get("ignore")) {
+		} else if !d.checkForeignKey(m, memberPath, tag.Get("ignore")) {
 			d.fail(memberPath, "unknown key; %s", suggestKey(m.Key, names))
 		}
 	})

@@ -29,7 +29,7 @@ type file struct {
 	base        int
 }
 
-// readFile never returns nil bytes without an error.
+// readFile returns non-nil bytes for an empty file, since nil means to Parse that there is none.
 func readFile(path string) ([]byte, error) {
 	if info, err := os.Stat(path); err == nil && info.Mode()&os.ModeNamedPipe != 0 { // it could not be read a second time
 		return nil, fmt.Errorf("%s is a pipe, and a config has to be a file", path)
@@ -59,7 +59,7 @@ func (f file) encode(text []byte) []byte {
 	return text
 }
 
-// parseFile adds a file to those that offsets can point into.
+// parseFile parses a file and adds it to o.files, so that the offsets of its values identify it.
 func (o *origin) parseFile(path string, source []byte) (*json5.Value, error) {
 	f := file{path: path, source: textfile.Decode(source), raw: source}
 	if len(o.files) > 0 {

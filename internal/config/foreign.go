@@ -7,9 +7,9 @@ import (
 	"spoor/internal/lib/json5"
 )
 
-// foreign deals with a key that Spoor does not have, but OpenClaw or another MCP host does.
+// checkForeignKey handles a key that Spoor does not have, but OpenClaw or another MCP host does.
 // It reports whether the key was one of those.
-func (d *decoder) foreign(m json5.Member, path keyPath, alsoIgnored string) bool {
+func (d *decoder) checkForeignKey(m json5.Member, path keyPath, alsoIgnored string) bool {
 	scope := scopeOf(path[:len(path)-1])
 	if right := misplaced(scope, m.Key); right != "" {
 		d.fail(path, "unknown key; %s", right)
@@ -68,7 +68,7 @@ func misplaced(scope, key string) string {
 	return ""
 }
 
-// safeguardIn names the protection that a key turns on, if Spoor cannot give it.
+// safeguardIn names the protection that a key asks for and Spoor lacks, or returns "".
 func safeguardIn(scope string, m json5.Member) string {
 	isSet := func(v *json5.Value, harmless ...string) bool { return v != nil && !slices.Contains(harmless, v.Text) }
 	switch scope + "/" + m.Key {

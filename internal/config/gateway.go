@@ -47,7 +47,7 @@ func (g Gateway) Address() netip.AddrPort {
 	return netip.AddrPortFrom(ip, uint16(cmp.Or(g.Port, defaultPort)))
 }
 
-// bindAddress falls back to loopback.
+// bindAddress returns loopback for a value that it does not know.
 func bindAddress(bind string) (ip netip.Addr, known bool) {
 	if ip, err := netip.ParseAddr(bind); err == nil {
 		return ip.Unmap(), true
@@ -104,7 +104,7 @@ func (d *decoder) checkSenders(c *Config, path keyPath) {
 	holders := map[Credential]string{cmp.Or(auth.Token, Credential(c.Gateway.GeneratedToken)): "the owner"}
 	for _, name := range slices.Sorted(maps.Keys(auth.Senders)) {
 		sender, tokenPath := auth.Senders[name], path.with(name, "token")
-		if name == "" || len(name) > maxSenderBytes || strings.ContainsFunc(name, unfitForName) {
+		if name == "" || len(name) > maxSenderBytes || strings.ContainsFunc(name, invalidInName) {
 			d.fail(path.with(name), "a sender's name is up to %d bytes of letters, digits and . _ - + @", maxSenderBytes)
 		}
 		d.checkToken(sender.Token, tokenPath)
@@ -123,7 +123,7 @@ func (d *decoder) checkSenders(c *Config, path keyPath) {
 	}
 }
 
-func unfitForName(r rune) bool {
+func invalidInName(r rune) bool {
 	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-+@", r)
 }
 

@@ -83,7 +83,7 @@ func (d *decoder) includeFile(name *json5.Value, chain []string) (*json5.Value, 
 	return d.include(root, append(slices.Clip(chain), path))
 }
 
-// mayInclude judges a file by where its links lead. The config may itself be a link into a folder of dotfiles.
+// mayInclude checks the real path of a file, after links. The config may itself be a link into a folder of dotfiles.
 func (d *decoder) mayInclude(path string) bool {
 	config := d.files[0].path
 	roots := append(filepath.SplitList(d.getenv("SPOOR_INCLUDE_ROOTS")), filepath.Dir(config), filepath.Dir(followLinks(config)))

@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// clockGrain is how coarse a file's time may be. Two saves within it can look alike from outside.
-const clockGrain = 2 * time.Second
+// mtimeResolution is the coarsest step of modification times, which FAT has. Two saves within it can have the same time.
+const mtimeResolution = 2 * time.Second
 
 // Live is a config that follows its file, and the files that it includes.
 type Live struct {
@@ -20,24 +20,25 @@ type Live struct {
 	mu      sync.Mutex
 	current *Config
 	broken  error
-	// seen is every file that the last load tried, good or not.
+	// seen is every file that the last load tried to read.
 	seen []*snapshot
 }
 
-// snapshot is what came of reading a file.
+// snapshot is the result of reading a file.
 type snapshot struct {
 	path   string
 	source []byte
 	err    error
 	info   fs.FileInfo
-	// settled says that a change would show in info.
-	settled bool
+	// statSuffices is set when the file is old enough that any change would alter info.
+	statSuffices bool
 }
 
 // Watch loads the config for the first time.
 func Watch(at Location) (*Live, error) {
 	l := &Live{at: at}
-	if l.load(); l.broken != nil {
+	l.load()
+	if l.broken != nil {
 		return nil, l.broken
 	}
 	return l, nil
@@ -79,32 +80,33 @@ func (l *Live) refresh() {
 func (l *Live) load() {
 	l.seen = nil
 	next, err := load(l.at, func(path string) ([]byte, error) {
-		s := snap(path)
+		s := takeSnapshot(path)
 		l.seen = append(l.seen, s)
 		return s.source, s.err
 	})
-	if l.broken = err; err == nil {
+	l.broken = err
+	if err == nil {
 		l.current = next
 		// An editor may remove the file for a moment, and that must not drop its rules.
 		l.at.Named = l.at.Named || next.Exists
 	}
 }
 
-func snap(path string) *snapshot {
+func takeSnapshot(path string) *snapshot {
 	s := &snapshot{path: path}
 	s.info, _ = os.Stat(path) // reading gives the same error
 	s.source, s.err = readFile(path)
-	s.settled = s.err == nil && s.info != nil && time.Since(s.info.ModTime()) > clockGrain
+	s.statSuffices = s.err == nil && s.info != nil && time.Since(s.info.ModTime()) > mtimeResolution
 	return s
 }
 
 func (s *snapshot) changed() bool {
 	info, err := os.Stat(s.path)
 	if errors.Is(err, fs.ErrNotExist) && errors.Is(s.err, fs.ErrNotExist) ||
-		err == nil && s.settled && os.SameFile(info, s.info) && info.ModTime().Equal(s.info.ModTime()) && info.Size() == s.info.Size() {
+		err == nil && s.statSuffices && os.SameFile(info, s.info) && info.ModTime().Equal(s.info.ModTime()) && info.Size() == s.info.Size() {
 		return false
 	}
 	before := *s
-	*s = *snap(s.path)
+	*s = *takeSnapshot(s.path)
 	return !bytes.Equal(s.source, before.source) || fmt.Sprint(s.err) != fmt.Sprint(before.err)
 }

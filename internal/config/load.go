@@ -54,18 +54,18 @@ func resolve(folder, path string) string {
 	return filepath.Join(folder, path)
 }
 
-// reader gives the bytes of a config file.
-type reader func(path string) ([]byte, error)
+// readFunc gives the bytes of a config file.
+type readFunc func(path string) ([]byte, error)
 
 // Load reads and checks the config. Its error is an *Error.
 func Load(at Location) (*Config, error) { return load(at, readFile) }
 
-func load(at Location, read reader) (*Config, error) {
+func load(at Location, read readFunc) (*Config, error) {
 	source, err := read(at.Path)
 	if err != nil && (at.Named || !errors.Is(err, fs.ErrNotExist)) {
 		return nil, Errorf("cannot read the config: %v. Check --config, SPOOR_CONFIG and SPOOR_HOME", err)
 	}
-	if _, linkErr := os.Readlink(at.Path); err != nil && linkErr == nil { // the defaults would drop its rules
+	if _, linkErr := os.Readlink(at.Path); err != nil && linkErr == nil { // falling back to the defaults would drop its tool rules
 		return nil, Errorf("%s is a link to a file that does not exist; mend or delete it", at.Path)
 	}
 	return parse(at, source, os.Getenv, read)
@@ -76,7 +76,7 @@ func Parse(at Location, source []byte, getenv func(string) string) (*Config, err
 	return parse(at, source, getenv, readFile)
 }
 
-func parse(at Location, source []byte, getenv func(string) string, read reader) (*Config, error) {
+func parse(at Location, source []byte, getenv func(string) string, read readFunc) (*Config, error) {
 	c := &Config{Path: at.Path, Home: at.Home, Exists: source != nil, origin: &origin{offsets: map[string]int{}}}
 	d := &decoder{origin: c.origin, getenv: getenv, read: read}
 	if !c.Exists {

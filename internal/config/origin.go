@@ -8,7 +8,7 @@ import (
 	"spoor/internal/lib/json5"
 )
 
-// Error is a mistake in the config or in the choices made against it.
+// Error is a mistake in the config, or a choice that it does not allow, such as an unknown agent.
 type Error struct{ Message string }
 
 func (e *Error) Error() string { return e.Message }
@@ -32,7 +32,7 @@ func (p keyPath) under(prefix keyPath) bool {
 
 func (p keyPath) id() string { return strings.Join(p, "\x00") }
 
-// origin remembers where in the files everything stood.
+// origin maps keys to their positions in the files, for error messages and edits.
 type origin struct {
 	files []file
 	// tree is the config as written, with what it includes.
@@ -68,7 +68,7 @@ func (o *origin) errorAt(offset int, format string, args ...any) error {
 	return &Error{Message: o.atOffset(offset, format, args...)}
 }
 
-// at words a remark about a key, placed at the nearest enclosing key that the file has.
+// at formats a message about a key, with the position of the nearest enclosing key that is in the file.
 func (o *origin) at(path keyPath, format string, args ...any) string {
 	known := path
 	for len(known) > 0 && o.offsets[known.id()] == 0 {

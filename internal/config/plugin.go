@@ -30,7 +30,7 @@ type Plugin struct {
 // agentPlugins is the manifest of the one layout that keeps its servers in mcp.json.
 const agentPlugins = "plugin.json"
 
-// pluginReader reads one plugin. A fault in it is a warning, since it must not lock anyone out of their own config.
+// pluginReader reads one plugin. A mistake in it is only a warning, so that a broken plugin does not stop Spoor.
 type pluginReader struct {
 	*decoder
 	config *Config

@@ -49,7 +49,8 @@ func (p *pluginReader) loadServers() {
 }
 
 func (p *pluginReader) addServers(servers *json5.Value, from *origin) {
-	if servers = cmp.Or(servers.Get("mcpServers"), servers.Get("servers"), servers); servers.Kind != json5.Object || from == nil {
+	servers = cmp.Or(servers.Get("mcpServers"), servers.Get("servers"), servers)
+	if servers.Kind != json5.Object || from == nil {
 		p.warn("skipped its servers: mcpServers must be an object of servers by name")
 		return
 	}
@@ -73,7 +74,7 @@ func (p *pluginReader) addServers(servers *json5.Value, from *origin) {
 	}
 }
 
-// decodeServer holds a plugin's server to the same checks as the config's own.
+// decodeServer runs the same checks on a plugin's server as on the config's own.
 func (p *pluginReader) decodeServer(member json5.Member, from *origin) (server Server, err error) {
 	path, entry := keyPath{"mcpServers", member.Key}, *member.Value
 	d := &decoder{origin: &origin{files: from.files, offsets: map[string]int{path.id(): member.KeyStart}}, getenv: p.variable}
@@ -82,7 +83,8 @@ func (p *pluginReader) decodeServer(member json5.Member, from *origin) (server S
 		return !slices.Contains(strings.Fields(pluginServerKeys), m.Key)
 	})
 	entry.Walk(func(v *json5.Value) { v.Text = p.withDefaults(v.Text) })
-	if d.decode(&entry, reflect.ValueOf(&server).Elem(), "", path); disabled != nil && disabled.Bool {
+	d.decode(&entry, reflect.ValueOf(&server).Elem(), "", path)
+	if disabled != nil && disabled.Bool {
 		server.Enabled = new(false)
 	}
 	if len(d.unset) > 0 && p.marker != agentPlugins && server.IsEnabled() {

@@ -49,7 +49,7 @@ func (t Tools) senderLayers(origin, sender string) policy.Policy {
 	return nil
 }
 
-// AskRules returns the rules for calls that need a person's yes.
+// AskRules returns the rules for calls that need a person's approval.
 func (c *Config) AskRules(agent string) []string {
 	return slices.Concat(c.Tools.Ask, c.toolsOf(agent).Ask)
 }
@@ -69,7 +69,7 @@ func (c *Config) ToolSearch(agent string) *ToolSearch {
 
 // toolsOf returns an agent's own rules, or the default agent's for "".
 func (c *Config) toolsOf(agent string) Tools {
-	id, _ := c.agentID(agent) // Policy gives an unknown agent nothing
+	id, _ := c.agentID(agent) // Policy denies an unknown agent every tool
 	return c.Agents.Entries[id].Tools
 }
 

@@ -14,11 +14,11 @@ import (
 	"spoor/internal/lib/wholefile"
 )
 
-const lockPatience = 30 * time.Second
+const lockTimeout = 30 * time.Second
 
 // Create writes a whole config, if it is valid. One that exists is replaced only with force, and then its backup is returned.
 func (at Location) Create(content []byte, force bool) (backup string, err error) {
-	if _, err := Parse(at, content, os.Getenv); err != nil { // an imported one may have been valid only where it stood
+	if _, err := Parse(at, content, os.Getenv); err != nil { // an imported one may be valid only in its original folder
 		return "", Errorf("nothing was written, since the config would have this mistake:\n%v", err)
 	}
 	unlock, err := at.lock()
@@ -54,7 +54,7 @@ func (at Location) freeBackupPath() string {
 
 // lock keeps two edits at once from losing one of them.
 func (at Location) lock() (unlock func(), err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
 	defer cancel()
 	lock := flock.New(filepath.Join(at.Home, "locks", "config"), flock.SetPermissions(0o600))
 	if err = os.MkdirAll(filepath.Dir(lock.Path()), 0o700); err == nil {
@@ -70,7 +70,8 @@ func (at Location) lock() (unlock func(), err error) {
 func save(path string, content []byte) error {
 	target, mode := followLinks(path), fs.FileMode(0o600)
 	if info, err := os.Stat(target); err == nil {
-		if mode = info.Mode().Perm(); mode&0o200 == 0 || !info.Mode().IsRegular() {
+		mode = info.Mode().Perm()
+		if mode&0o200 == 0 || !info.Mode().IsRegular() {
 			return fmt.Errorf("%s is read-only or no ordinary file, so it was not changed", path)
 		}
 	}

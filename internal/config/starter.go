@@ -54,7 +54,7 @@ func (d *decoder) importServers(from Location, servers *json5.Value) (content []
 	for _, server := range servers.Members {
 		notes = append(notes, d.translate(server.Value)...)
 	}
-	// Checked where they stand, so that a mistake points into the user's own file.
+	// They are checked before they are copied, so that a mistake points into the user's own file.
 	d.tree, d.offsets = wrap("mcp", wrap("servers", servers)), map[string]int{}
 	if err := d.fill(&Config{Path: from.Path, Home: from.Home, origin: d.origin}); err != nil {
 		return nil, nil, err
@@ -73,7 +73,7 @@ func wrap(key string, value *json5.Value) *json5.Value {
 	return &json5.Value{Kind: json5.Object, Members: []json5.Member{{Key: key, KeyStart: value.Start, Value: value}}}
 }
 
-// translate rewrites another host's entry in Spoor's words.
+// translate renames the keys of another host's entry to Spoor's.
 func (d *decoder) translate(entry *json5.Value) (notes []string) {
 	known, _ := keysOf(reflect.TypeFor[Server]())
 	members := entry.Members
@@ -89,7 +89,8 @@ func (d *decoder) translate(entry *json5.Value) (notes []string) {
 		case m.Key == "includeTools":
 			m.Key, m.Value = "toolFilter", wrap("include", v)
 		case m.Key == "excludeTools" || m.Key == "disabledTools":
-			if m.Key, m.Value = "toolFilter", wrap("exclude", v); v.Kind == json5.Array && len(v.Items) == 0 {
+			m.Key, m.Value = "toolFilter", wrap("exclude", v)
+			if v.Kind == json5.Array && len(v.Items) == 0 {
 				continue
 			}
 		case !slices.Contains(known, m.Key):

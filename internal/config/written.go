@@ -23,7 +23,7 @@ func (c *Config) ShownServer(name string) *json5.Value {
 	secrets := redact.New(c.Secrets...)
 	entry.Walk(func(v *json5.Value) {
 		for _, member := range v.Members {
-			// These two are a choice and a file's name.
+			// These two sound like secrets, but hold a mode and a file's name.
 			isSetting := v == entry && (member.Key == "auth" || member.Key == "clientKey")
 			if IsSecretName(member.Key) && !isSetting && member.Value.Text != "" && !isReference(member.Value.Text) {
 				*member.Value = json5.Value{Kind: json5.String, Text: redact.Mark}

@@ -14,18 +14,18 @@ import (
 // maxTextArgument is more than any path or pattern needs.
 const maxTextArgument = 4096
 
-// arguments reads those of one call and collects every fault, so that one retry can mend them all.
-// As small models write them, null, "", 0 and false count as absent, and a number or truth value may come in quotes.
+// arguments reads the arguments of one call and collects every problem, so that one retry can fix them all.
+// For the sake of small models, null, "", 0 and false count as absent, and a number or boolean may be in quotes.
 type arguments struct {
-	values map[string]any
-	names  []string
-	faults []string
+	values   map[string]any
+	names    []string
+	problems []string
 }
 
 func parseArguments(raw json.RawMessage) *arguments {
 	a := &arguments{}
 	if len(raw) > 0 && json.Unmarshal(raw, &a.values) != nil {
-		a.faults = append(a.faults, "the arguments must be a JSON object")
+		a.problems = append(a.problems, "the arguments must be a JSON object")
 	}
 	return a
 }
@@ -46,16 +46,16 @@ func (a *arguments) text(name string) string {
 	text, ok := value.(string)
 	switch {
 	case !ok && value != nil:
-		a.faults = append(a.faults, name+" must be a string")
+		a.problems = append(a.problems, name+" must be a string")
 	case len(text) > maxTextArgument:
-		a.faults = append(a.faults, fmt.Sprintf("%s must be at most %d bytes", name, maxTextArgument))
+		a.problems = append(a.problems, fmt.Sprintf("%s must be at most %d bytes", name, maxTextArgument))
 	}
 	return text
 }
 
 func (a *arguments) requiredText(name, meaning string) string {
 	if isBlank(a.values[name]) {
-		a.faults = append(a.faults, name+" is required: "+meaning)
+		a.problems = append(a.problems, name+" is required: "+meaning)
 	}
 	return a.text(name)
 }
@@ -68,7 +68,7 @@ func (a *arguments) integer(name string) int {
 	}
 	number, err := strconv.ParseFloat(fmt.Sprint(value), 64)
 	if err != nil || number != math.Trunc(number) {
-		a.faults = append(a.faults, name+" must be a whole number")
+		a.problems = append(a.problems, name+" must be a whole number")
 		return 0
 	}
 	return int(max(min(number, math.MaxInt32), math.MinInt32))
@@ -81,21 +81,21 @@ func (a *arguments) flag(name string) bool {
 	}
 	set, err := strconv.ParseBool(fmt.Sprint(value))
 	if err != nil {
-		a.faults = append(a.faults, name+" must be true or false")
+		a.problems = append(a.problems, name+" must be true or false")
 	}
 	return set
 }
 
-// err comes after every argument has been read.
+// err must be called last: it reports any argument that was not read as unknown.
 func (a *arguments) err() error {
 	for _, name := range slices.Sorted(maps.Keys(a.values)) {
 		if !slices.Contains(a.names, name) && !isBlank(a.values[name]) {
-			a.faults = append(a.faults, fmt.Sprintf("there is no argument %.40q, only %s", name, strings.Join(a.names, ", ")))
+			a.problems = append(a.problems, fmt.Sprintf("there is no argument %.40q, only %s", name, strings.Join(a.names, ", ")))
 			break
 		}
 	}
-	if len(a.faults) == 0 {
+	if len(a.problems) == 0 {
 		return nil
 	}
-	return errors.New(strings.Join(a.faults, "; "))
+	return errors.New(strings.Join(a.problems, "; "))
 }

@@ -15,8 +15,8 @@ type clipped struct {
 	cutBefore, cutAfter bool
 }
 
-// clip keeps at most limit bytes of a line, around the byte at focus.
-func clip[Text string | []byte](line Text, focus, limit int) clipped {
+// clipLine keeps at most limit bytes of a line, around the byte at focus.
+func clipLine[Text string | []byte](line Text, focus, limit int) clipped {
 	start := max(0, min(focus-limit/3, len(line)-limit))
 	end := min(len(line), start+limit)
 	start, end = boundary(line, start, 1), boundary(line, end, -1)
@@ -24,7 +24,7 @@ func clip[Text string | []byte](line Text, focus, limit int) clipped {
 }
 
 // boundary moves a cut by steps until it is between characters, and between tokens if that is
-// near: a row that ended in "limit = 30" would bear out a false quote of "limit = 3000".
+// near: a row that ended in "limit = 30" would support that quote, though the file says "limit = 3000".
 func boundary[Text string | []byte](line Text, at, step int) int {
 	if at == 0 || at == len(line) {
 		return at

@@ -1,4 +1,12 @@
 // Package devbench is the built-in MCP server: it reads, lists and searches the files under one root.
+//
+// A [Bench] holds the root, and [Bench.Server] serves its tools: read_file, list_files and search_code. Every path
+// from a model becomes an entry, which is a file or folder that is inside the root and not hidden as a secret.
+// A walker yields the entries below a folder, less what .gitignore excludes. Bench.scan is the only reader of a
+// file's text, and codesearch ranks that text for a search.
+//
+// A result says which of its bytes are which lines of which file, and gives each file's version, a hash of its
+// content. Answers are checked against those lines. See package excerpt.
 package devbench
 
 import (
@@ -29,9 +37,9 @@ type Bench struct {
 	root          *os.Root
 	realRoot      string
 	rootSpellings []string
-	hiddenPaths   []string // relative to the root, as secrecyKey gives them
+	hiddenPaths   []string // relative to the root, as canonicalKey gives them
 	spoorVersion  string
-	walkTimeLimit time.Duration
+	walkTimeout   time.Duration
 	scanners      sync.Pool
 }
 
@@ -49,7 +57,7 @@ func New(o Options) (*Bench, error) {
 		realRoot:      resolved,
 		rootSpellings: []string{resolved, given},
 		spoorVersion:  o.Version,
-		walkTimeLimit: 10 * time.Second,
+		walkTimeout:   10 * time.Second,
 	}
 	b.scanners.New = func() any { return textfile.NewScanner(setting) }
 	if err := b.hide(o.Hide); err != nil {

@@ -14,7 +14,7 @@ func (b *Bench) find(ctx context.Context, asked string) (entry, error) {
 	if err != nil {
 		return entry{}, err
 	}
-	found, err := b.locateNameable(ctx, relative)
+	found, err := b.locateShowable(ctx, relative)
 	switch {
 	case errors.Is(err, errMissing):
 		return entry{}, b.explainMiss(ctx, relative)
@@ -27,9 +27,9 @@ func (b *Bench) find(ctx context.Context, asked string) (entry, error) {
 	return found, nil
 }
 
-func (b *Bench) locateNameable(ctx context.Context, relative string) (entry, error) {
+func (b *Bench) locateShowable(ctx context.Context, relative string) (entry, error) {
 	found, err := b.locate(relative)
-	if err == nil && !b.mayName(ctx, found) {
+	if err == nil && !b.mayShow(ctx, found) {
 		found.release()
 		return entry{}, errMissing
 	}
@@ -48,7 +48,7 @@ func (b *Bench) explainMiss(ctx context.Context, relative string) error {
 	miss := "cannot find " + showPath(relative)
 	file, line := splitLineSuffix(relative)
 	if line != "" {
-		if found, err := b.locateNameable(ctx, file); err == nil {
+		if found, err := b.locateShowable(ctx, file); err == nil {
 			found.release()
 			return fmt.Errorf("%s: keep the line out of the path, as in read_file with path=%s and start_line=%s", miss, found.shown, line)
 		}

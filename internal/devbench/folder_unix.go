@@ -27,7 +27,7 @@ func openHandle(root *os.Root) (handle, error) {
 func (h handle) close() { unix.Close(int(h)) }
 
 func (h handle) open(name string, flags int) (int, error) {
-	return uninterrupted(func() (int, error) {
+	return retryOnEINTR(func() (int, error) {
 		return unix.Openat(int(h), name, flags|unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
 	})
 }
@@ -49,7 +49,7 @@ func (h handle) listing() (*os.File, error) {
 // kind is the type of name itself, not of what it links to.
 func (h handle) kind(name string) (fs.FileMode, error) {
 	var stat unix.Stat_t
-	_, err := uninterrupted(func() (int, error) { return 0, unix.Fstatat(int(h), name, &stat, unix.AT_SYMLINK_NOFOLLOW) })
+	_, err := retryOnEINTR(func() (int, error) { return 0, unix.Fstatat(int(h), name, &stat, unix.AT_SYMLINK_NOFOLLOW) })
 	switch stat.Mode & unix.S_IFMT {
 	case unix.S_IFREG:
 		return 0, err
@@ -68,7 +68,7 @@ func (h handle) openFile(name string) (openedFile, int64, error) {
 		return nil, 0, err
 	}
 	var stat unix.Stat_t
-	if _, err = uninterrupted(func() (int, error) { return 0, unix.Fstat(fd, &stat) }); err == nil && stat.Mode&unix.S_IFMT != unix.S_IFREG {
+	if _, err = retryOnEINTR(func() (int, error) { return 0, unix.Fstat(fd, &stat) }); err == nil && stat.Mode&unix.S_IFMT != unix.S_IFREG {
 		err = errSpecial
 	}
 	if err != nil {
@@ -86,7 +86,7 @@ func (d descriptor) Close() error { return unix.Close(int(d)) }
 func (d descriptor) ReadAt(buffer []byte, offset int64) (int, error) {
 	done := 0
 	for done < len(buffer) {
-		n, err := uninterrupted(func() (int, error) { return unix.Pread(int(d), buffer[done:], offset+int64(done)) })
+		n, err := retryOnEINTR(func() (int, error) { return unix.Pread(int(d), buffer[done:], offset+int64(done)) })
 		if err != nil {
 			return done, err
 		}
@@ -98,7 +98,7 @@ func (d descriptor) ReadAt(buffer []byte, offset int64) (int, error) {
 	return done, nil
 }
 
-func uninterrupted(call func() (int, error)) (int, error) {
+func retryOnEINTR(call func() (int, error)) (int, error) {
 	for {
 		if n, err := call(); !errors.Is(err, unix.EINTR) {
 			return n, err

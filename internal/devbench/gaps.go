@@ -7,11 +7,11 @@ import (
 	"sync/atomic"
 )
 
-// gaps is what a walk left out, so that a partial result never passes for a whole one.
+// gaps is what a walk left out, so that a partial result is never taken for a complete one.
 type gaps struct {
 	outOfTime, tooDeep, tooWide atomic.Bool
 	ignored                     atomic.Bool // by .gitignore; worth saying only when nothing is left
-	unreadable                  examples
+	unreadable                  pathSample
 }
 
 func (g *gaps) write(out io.Writer) {
@@ -29,14 +29,14 @@ func (g *gaps) write(out io.Writer) {
 	}
 }
 
-// examples stands for a set of paths by its first in order, whichever goroutine came first.
-type examples struct {
+// pathSample names a set of paths by the one that sorts first, so that the text does not depend on timing.
+type pathSample struct {
 	mu      sync.Mutex
 	first   string
 	several bool
 }
 
-func (e *examples) add(path string) {
+func (e *pathSample) add(path string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.several = e.several || e.first != "" && e.first != path
@@ -45,7 +45,7 @@ func (e *examples) add(path string) {
 	}
 }
 
-func (e *examples) String() string {
+func (e *pathSample) String() string {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.several {

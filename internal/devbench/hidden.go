@@ -8,8 +8,7 @@ import (
 	"strings"
 )
 
-// hide notes which of paths lie in the root. One that holds the root is passed over:
-// the user chose that folder.
+// hide records those of paths that are inside the root. A parent of the root hides nothing, since the user chose the root.
 func (b *Bench) hide(paths []string) error {
 	for _, given := range paths {
 		if given == "" {
@@ -25,7 +24,7 @@ func (b *Bench) hide(paths []string) error {
 			if inside && relative == "." {
 				return fmt.Errorf("the root %s holds Spoor's own files, which are never shown: give the folder of a project", given)
 			}
-			if key := secrecyKey(relative); inside && !slices.Contains(b.hiddenPaths, key) {
+			if key := canonicalKey(relative); inside && !slices.Contains(b.hiddenPaths, key) {
 				b.hiddenPaths = append(b.hiddenPaths, key)
 			}
 		}
@@ -45,7 +44,7 @@ func followLinks(absolute string) string {
 	return filepath.Join(followLinks(parent), filepath.Base(absolute))
 }
 
-// hidesAnyPart judges a relative path and the folders above it, without a look at the disk.
+// hidesAnyPart checks a relative path and the folders above it, by name only.
 func (b *Bench) hidesAnyPart(relative string) bool {
 	for ; relative != "."; relative = path.Dir(relative) {
 		if b.hides(relative) {
@@ -55,12 +54,12 @@ func (b *Bench) hidesAnyPart(relative string) bool {
 	return false
 }
 
-// hides judges a relative path whose folders have been judged already.
+// hides checks a relative path whose folders have been checked already.
 func (b *Bench) hides(relative string) bool {
-	key := secrecyKey(relative)
+	key := canonicalKey(relative)
 	folder, name := path.Split(key)
 	// Where a colon is an ordinary character, what follows it counts too, as in prod:db.env.
-	if base := path.Base(relative); strings.Contains(base, ":") && isSecretName(secrecyKey(strings.ReplaceAll(base, ":", "_"))) {
+	if base := path.Base(relative); strings.Contains(base, ":") && isSecretName(canonicalKey(strings.ReplaceAll(base, ":", "_"))) {
 		return true
 	}
 	return isSecretName(name) || slices.Contains(b.hiddenPaths, key) ||

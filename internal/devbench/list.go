@@ -35,7 +35,7 @@ func (b *Bench) listFiles(ctx context.Context, raw json.RawMessage, out *excerpt
 	if !start.kind.IsDir() {
 		return fmt.Errorf("%s is a file: use read_file to see its lines", start.shown)
 	}
-	ctx, cancel := context.WithTimeout(ctx, b.walkTimeLimit)
+	ctx, cancel := context.WithTimeout(ctx, b.walkTimeout)
 	defer cancel()
 	w := &walker{bench: b}
 	var list listing
@@ -79,7 +79,8 @@ func isFolderRow(path string) bool { return strings.HasSuffix(path, "/") }
 func fitting(paths []string) int {
 	size := 0
 	for i, path := range paths {
-		if size += len(path) + 1; i == listRows || size > listBytes {
+		size += len(path) + 1
+		if i == listRows || size > listBytes {
 			return max(i, 1)
 		}
 	}

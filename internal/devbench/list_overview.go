@@ -10,7 +10,7 @@ import (
 const maxFoldersOpened = 400
 
 // overview lists a folder, and opens the folders in it, level by level, as long as each fits
-// whole. A small project is thus shown in full, and a large one by its shape.
+// whole. A small project is thus shown in full, and a large one by its top folders.
 func (w *walker) overview(ctx context.Context, start entry) listing {
 	list, queue := w.level(ctx, w.bench.withRules(start), true)
 	if list.omitted > 0 {
@@ -50,21 +50,22 @@ func (w *walker) level(ctx context.Context, at entry, countAll bool) (listing, [
 		if child.kind.IsDir() {
 			rank, row = 0, row+"/"
 		}
-		if best.wants(rank, row) && !w.bench.mayName(ctx, child) {
+		if best.wants(rank, row) && !w.bench.mayShow(ctx, child) {
 			continue
 		}
 		best.add(rank, row)
-		if total++; total > listRows && !countAll {
+		total++
+		if total > listRows && !countAll {
 			break
 		}
-		if total <= listRows && child.kind.IsDir() && !child.linked && !isBulk(child.name) {
+		if total <= listRows && child.kind.IsDir() && !child.linked && !isDependencyOrDot(child.name) {
 			folders = append(folders, child)
 		}
 	}
 	return newListing(&best, total), folders
 }
 
-// isBulk names the folders that would crowd a project's own files out of the overview.
-func isBulk(name string) bool {
+// isDependencyOrDot names the folders that would crowd a project's own files out of the overview.
+func isDependencyOrDot(name string) bool {
 	return strings.HasPrefix(name, ".") || slices.Contains([]string{"node_modules", "vendor", "venv", "__pycache__"}, name)
 }

@@ -17,7 +17,7 @@ func (w *walker) matching(ctx context.Context, start entry, pattern string) (lis
 	}
 	best, total := shortlist{limit: listRows}, 0
 	for file := range w.files(ctx, start) {
-		if matches(file.shown) && (!best.wants(0, file.shown) || w.bench.mayName(ctx, file)) {
+		if matches(file.shown) && (!best.wants(0, file.shown) || w.bench.mayShow(ctx, file)) {
 			best.add(0, file.shown)
 			total++
 		}

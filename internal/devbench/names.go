@@ -47,10 +47,10 @@ func looseKey(name string) string {
 	}, norm.NFC.String(name))
 }
 
-// secrecyKey is the same for all spellings of a path that some file system takes for one file.
+// canonicalKey is the same for all spellings of a path that some file system takes for one file.
 // Case is folded everywhere, macOS skips invisible characters, and Windows drops trailing dots
 // and spaces and reads a colon as the start of a stream's name.
-func secrecyKey(path string) string {
+func canonicalKey(path string) string {
 	if !isASCII(path) {
 		path = strings.Map(func(r rune) rune {
 			if unicode.Is(unicode.Cf, r) {

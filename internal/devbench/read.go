@@ -100,8 +100,9 @@ func (p *page) add(block textfile.Block) {
 		if number < p.first {
 			continue
 		}
-		row := clip(line, 0, limit)
-		if p.room -= len(strconv.Itoa(number)) + len(": \n") + len(row.text); p.room < 0 {
+		row := clipLine(line, 0, limit)
+		p.room -= len(strconv.Itoa(number)) + len(": \n") + len(row.text)
+		if p.room < 0 {
 			p.last = number - 1
 			return
 		}

@@ -13,9 +13,9 @@ import (
 const maxLinks = 32
 
 var (
-	// errRefused is decided from the words of a path alone, so it says nothing about the disk.
+	// errRefused depends only on the text of a path, so it does not reveal whether a file exists.
 	errRefused = errors.New("refused: that path is hidden or outside the project; give a path relative to the project's folder")
-	// errMissing also covers what only the disk shows to be out of scope: a key, or a link that leads out.
+	// errMissing is also the error for a private key and for a link out of the root, so that neither is revealed.
 	errMissing = fs.ErrNotExist
 )
 
@@ -55,7 +55,7 @@ func (b *Bench) locate(relative string) (entry, error) {
 		if asked == "." {
 			continue
 		}
-		name, err := b.spell(resolved, asked)
+		name, err := b.matchName(resolved, asked)
 		if err == nil {
 			resolved, err = b.follow(join(resolved, name), &links)
 		}
@@ -69,8 +69,8 @@ func (b *Bench) locate(relative string) (entry, error) {
 	return found, err
 }
 
-// spell returns the name in folder that is asked for: that very name, or the only one that looks like it.
-func (b *Bench) spell(folder, asked string) (string, error) {
+// matchName returns the name in folder that equals asked, or else the only one with the same looseKey.
+func (b *Bench) matchName(folder, asked string) (string, error) {
 	// On Windows, a short name such as GIT~1 would get round the rules.
 	if mayBeShortName := runtime.GOOS == "windows" && strings.Contains(asked, "~"); !mayBeShortName {
 		if _, err := b.root.Lstat(join(folder, asked)); err == nil || errors.Is(err, fs.ErrPermission) {
@@ -107,7 +107,8 @@ func (b *Bench) follow(relative string, links *int) (string, error) {
 		return relative, nil
 	}
 	target, err := b.root.Readlink(relative)
-	if *links++; err != nil || *links > maxLinks {
+	*links++
+	if err != nil || *links > maxLinks {
 		return "", errMissing
 	}
 	return b.followTarget(path.Dir(relative), target, links)

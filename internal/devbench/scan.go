@@ -13,11 +13,11 @@ import (
 // maxVersionedSize is the largest file that is read to its end for the sake of a version.
 const maxVersionedSize = 8 << 20
 
-// scanned is what reading a file showed, besides its text.
+// scanned is what a scan learns about a file, besides its text.
 type scanned struct {
 	size     int64
 	encoding textfile.Encoding
-	version  string // of the very bytes that were read, if all were hashed
+	version  string // the hash of the bytes that were read; empty unless that was the whole file
 }
 
 // A visitor sees a block of a file of size bytes, and reports whether it wants more.
@@ -67,7 +67,8 @@ func (b *Bench) scan(ctx context.Context, e entry, digest hash.Hash, visit visit
 		if err := ctx.Err(); err != nil {
 			return scanned{}, err
 		}
-		if wanted = wanted && visit(scanner.Block(), size); !wanted && digest == nil {
+		wanted = wanted && visit(scanner.Block(), size)
+		if !wanted && digest == nil {
 			break
 		}
 	}
@@ -78,9 +79,9 @@ func (b *Bench) scan(ctx context.Context, e entry, digest hash.Hash, visit visit
 	return result, scanner.Err()
 }
 
-// mayName is false for a file that its content hides. It costs a read, so it is asked
-// only of names that are about to be shown.
-func (b *Bench) mayName(ctx context.Context, e entry) bool {
+// mayShow is false for a file that holds a private key. It costs a read, so it is called
+// only for names that are about to be shown.
+func (b *Bench) mayShow(ctx context.Context, e entry) bool {
 	if e.kind.IsDir() {
 		return true
 	}

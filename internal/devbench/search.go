@@ -55,12 +55,12 @@ type search struct {
 	walker
 	start entry
 	// The files in which a match may be missed because of their encoding.
-	undecoded, asciiOnly, guessed examples
+	undecoded, asciiOnly, guessed pathSample
 }
 
 // walk is a codesearch.Walk. Running out of time is no error: it leaves a gap.
 func (s *search) walk(ctx context.Context, visit func(codesearch.Chunk)) error {
-	limited, cancel := context.WithTimeout(ctx, s.bench.walkTimeLimit)
+	limited, cancel := context.WithTimeout(ctx, s.bench.walkTimeout)
 	defer cancel()
 	files := make(chan entry, 64)
 	var workers sync.WaitGroup

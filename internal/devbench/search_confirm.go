@@ -11,12 +11,12 @@ import (
 
 // confirm reads a file with hits once more, for its version and encoding: to hash every file
 // of a project would take longer than the search. The version is given only if the bytes that
-// were hashed have those very lines at those numbers.
+// were hashed still have the lines of the hits.
 func (b *Bench) confirm(ctx context.Context, path string, hits []codesearch.Hit) scanned {
-	pending := claimsOn(path, hits)
+	pending := shownLinesOf(path, hits)
 	file, err := b.scanPath(ctx, path, func(block textfile.Block, _ int64) bool {
 		last := block.LastLine()
-		pending = slices.DeleteFunc(pending, func(c claim) bool {
+		pending = slices.DeleteFunc(pending, func(c shownLine) bool {
 			return c.Number >= block.FirstLine && c.Number <= last && c.holdsIn(block)
 		})
 		return len(pending) > 0
@@ -27,26 +27,26 @@ func (b *Bench) confirm(ctx context.Context, path string, hits []codesearch.Hit)
 	return file
 }
 
-// claim is a line that a search is about to show, or a part of one.
-type claim struct {
+// shownLine is a line that a search is about to show, or a part of one.
+type shownLine struct {
 	codesearch.Line
 	partial bool
 }
 
-func claimsOn(path string, hits []codesearch.Hit) []claim {
-	var claims []claim
+func shownLinesOf(path string, hits []codesearch.Hit) []shownLine {
+	var claims []shownLine
 	for _, hit := range hits {
 		if hit.Path == path {
-			claims = append(claims, claim{hit.Line, hit.Clipped})
+			claims = append(claims, shownLine{hit.Line, hit.Clipped})
 			for _, line := range hit.After {
-				claims = append(claims, claim{Line: line})
+				claims = append(claims, shownLine{Line: line})
 			}
 		}
 	}
 	return claims
 }
 
-func (c claim) holdsIn(block textfile.Block) bool {
+func (c shownLine) holdsIn(block textfile.Block) bool {
 	text := bytes.TrimRight([]byte(c.Text), "\r")
 	for number, line := range block.Lines() {
 		if number == c.Number {

@@ -70,5 +70,5 @@ func (r searchRows) write(hit codesearch.Hit, line codesearch.Line) {
 		focus = hit.Column
 	}
 	fmt.Fprintf(r.out, "%s:%d: ", hit.Path, line.Number)
-	clip(strings.TrimRight(line.Text, "\r"), focus, searchLineBytes).write(r.out, hit.Path, r.files[hit.Path].version, line.Number)
+	clipLine(strings.TrimRight(line.Text, "\r"), focus, searchLineBytes).write(r.out, hit.Path, r.files[hit.Path].version, line.Number)
 }

@@ -13,7 +13,7 @@ const maxSuggestions = 3
 // similarPaths returns the files and folders that a wrong path most likely meant.
 func (b *Bench) similarPaths(ctx context.Context, relative string) []string {
 	// A hint is not worth a long wait.
-	ctx, cancel := context.WithTimeout(ctx, b.walkTimeLimit/5)
+	ctx, cancel := context.WithTimeout(ctx, b.walkTimeout/5)
 	defer cancel()
 	top, err := b.locate(".")
 	if err != nil {
@@ -24,7 +24,7 @@ func (b *Bench) similarPaths(ctx context.Context, relative string) []string {
 	best := shortlist{limit: maxSuggestions}
 	lastFolder := "."
 	for file := range (&walker{bench: b}).files(ctx, top) {
-		if rank, ok := resemblance(wanted, file.shown); ok && best.wants(rank, file.shown) && b.mayName(ctx, file) {
+		if rank, ok := resemblance(wanted, file.shown); ok && best.wants(rank, file.shown) && b.mayShow(ctx, file) {
 			best.add(rank, file.shown)
 		}
 		folder := path.Dir(file.shown)

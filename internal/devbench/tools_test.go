@@ -126,7 +126,7 @@ func TestPartialResultsAreLabelled(t *testing.T) {
 	h.call("list_files", args{"path": "many"}).shows("10 more are not shown")
 	h.call("list_files", args{"pattern": "*.txt"}).shows("10 more are not shown")
 	h.search("needle").shows("Partial result", "64 deep")
-	h.bench.walkTimeLimit = 0
+	h.bench.walkTimeout = 0
 	h.search("needle").shows("time ran out")
 	h.list().shows("time ran out")
 }

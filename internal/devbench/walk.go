@@ -23,8 +23,8 @@ type walker struct {
 	gaps  gaps
 }
 
-// files yields the regular files at or below start, until ctx ends. An entry is good
-// only during its turn, unless its parent is retained.
+// files yields the regular files at or below start, until ctx ends. An entry is valid
+// only until the next is yielded, unless its parent is retained.
 func (w *walker) files(ctx context.Context, start entry) iter.Seq[entry] {
 	return func(yield func(entry) bool) {
 		if !start.kind.IsDir() {
@@ -83,7 +83,8 @@ func (w *walker) children(ctx context.Context, at entry) iter.Seq[entry] {
 				continue
 			}
 			child := entry{parent: opened, item: found, resolved: join(at.resolved, name), rules: rules}
-			if child.shown = child.resolved; shown != name || at.shown != at.resolved {
+			child.shown = child.resolved
+			if shown != name || at.shown != at.resolved {
 				child.shown = join(at.shown, shown)
 			}
 			if w.expired(ctx) || !w.offer(child, yield) {

@@ -23,24 +23,24 @@ const (
 const maxPromptFileBytes = 2 << 20
 
 // Prompt returns the named files as part of the system text, within the workspace's limits and a number of tokens.
-// The faults name what was cut or skipped.
-func Prompt(w config.Workspace, names []string, tokens int, secrets redact.Secrets) (prompt string, faults []string) {
+// The warnings name what was cut or skipped.
+func Prompt(w config.Workspace, names []string, tokens int, secrets redact.Secrets) (prompt string, warnings []string) {
 	if w.FileChars == 0 {
 		return "", nil
 	}
 	root, err := os.OpenRoot(w.Folder)
 	if err != nil {
 		if !errors.Is(err, fs.ErrNotExist) {
-			faults = append(faults, fmt.Sprintf("skipped the workspace %s: %v", w.Folder, Plain(err)))
+			warnings = append(warnings, fmt.Sprintf("skipped the workspace %s: %v", w.Folder, WithoutPath(err)))
 		}
-		return "", faults
+		return "", warnings
 	}
 	defer root.Close()
 	texts, later := make([]string, len(names)), 0
 	for i, name := range names {
 		text, err := ReadText(root, name, maxPromptFileBytes)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			faults = append(faults, fmt.Sprintf("skipped %s: %v", filepath.Join(w.Folder, name), err))
+			warnings = append(warnings, fmt.Sprintf("skipped %s: %v", filepath.Join(w.Folder, name), err))
 		}
 		texts[i] = secrets.Text(strings.TrimSpace(text)) // before the cut, which could leave half of a secret
 		later += model.EstimateTokens(texts[i])
@@ -51,7 +51,7 @@ func Prompt(w config.Workspace, names []string, tokens int, secrets redact.Secre
 		kept := head(text, min(w.FileChars, chars), tokens-min(later, tokens/2)) // a long file leaves half for the next
 		chars, tokens = chars-len([]rune(kept)), tokens-model.EstimateTokens(kept)
 		if len(kept) < len(text) {
-			faults = append(faults, fmt.Sprintf("only %d of the %d characters of %s fit in the prompt; shorten it, or raise bootstrapMaxChars or the model's contextTokens",
+			warnings = append(warnings, fmt.Sprintf("only %d of the %d characters of %s fit in the prompt; shorten it, or raise bootstrapMaxChars or the model's contextTokens",
 				len([]rune(kept)), len([]rune(text)), filepath.Join(w.Folder, names[i])))
 			kept += "\n[The rest is cut.]"
 		}
@@ -59,7 +59,7 @@ func Prompt(w config.Workspace, names []string, tokens int, secrets redact.Secre
 			prompt += "\n\n" + heading(names[i]) + "\n" + kept
 		}
 	}
-	return prompt, faults
+	return prompt, warnings
 }
 
 func heading(name string) string {
@@ -73,7 +73,8 @@ func heading(name string) string {
 func head(text string, chars, tokens int) string {
 	end := model.FittingBytes(text, tokens)
 	for at := range text[:end] {
-		if chars--; chars < 0 {
+		chars--
+		if chars < 0 {
 			end = at
 			break
 		}

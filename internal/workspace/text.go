@@ -1,4 +1,9 @@
-// Package workspace reads the owner's files for an agent. Every read is confined to a folder, and none creates anything.
+// Package workspace reads an agent's own folder, which the owner writes and which is separate from the project that a
+// question is about.
+//
+// [Prompt] puts the folder's AGENTS.md and MEMORY.md into the system text. Package skill finds the instructions that a
+// model loads on demand, and package memory keeps and searches its notes. Both read through [Open] and [ReadText],
+// which stay inside a folder and create nothing. No text from a workspace counts as evidence.
 package workspace
 
 import (
@@ -20,7 +25,7 @@ func ReadText(root *os.Root, name string, maxBytes int64) (string, error) {
 	info, err := root.Stat(name) // opening a pipe would wait for ever
 	switch {
 	case err != nil:
-		return "", Plain(err)
+		return "", WithoutPath(err)
 	case !info.Mode().IsRegular():
 		return "", errors.New("it is not a regular file")
 	case info.Size() > maxBytes:
@@ -28,13 +33,13 @@ func ReadText(root *os.Root, name string, maxBytes int64) (string, error) {
 	}
 	file, err := root.Open(name)
 	if err != nil {
-		return "", Plain(err)
+		return "", WithoutPath(err)
 	}
 	defer file.Close()
 	raw := make([]byte, info.Size())
 	size, err := io.ReadFull(file, raw)
 	if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, io.EOF) {
-		return "", Plain(err)
+		return "", WithoutPath(err)
 	}
 	text := textfile.Decode(raw[:size])
 	if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
@@ -43,8 +48,8 @@ func ReadText(root *os.Root, name string, maxBytes int64) (string, error) {
 	return strings.ReplaceAll(string(text), "\r\n", "\n"), nil
 }
 
-// Plain takes the path out of a file error.
-func Plain(err error) error {
+// WithoutPath takes the path out of a file error.
+func WithoutPath(err error) error {
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failure.Err
 	}
@@ -58,26 +63,30 @@ func Plain(err error) error {
 func Open(base, inner string) (*os.Root, error) {
 	root, err := os.OpenRoot(base)
 	if err != nil {
-		return nil, Plain(err)
+		return nil, WithoutPath(err)
 	}
 	defer root.Close()
 	folder, err := root.OpenRoot(inner)
 	if err != nil {
-		return nil, Plain(err)
+		return nil, WithoutPath(err)
 	}
 	return folder, nil
 }
 
-// Page returns up to count lines from first on, within a number of tokens. A zero is no choice.
+// Page returns up to count lines from first on, within a number of tokens. A first or count of 0 means no limit.
+// argument names the tool argument that sets first.
 // When more follows, it says so at the top, where the door's own clipping cannot remove it.
 func Page(text string, first, count, tokens int, argument string) (string, error) {
 	lines := strings.SplitAfter(strings.TrimSuffix(text, "\n"), "\n")
-	if first = max(first, 1); first > len(lines) {
+	first = max(first, 1)
+	if first > len(lines) {
 		return "", fmt.Errorf("the file has only %d lines", len(lines))
 	}
 	last := first
-	for tokens -= model.EstimateTokens(lines[first-1]); last < len(lines) && last-first+1 != count; last++ {
-		if tokens -= model.EstimateTokens(lines[last]); tokens < 0 {
+	tokens -= model.EstimateTokens(lines[first-1])
+	for ; last < len(lines) && last-first+1 != count; last++ {
+		tokens -= model.EstimateTokens(lines[last])
+		if tokens < 0 {
 			break
 		}
 	}

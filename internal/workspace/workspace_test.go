@@ -18,7 +18,7 @@ func TestTheFilesStayWithinEveryBudget(t *testing.T) {
 	for name, c := range map[string]struct {
 		agents              string
 		file, total, tokens int
-		want, fault         string
+		want, warning       string
 	}{
 		"whole":       {"\ufeffa\r\nb\r\n", 100, 100, 100, "AGENTS.md:\na\nb\n\n", ""},
 		"UTF-16":      {"\xff\xfeh\x00i\x00", 100, 100, 100, "\nhi\n", ""},
@@ -35,12 +35,12 @@ func TestTheFilesStayWithinEveryBudget(t *testing.T) {
 			}
 		}
 		limits := config.Workspace{Folder: folder, FileChars: c.file, TotalChars: c.total}
-		prompt, faults := workspace.Prompt(limits, []string{workspace.AgentsFile, workspace.MemoryFile}, c.tokens, redact.New("hush-0123456789"))
+		prompt, warnings := workspace.Prompt(limits, []string{workspace.AgentsFile, workspace.MemoryFile}, c.tokens, redact.New("hush-0123456789"))
 		if !strings.Contains(prompt, c.want) || !strings.HasSuffix(prompt, "\nNOTE") || !utf8.ValidString(prompt) || model.EstimateTokens(prompt) > c.tokens+50 {
 			t.Errorf("%s: the prompt is %.200q", name, prompt)
 		}
-		if (len(faults) == 0) != (c.fault == "") || !strings.Contains(strings.Join(faults, ""), c.fault) {
-			t.Errorf("%s: the faults are %q, want %q", name, faults, c.fault)
+		if (len(warnings) == 0) != (c.warning == "") || !strings.Contains(strings.Join(warnings, ""), c.warning) {
+			t.Errorf("%s: the faults are %q, want %q", name, warnings, c.warning)
 		}
 	}
 }

@@ -1,4 +1,8 @@
-// Package policy decides which tools may be listed and called. It is pure.
+// Package policy decides which tools may be listed and called. It does no I/O.
+//
+// A rule is a tool's name, a pattern with *, or a group such as group:memory. A [Layer] holds the allow and deny rules
+// of one place in the config. A [Policy] is all the layers that apply to one agent, model and sender, and a [Tool] has
+// to pass every one. A [Cap] narrows that further for a single turn.
 package policy
 
 import (
@@ -29,7 +33,7 @@ type Policy []Layer
 // Allows reports whether the tool may be listed and called.
 func (p Policy) Allows(tool Tool) bool { return p.Objection(tool) == "" }
 
-// Objection names the rule that keeps the tool out, or returns "".
+// Objection names the rule that denies the tool, or returns "".
 func (p Policy) Objection(tool Tool) string {
 	for _, layer := range p {
 		for _, rule := range layer.Deny {

@@ -17,7 +17,7 @@ const (
 	maxToolBytes   = 64
 )
 
-// Name is a published name. It is contested when two things wanted it, or when it is the loser's substitute.
+// Name is a published name. It is contested when two raw names map to it, or when it got a suffix for that reason.
 type Name struct {
 	Text      string
 	Contested bool
@@ -29,14 +29,14 @@ func Servers(raw []string) []Name {
 	for i, name := range raw {
 		wanted[i] = clip.Bytes(clean(name, "mcp"), maxServerBytes)
 	}
-	return allot(wanted, maxServerBytes)
+	return makeUnique(wanted, maxServerBytes)
 }
 
 // Tool is the name that a tool has when nothing clashes with it. The server's name is a published one.
 func Tool(server, raw string) string { return clip.Bytes(server+"__"+clean(raw, "tool"), maxToolBytes) }
 
-// Tools settles clashes among names from Tool. The earlier one keeps the name.
-func Tools(wanted []string) []Name { return allot(wanted, maxToolBytes) }
+// Tools resolves clashes among names from Tool. The earlier one keeps the name.
+func Tools(wanted []string) []Name { return makeUnique(wanted, maxToolBytes) }
 
 // Compare orders raw names as a locale does: punctuation, digits, then letters, with case only breaking ties.
 func Compare(a, b string) int {
@@ -75,7 +75,7 @@ func clean(raw, fallback string) string {
 
 func isLetter(b byte) bool { return b|0x20 >= 'a' && b|0x20 <= 'z' }
 
-func allot(wanted []string, limit int) []Name {
+func makeUnique(wanted []string, limit int) []Name {
 	names, holders, clashes := make([]Name, len(wanted)), map[string]int{}, map[string]int{}
 	for i, base := range wanted {
 		names[i].Text = base

@@ -52,7 +52,8 @@ func translate(pattern string) (string, bool) {
 	for i := 0; i < len(pattern); i++ {
 		switch pattern[i] {
 		case '\\':
-			if i++; i == len(pattern) {
+			i++
+			if i == len(pattern) {
 				return "", false
 			}
 			writeLiteral(&glob, pattern[i])

@@ -30,7 +30,8 @@ func Best(query string, documents []string, limit int) []int {
 		for _, term := range terms(document) {
 			lengths[i]++
 			if _, found := slices.BinarySearch(wanted, term); found {
-				if counts[i][term]++; counts[i][term] == 1 {
+				counts[i][term]++
+				if counts[i][term] == 1 {
 					holders[term]++
 				}
 			}
@@ -69,7 +70,8 @@ func terms(text string) []string {
 		switch {
 		case isUnspaced(r):
 			flush()
-			if all = append(all, string(r)); isUnspaced(previous) {
+			all = append(all, string(r))
+			if isUnspaced(previous) {
 				all = append(all, string([]rune{previous, r}))
 			}
 		case unicode.IsLetter(r) || unicode.IsDigit(r):

@@ -15,7 +15,7 @@ const inherited = `PATH HOME USER LOGNAME SHELL TERM TZ TMPDIR TMP TEMP
 	APPDATA LOCALAPPDATA COMSPEC HOMEDRIVE HOMEPATH PATHEXT PROCESSOR_ARCHITECTURE
 	PROGRAMDATA PROGRAMFILES SYSTEMDRIVE SYSTEMROOT USERNAME USERPROFILE WINDIR`
 
-// MinimalEnv returns the few variables of Spoor's own that a child gets: path, home, temp,
+// MinimalEnv returns the few variables of Spoor's own that a subprocess gets: path, home, temp,
 // locale and certificate settings. It is never nil, which os/exec takes as "everything".
 func MinimalEnv() []string {
 	env := []string{}

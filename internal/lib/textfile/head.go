@@ -45,10 +45,10 @@ func sniff(head []byte, setting Encoding) (found Encoding, skip int, err error) 
 	head = head[:min(len(head), sniffSize)]
 	hasNUL := bytes.IndexByte(head, 0) >= 0
 	switch {
-	case setting.wide() && (hasNUL || !validUTF8Prefix(head)) && isUTF16Text(head, setting.codec):
+	case setting.isUTF16() && (hasNUL || !validUTF8Prefix(head)) && isUTF16Text(head, setting.codec):
 		return setting, 0, nil
 	case hasNUL && (isUTF16Text(head, littleEndian) || isUTF16Text(head, bigEndian)):
-		if found = guess(head); found.wide() {
+		if found = guess(head); found.isUTF16() {
 			return found, 0, nil
 		}
 		return Encoding{}, 0, ErrUndecodable
@@ -58,7 +58,7 @@ func sniff(head []byte, setting Encoding) (found Encoding, skip int, err error) 
 	return Encoding{}, 0, nil
 }
 
-func (e Encoding) wide() bool { return e.Name == utf16LE || e.Name == utf16BE }
+func (e Encoding) isUTF16() bool { return e.Name == utf16LE || e.Name == utf16BE }
 
 func byteOrderMark(head []byte) (Encoding, int) {
 	starts := func(mark string) bool { return bytes.HasPrefix(head, []byte(mark)) }

@@ -163,7 +163,7 @@ func (s *Scanner) detect() {
 		return
 	case utf8.Valid(text):
 		s.settle(Encoding{Name: "UTF-8"})
-	case s.setting.Basis == Configured && !s.setting.wide():
+	case s.setting.Basis == Configured && !s.setting.isUTF16():
 		s.settle(s.setting)
 	default:
 		s.settle(guess(sampleOf(s.unread)))

@@ -62,7 +62,7 @@ func decode(t *testing.T, raw, settingName string) ([]string, Encoding, error) {
 }
 
 func TestTextIsDecodedAndTheReasonGiven(t *testing.T) {
-	wide, _ := utf32.UTF32(utf32.LittleEndian, utf32.UseBOM).NewEncoder().String(simplified)
+	isUTF16, _ := utf32.UTF32(utf32.LittleEndian, utf32.UseBOM).NewEncoder().String(simplified)
 	padding := strings.Repeat("x = 1\n", BlockSize/5)
 	for _, c := range []struct {
 		name, raw, setting, last, encoding string
@@ -72,7 +72,7 @@ func TestTextIsDecodedAndTheReasonGiven(t *testing.T) {
 		{"lone CR", "a\rb\r", "", "b", "UTF-8", ValidUTF8},
 		{"UTF-16 with a mark", encode(t, "utf-16be", "\uFEFFa\r\n"+inRussian), "gbk", inRussian, utf16BE, Marked},
 		{"UTF-16 without one", encode(t, "utf-16le", "a = 1\nb = 2\n"), "", "b = 2", utf16LE, Guessed},
-		{"UTF-32", wide, "", simplified, "UTF-32LE", Marked},
+		{"UTF-32", isUTF16, "", simplified, "UTF-32LE", Marked},
 		{"Big5", encode(t, "big5", traditional), "", traditional, "Big5", Guessed},
 		{"GBK", encode(t, "gbk", simplified), "", simplified, "GBK", Guessed},
 		{"CP1251", encode(t, "cp1251", strings.Repeat(inRussian+"\n", 40)), "", inRussian, "CP1251", Guessed},

@@ -1,4 +1,10 @@
-// Package trajectory takes a session out of the record, as a signed bundle or as ATIF, and checks bundles.
+// Package trajectory exports a session from the record, and checks such exports.
+//
+// A bundle is a folder with events.jsonl, in which each line holds the hash of the one before, and a signed [Manifest],
+// which holds the hash of the last. [WriteBundle] makes one. [Verify] checks the signature and the chain, replays the
+// events to compute every verdict again, and returns a [Report] with the first [Fault]. Given a project, it also lists
+// each cited line that has changed. [WriteATIF] exports to ATIF, a format of evaluation tools, which is not signed.
+//
 // docs/record.md describes the formats. They are released: fields may be added, never renamed or given another meaning.
 package trajectory
 
@@ -28,7 +34,7 @@ const (
 	maxManifestBytes = 1 << 20
 )
 
-// Manifest describes a bundle, and vouches for its last line.
+// Manifest describes a bundle, and holds the hash of its last line.
 type Manifest struct {
 	Schema        string `json:"traceSchema"`
 	SchemaVersion int    `json:"schemaVersion"`
@@ -86,22 +92,24 @@ func (m Manifest) signs(text []byte) bool {
 		ed25519.Verify(key, bytes.Replace(text, []byte(m.Signature), nil, 1), signature)
 }
 
-// twofold reports whether valid JSON has a name twice, in any case, in its top two levels or in an event's citation.
+// hasDuplicateKey reports whether valid JSON has a name twice, in any case, in its top two levels or in an event's citation.
 // Go takes the last, and other readers may not, so they could be shown another value than was checked.
-func twofold(text []byte) bool {
+func hasDuplicateKey(text []byte) bool {
 	var seen [5]map[string]bool
 	var depth, start, end int
 	var field string
 	for at := 0; at < len(text); at++ {
 		switch text[at] {
 		case '{', '[':
-			if depth++; depth < len(seen) {
+			depth++
+			if depth < len(seen) {
 				seen[depth] = map[string]bool{}
 			}
 		case '}', ']':
 			depth--
 		case '"':
-			for start, at = at, at+1; text[at] != '"'; at++ {
+			start = at
+			for at++; text[at] != '"'; at++ {
 				if text[at] == '\\' {
 					at++
 				}
@@ -113,10 +121,12 @@ func twofold(text []byte) bool {
 			}
 			var name string
 			_ = json.Unmarshal(text[start:end], &name) // it is a valid string
-			if name = strings.ToLower(strings.ToUpper(name)); seen[depth][name] {
+			name = strings.ToLower(strings.ToUpper(name))
+			if seen[depth][name] {
 				return true
 			}
-			if seen[depth][name] = true; depth == 2 {
+			seen[depth][name] = true
+			if depth == 2 {
 				field = name
 			}
 		}

@@ -18,7 +18,7 @@ const (
 	maxOpenCalls   = 10_000
 )
 
-// replay works a session's verdicts out again. It holds what session.Load would have held, and no more.
+// replay recomputes a session's verdicts. Its window holds the same events that session.Load gave each turn.
 type replay struct {
 	manifest Manifest
 	rules    int
@@ -56,7 +56,9 @@ func (r *replay) add(l line) error {
 	if data == nil {
 		r.report.UnknownEvents++
 	} else if r.manifest.TurnCount > 0 { // an MCP host's session has only calls, and is never trimmed
-		r.window, r.sizes, r.bytes = append(r.window, event.Event{Seq: l.Seq, Data: data}), append(r.sizes, len(l.Data)), r.bytes+len(l.Data)
+		r.window = append(r.window, event.Event{Seq: l.Seq, Data: data})
+		r.sizes = append(r.sizes, len(l.Data))
+		r.bytes += len(l.Data)
 	}
 	if r.bytes > maxWindowBytes || len(r.report.Turns) > maxTurns || len(r.open) > maxOpenCalls {
 		return faultf(FaultTooLarge, l.Seq, "at line %d it passes a limit: %d MiB of events between two trims, %d turns, or %d calls without a result",
@@ -76,7 +78,8 @@ func decode(of event.Type, body []byte) (event.Data, error) {
 
 func (r *replay) follow(l line, data event.Data) error {
 	result, _ := data.(*event.ToolResult)
-	switch r.derived = r.derived || l.Derived; {
+	r.derived = r.derived || l.Derived
+	switch {
 	case r.derived && (!l.Derived || result == nil || result.Success || result.Error != event.Interrupted):
 		return errors.New("an export adds only interrupted results, and only at the end")
 	case (l.Seq == 1) != (l.Type == event.TypeSessionStarted):
@@ -121,7 +124,7 @@ func (r *replay) beginTurn(seq int64, started *event.TurnStarted) error {
 
 func (r *replay) forgetBefore(seq int64) {
 	drop, _ := slices.BinarySearchFunc(r.window, seq, func(e event.Event, seq int64) int { return cmp.Compare(e.Seq, seq) })
-	// The context stays in force: a turn that follows another on one loading stages no new one.
+	// Keep the last context event: a turn that runs without reloading the session does not record a new one.
 	for head := drop - 1; head >= 0; head-- {
 		if r.window[head].Data.Type() == event.TypeContext {
 			drop--
@@ -148,10 +151,10 @@ func (r *replay) checkDraft(l line, draft *event.Rejected) error {
 		return err
 	}
 	answer := r.window.Turn().Answer()
-	worked := r.window.Check(answer)
+	recomputed := r.window.Check(answer)
 	return r.compare(l, "a rejected draft of turn",
 		&event.TurnEnded{Answer: draft.Draft, Verdict: draft.Verdict, Problems: draft.Problems},
-		&event.TurnEnded{Answer: answer, Verdict: worked.Verdict, Problems: worked.Problems})
+		&event.TurnEnded{Answer: answer, Verdict: recomputed.Verdict, Problems: recomputed.Problems})
 }
 
 func (r *replay) endTurn(l line, recorded *event.TurnEnded) error {
@@ -159,31 +162,32 @@ func (r *replay) endTurn(l line, recorded *event.TurnEnded) error {
 	if err != nil {
 		return err
 	}
-	worked := r.window.Outcome(recorded.Stop)
-	if err := r.compare(l, "turn", recorded, worked); err != nil {
+	recomputed := r.window.Outcome(recorded.Stop)
+	if err := r.compare(l, "turn", recorded, recomputed); err != nil {
 		return err
 	}
-	turn.Finished, turn.Verdict, turn.Stop = true, worked.Verdict, event.Stop(brief(string(recorded.Stop)))
-	if recorded.Verdict != worked.Verdict {
+	turn.Finished, turn.Verdict, turn.Stop = true, recomputed.Verdict, event.Stop(brief(string(recorded.Stop)))
+	if recorded.Verdict != recomputed.Verdict {
 		turn.EarlierVerdict = evidence.Verdict(brief(string(recorded.Verdict)))
 	}
 	if r.project != nil {
-		r.project.compare(len(r.report.Turns), worked.Citations, r.window)
+		r.project.compare(len(r.report.Turns), recomputed.Citations, r.window)
 	}
 	return nil
 }
 
-// compare lets a verdict under earlier rules differ. Claiming them gains a forger nothing, since today's verdict is the one reported.
-func (r *replay) compare(l line, what string, recorded, worked *event.TurnEnded) error {
+// compare fails if a recorded outcome is not the recomputed one. One from earlier rules may differ. That is safe,
+// since the report gives the recomputed verdict.
+func (r *replay) compare(l line, what string, recorded, recomputed *event.TurnEnded) error {
 	rules, err := rulesOf(l.Data)
 	if err != nil || rules < 1 || rules > r.manifest.Rules {
 		return errors.New("its version of the rules is not one that the manifest allows")
 	}
 	differs := ""
-	if recorded.Answer != worked.Answer {
+	if recorded.Answer != recomputed.Answer {
 		differs = "its recorded answer is not what the model replied"
 	} else if rules == r.rules {
-		differs = difference(recorded, worked)
+		differs = difference(recorded, recomputed)
 	}
 	if differs != "" {
 		return faultf(FaultVerdict, l.Seq, "%s %d (line %d of %s): %s", what, len(r.report.Turns), l.Seq, eventsFile, differs)

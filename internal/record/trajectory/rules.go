@@ -13,7 +13,7 @@ import (
 
 // currentRules is the version of the evidence rules that this Spoor applies. A release that judges any recorded
 // answer differently raises it, and from then on writes it as "rules" into turn.ended and answer.rejected:
-// one session can span releases. testdata/released fails when the first is forgotten.
+// one session can span releases. The test of testdata/released fails if it was not raised.
 const currentRules = 1
 
 // rulesOf returns the version of the rules that gave the verdict in an event's body.
@@ -25,19 +25,19 @@ func rulesOf(body json.RawMessage) (int, error) {
 
 // difference says how a recorded outcome departs from what the events give, or is "".
 // The wording of problems and warnings is left out, so that a release may improve it.
-func difference(recorded, worked *event.TurnEnded) string {
+func difference(recorded, recomputed *event.TurnEnded) string {
 	const form = "its %s is recorded as %v, but the events give %v"
 	switch {
-	case recorded.Verdict != worked.Verdict:
-		return fmt.Sprintf(form, "verdict", brief(string(recorded.Verdict)), worked.Verdict)
-	case recorded.OK != worked.OK:
-		return fmt.Sprintf(form, "ok", recorded.OK, worked.OK)
-	case codes(recorded.Problems) != codes(worked.Problems):
-		return fmt.Sprintf(form, "list of problems", brief(codes(recorded.Problems)), brief(codes(worked.Problems)))
-	case len(recorded.Citations) != len(worked.Citations):
-		return fmt.Sprintf(form, "number of citations", len(recorded.Citations), len(worked.Citations))
+	case recorded.Verdict != recomputed.Verdict:
+		return fmt.Sprintf(form, "verdict", brief(string(recorded.Verdict)), recomputed.Verdict)
+	case recorded.OK != recomputed.OK:
+		return fmt.Sprintf(form, "ok", recorded.OK, recomputed.OK)
+	case codes(recorded.Problems) != codes(recomputed.Problems):
+		return fmt.Sprintf(form, "list of problems", brief(codes(recorded.Problems)), brief(codes(recomputed.Problems)))
+	case len(recorded.Citations) != len(recomputed.Citations):
+		return fmt.Sprintf(form, "number of citations", len(recorded.Citations), len(recomputed.Citations))
 	}
-	for i, got := range worked.Citations {
+	for i, got := range recomputed.Citations {
 		was := recorded.Citations[i]
 		if was.Path != got.Path || was.Start != got.Start || was.End != got.End || was.OK != got.OK || was.Text != got.Text || was.Call != got.Call {
 			return fmt.Sprintf("its citation of %s:%d is not what the tools' results give", brief(was.Path), was.Start)

@@ -67,13 +67,13 @@ type Report struct {
 	Pinned     bool   `json:"pinned"`
 	EventCount int64  `json:"eventCount"`
 	CallCount  int    `json:"callCount"`
-	// UnknownEvents are of types that a later version added. They are in the chain, and bear on no verdict.
+	// UnknownEvents are of types that a later version added. They are in the chain, and affect no verdict.
 	UnknownEvents int    `json:"unknownEvents"`
 	Turns         []Turn `json:"turns"`
 	Files         *Files `json:"files,omitempty"`
 }
 
-// Turn is one turn's outcome, worked out again.
+// Turn is one turn's outcome, recomputed from its events.
 type Turn struct {
 	// Seq is its turn.started. Question is cut at 200 bytes.
 	Seq      int64            `json:"seq"`
@@ -137,7 +137,7 @@ func readManifest(dir string, rules int) (m Manifest, err error) {
 		return m, faultf(FaultDamaged, 0, "%s is damaged or cut short: %s", manifestFile, brief(err.Error()))
 	case m.Schema != schemaName || m.SchemaVersion < 1:
 		return m, faultf(FaultDamaged, 0, "%s is not a manifest of Spoor's: its traceSchema is %q, version %d", manifestFile, brief(m.Schema), m.SchemaVersion)
-	case twofold(text):
+	case hasDuplicateKey(text):
 		return m, faultf(FaultDamaged, 0, "%s has a field twice", manifestFile)
 	case !m.signs(text):
 		return m, faultf(FaultSignature, 0, "%s does not match its signature, so it was changed after export%s", manifestFile, lineEndHint(text))
@@ -152,7 +152,7 @@ func lineEndHint(text []byte) string {
 	return ""
 }
 
-// walkChain hands on each line once the next one, or the manifest, has vouched for it.
+// walkChain passes a line to each only after its hash was found in the next line, or in the manifest.
 func walkChain(ctx context.Context, events io.Reader, m Manifest, each func(line) error) error {
 	var held line
 	hash, lines := noHash(), bufio.NewScanner(events)
@@ -201,7 +201,7 @@ func nextLine(text []byte, number int64, prev string, m Manifest) (l line, err e
 		return l, faultf(FaultTruncated, number, "%s is cut short in line %d of %d", eventsFile, number, m.EventCount)
 	case err != nil || bytes.HasSuffix(text, []byte("\r\n")):
 		return l, faultf(FaultDamaged, number, "line %d of %s is not an event as Spoor writes it%s", number, eventsFile, lineEndHint(text))
-	case twofold(text):
+	case hasDuplicateKey(text):
 		return l, faultf(FaultDamaged, number, "line %d of %s has a field twice", number, eventsFile)
 	case l.Seq != number:
 		return l, faultf(FaultChain, number, "line %d of %s holds event %d: events were dropped, added or moved", number, eventsFile, l.Seq)

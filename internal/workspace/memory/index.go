@@ -38,7 +38,8 @@ type Hit struct {
 // The index cannot be stale: each search reads every file and compares hashes, since sizes and times can stay the same.
 func (m Memory) Search(ctx context.Context, query string, limit int) (hits []Hit, skipped []string, err error) {
 	wanted := terms(query, true)
-	if wanted = wanted[:min(len(wanted), maxQueryTerms)]; len(wanted) == 0 {
+	wanted = wanted[:min(len(wanted), maxQueryTerms)]
+	if len(wanted) == 0 {
 		return nil, nil, errors.New("query must have a word in it")
 	}
 	s := search{match: `"` + strings.Join(wanted, `" OR "`) + `"`, limit: limit} // a term is only letters and digits
@@ -150,7 +151,7 @@ func add(ctx context.Context, tx *sql.Tx, texts map[string]string) error {
 	if err != nil {
 		return err
 	}
-	ctx = context.WithoutCancel(ctx) // the transaction watches it, which saves a goroutine for each row
+	ctx = context.WithoutCancel(ctx) // the transaction already ends with ctx, and this saves a goroutine for each row
 	for _, name := range slices.Sorted(maps.Keys(texts)) {
 		added, err := addFile.ExecContext(ctx, name, hashOf(texts[name]))
 		if err != nil {
@@ -166,7 +167,7 @@ func add(ctx context.Context, tx *sql.Tx, texts map[string]string) error {
 	return nil
 }
 
-// find breaks ties by name, so that the order does not depend on the index's past, and the newest day's note is first.
+// find breaks ties by name, so that the order does not depend on when files were indexed, and newer days come first.
 func (s search) find(ctx context.Context, tx *sql.Tx) ([]Hit, error) {
 	rows, err := tx.QueryContext(ctx, `SELECT name, notes.rowid FROM notes CROSS JOIN files ON files.id = notes.rowid >> ?
 		WHERE notes MATCH ? ORDER BY bm25(notes), name DESC, notes.rowid DESC LIMIT ?`, passageBits, s.match, s.limit)

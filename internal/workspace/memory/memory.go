@@ -54,7 +54,7 @@ func isNotes(name string) bool {
 	return strings.EqualFold(path.Ext(name), ".md") && !slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return strings.HasPrefix(part, ".") })
 }
 
-// Read returns one file, named as a search names it. A missing file and a forbidden one get the same words.
+// Read returns one file, named as a search names it. A missing file and a forbidden one get the same error.
 func (m Memory) Read(name string) (string, error) {
 	missing := errors.New("there is no such memory file; path is MEMORY.md, or one that memory_search gave")
 	name, inner := path.Clean(strings.ReplaceAll(name, `\`, "/")), "."
@@ -76,10 +76,11 @@ func (m Memory) Read(name string) (string, error) {
 func (m Memory) readAll(ctx context.Context) (texts map[string]string, skipped []string) {
 	texts, total := map[string]string{}, 0
 	note := func(name, text string, err error) {
-		if total += len(text); err == nil {
+		total += len(text)
+		if err == nil {
 			texts[name] = text
 		} else if !errors.Is(err, fs.ErrNotExist) {
-			skipped = append(skipped, fmt.Sprintf("%s: %v", name, workspace.Plain(err)))
+			skipped = append(skipped, fmt.Sprintf("%s: %v", name, workspace.WithoutPath(err)))
 		}
 	}
 	if root, err := os.OpenRoot(m.Workspace); err == nil {
@@ -93,7 +94,7 @@ func (m Memory) readAll(ctx context.Context) (texts map[string]string, skipped [
 		return texts, skipped
 	}
 	defer root.Close()
-	_ = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error { // each fault is noted
+	_ = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error { // each error goes to note
 		switch {
 		case total > maxTotalBytes:
 			note(path.Join(folder, name), "", errors.New("it and the files after it are past the limit of 64 MiB in all"))
@@ -126,7 +127,7 @@ func (m Memory) Write(text string, day time.Time) (string, error) {
 	}
 	name := day.Format(time.DateOnly) + ".md"
 	if err := m.add(name, "- "+strings.ReplaceAll(text, "\n", "\n  ")+"\n"); err != nil {
-		return "", fmt.Errorf("the note was not saved: %w", workspace.Plain(err))
+		return "", fmt.Errorf("the note was not saved: %w", workspace.WithoutPath(err))
 	}
 	return folder + "/" + name, nil
 }

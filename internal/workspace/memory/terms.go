@@ -62,7 +62,7 @@ func isUnspaced(r rune) bool {
 }
 
 // terms splits text for FTS5, whose tokenizer stems only English and takes a Chinese sentence for one word.
-// Scripts without spaces give pairs of characters. A note gives single ones too, for a query that is only that.
+// Scripts without spaces give pairs of characters. A note also gives single ones, to match a one-character query.
 func terms(text string, isQuery bool) []string {
 	var all []string
 	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.M) }) {

@@ -39,7 +39,7 @@ func tool(name, description, properties string, run func(context.Context, argume
 	}
 }
 
-func whole(number float64, most int) int { return int(max(min(number, float64(most)), 0)) }
+func clampInt(number float64, most int) int { return int(max(min(number, float64(most)), 0)) }
 
 // ReadingTools returns memory_search and memory_get.
 func (m Memory) ReadingTools(pageTokens int) []door.Builtin {
@@ -48,7 +48,7 @@ func (m Memory) ReadingTools(pageTokens int) []door.Builtin {
 		if err != nil {
 			return "", err
 		}
-		return workspace.Page(text, whole(args.From, maxFileBytes), whole(args.Lines, maxFileBytes), pageTokens, "from")
+		return workspace.Page(text, clampInt(args.From, maxFileBytes), clampInt(args.Lines, maxFileBytes), pageTokens, "from")
 	}
 	return []door.Builtin{
 		tool("memory_search", "Search your notes from earlier conversations.",
@@ -68,7 +68,7 @@ func (m Memory) WritingTool(secrets func() redact.Secrets) door.Builtin {
 }
 
 func (m Memory) runSearch(ctx context.Context, args arguments) (string, error) {
-	hits, skipped, err := m.Search(ctx, args.Query, cmp.Or(whole(args.MaxResults, maxHits), defaultHits))
+	hits, skipped, err := m.Search(ctx, args.Query, cmp.Or(clampInt(args.MaxResults, maxHits), defaultHits))
 	var parts []string
 	for _, hit := range hits {
 		parts = append(parts, fmt.Sprintf("[%s, from %d]\n%s", hit.Path, hit.Line, hit.Text)) // not path:line, which invites a citation
@@ -76,8 +76,8 @@ func (m Memory) runSearch(ctx context.Context, args arguments) (string, error) {
 	if len(hits) == 0 {
 		parts = append(parts, "No note matches. Try other words.")
 	}
-	for _, fault := range skipped[:min(len(skipped), defaultHits)] {
-		parts = append(parts, "Skipped "+fault)
+	for _, warning := range skipped[:min(len(skipped), defaultHits)] {
+		parts = append(parts, "Skipped "+warning)
 	}
 	return strings.Join(parts, "\n\n"), err
 }

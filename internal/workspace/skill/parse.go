@@ -29,8 +29,8 @@ type frontMatter struct {
 	Metadata          yaml.Node
 }
 
-// needs is what OpenClaw's metadata asks of the machine.
-type needs struct {
+// requirements are what a skill needs on this machine, from its OpenClaw metadata.
+type requirements struct {
 	Always   bool
 	OS       []string
 	Requires struct {
@@ -39,7 +39,7 @@ type needs struct {
 	}
 }
 
-// split parts a file into its front matter, which is "" if there is none, and its body.
+// split divides a file into its front matter, which is "" if there is none, and its body.
 func split(text string) (front, body string, err error) {
 	first, rest, _ := strings.Cut(strings.TrimLeft(text, "\n"), "\n")
 	if strings.TrimSpace(first) != "---" {
@@ -50,15 +50,16 @@ func split(text string) (front, body string, err error) {
 		if strings.TrimRight(line, " \t\n") == "---" {
 			return "\n" + rest[:size], strings.TrimLeft(rest[size+len(line):], "\n"), nil // the \n keeps YAML's line numbers right
 		}
-		if size += len(line); size > maxFrontMatterBytes {
+		size += len(line)
+		if size > maxFrontMatterBytes {
 			break
 		}
 	}
 	return "", "", errors.New("its front matter does not end with a --- line within 16 KiB")
 }
 
-// mend quotes what other hosts read although YAML does not: a colon in a plain description, and any argument-hint.
-func mend(front string) string {
+// quoteLooseValues quotes what other hosts read although YAML does not: a colon in a plain description, and any argument-hint.
+func quoteLooseValues(front string) string {
 	lines := strings.Split(front, "\n")
 	for i, line := range lines {
 		key, value, _ := strings.Cut(line, ": ")
@@ -76,23 +77,25 @@ func (s *Skill) parse(text string) error {
 		return err
 	}
 	var meta frontMatter
-	if err := yaml.Unmarshal([]byte(front), &meta); err != nil && yaml.Unmarshal([]byte(mend(front)), &meta) != nil {
+	if err := yaml.Unmarshal([]byte(front), &meta); err != nil && yaml.Unmarshal([]byte(quoteLooseValues(front)), &meta) != nil {
 		return fmt.Errorf("its front matter cannot be read: %s", oneLine(strings.TrimPrefix(err.Error(), "yaml: "), 200))
 	}
 	if s.file != mainFile && meta.Description == "" {
 		meta.Description, _, _ = strings.Cut(strings.TrimLeft(body, "# \n"), "\n")
 	}
 	name := cmp.Or(strings.TrimSpace(meta.Name), s.Name)
-	switch s.Description = oneLine(meta.Description, maxDescriptionChars); {
+	s.Description = oneLine(meta.Description, maxDescriptionChars)
+	switch {
 	case utf8.RuneCountInString(name) > maxNameChars || strings.ContainsFunc(name, unicode.IsControl):
 		return fmt.Errorf("its name must be one line of at most %d characters", maxNameChars)
 	case s.Description == "":
 		return errors.New("it has no description; begin the file with the lines ---, description: WHEN TO USE IT, and ---")
 	}
 	s.Name, s.AllowedTools = name, toolNames(&meta.AllowedTools)
-	var metadata struct{ Openclaw needs }
+	var metadata struct{ Openclaw requirements }
 	_ = meta.Metadata.Decode(&metadata) // other hosts keep all sorts of things there
-	if s.Inactive = metadata.Openclaw.unmet(); meta.ForUsersOnly {
+	s.Inactive = metadata.Openclaw.unmet()
+	if meta.ForUsersOnly {
 		s.Inactive = "it sets disable-model-invocation"
 	}
 	return nil
@@ -126,7 +129,7 @@ func toolNames(node *yaml.Node) []string {
 }
 
 // unmet names the first thing that the machine lacks, or returns "".
-func (n needs) unmet() string {
+func (n requirements) unmet() string {
 	found := func(program string) bool { _, err := exec.LookPath(program); return err == nil }
 	if len(n.OS) > 0 && !slices.Contains(n.OS, runtime.GOOS) && (runtime.GOOS != "windows" || !slices.Contains(n.OS, "win32")) {
 		return "it is only for " + strings.Join(n.OS, ", ")

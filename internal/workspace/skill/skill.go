@@ -31,7 +31,7 @@ type Skill struct {
 	Source string `json:"source"`
 	Path   string `json:"path"`
 	Active bool   `json:"active"`
-	// Inactive says why the agent does not have it. Broken marks a reason that lies in the file.
+	// Inactive says why the agent does not have it. Broken means that the cause is a mistake in the file.
 	Inactive string `json:"reason,omitempty"`
 	Broken   bool   `json:"-"`
 	// AllowedTools only tells doctor which tools the skill expects.
@@ -41,7 +41,7 @@ type Skill struct {
 	base, inner, file string
 }
 
-// place is somewhere to look.
+// place is a folder that may hold skills.
 type place struct {
 	source, base, inner string
 	commands            bool
@@ -49,7 +49,7 @@ type place struct {
 	off string
 }
 
-// places come in the order that settles a clash of names. The project being asked about is never one.
+// places are in order of precedence, for skills with the same name. The project is never one, as it is not trusted.
 func places(c *config.Config, agent string) []place {
 	folder := c.Workspace(agent).Folder
 	all := []place{{source: "workspace", base: folder, inner: "skills"}, {source: "workspace", base: folder, inner: ".agents/skills"}}
@@ -94,7 +94,8 @@ func Load(c *config.Config, agent string) []Skill {
 			case chosen != nil && !slices.Contains(chosen, s.Name):
 				s.Inactive = "it is not in the skills list of agent " + agent
 			}
-			if s.Active = s.Inactive == ""; s.Active {
+			s.Active = s.Inactive == ""
+			if s.Active {
 				holders[s.Name] = s.Path
 			}
 			all = append(all, s)
@@ -109,15 +110,15 @@ func Active(all []Skill) []Skill {
 	return slices.DeleteFunc(slices.Clone(all), func(s Skill) bool { return !s.Active })
 }
 
-// Faults names those that were skipped as broken.
+// Faults returns a warning for each skill that was skipped as broken.
 func Faults(all []Skill) []string {
-	var faults []string
+	var warnings []string
 	for _, s := range all {
 		if s.Broken {
-			faults = append(faults, "skipped "+s.Path+": "+s.Inactive)
+			warnings = append(warnings, "skipped "+s.Path+": "+s.Inactive)
 		}
 	}
-	return faults
+	return warnings
 }
 
 // Folder returns the skill's own folder, or "" for a plugin's command, which has none.
@@ -151,7 +152,7 @@ func (p place) search() []Skill {
 
 func (s *search) skip(name string, err error) {
 	where := filepath.Join(s.base, name)
-	s.found = append(s.found, Skill{Name: filepath.Base(where), Source: s.source, Path: where, Inactive: workspace.Plain(err).Error(), Broken: true})
+	s.found = append(s.found, Skill{Name: filepath.Base(where), Source: s.source, Path: where, Inactive: workspace.WithoutPath(err).Error(), Broken: true})
 }
 
 func (s *search) visit(name string, depth int) {
@@ -167,7 +168,8 @@ func (s *search) visit(name string, depth int) {
 }
 
 func (s *search) visitFolder(name string, depth int) {
-	if s.folders++; s.folders == maxFolders {
+	s.folders++
+	if s.folders == maxFolders {
 		s.skip(name, fmt.Errorf("the search stops after %d folders; point to the skills more closely", maxFolders))
 	}
 	if s.folders >= maxFolders {
@@ -189,7 +191,7 @@ func (s *search) visitFolder(name string, depth int) {
 
 func hidden(name string) bool { return strings.HasPrefix(name, ".") || name == "node_modules" }
 
-// read adds the skill in a file, and reports whether it is sound.
+// read adds the skill in a file, and reports whether it is valid.
 func (s *search) read(folder, file string) bool {
 	skill := Skill{Name: strings.TrimSuffix(file, ".md"), Source: s.source, Path: filepath.Join(s.base, folder, file), base: s.base, inner: folder, file: file}
 	if file == mainFile {

@@ -63,7 +63,7 @@ func TestFrontMatterIsReadAsPeopleSaveIt(t *testing.T) {
 
 func TestAnUnusableSkillSaysWhyAndTheRestLoad(t *testing.T) {
 	const file = "workspace/skills/a/SKILL.md"
-	needs := func(what string) string { return "---\ndescription: d\nmetadata: {\"openclaw\": " + what + "}\n---\n" }
+	requirements := func(what string) string { return "---\ndescription: d\nmetadata: {\"openclaw\": " + what + "}\n---\n" }
 	for want, c := range map[string]struct{ name, text, settings string }{
 		"no description":           {file, "just text", ""},
 		"does not end":             {file, "---\ndescription: d\n", ""},
@@ -73,9 +73,9 @@ func TestAnUnusableSkillSaysWhyAndTheRestLoad(t *testing.T) {
 		"not a regular file":       {file + "/inner", "", ""},
 		"leads outside its folder": {file, "-> ../z/SKILL.md", ""},
 		"leads outside":            {"workspace/skills/a", "-> ../../outside", ""},
-		"needs the program":        {file, needs(`{"requires": {"bins": ["no-such-program"]}}`), ""},
-		"environment variable":     {file, needs(`{"requires": {"env": ["NO_SUCH_VARIABLE"]}}`), ""},
-		"only for plan9":           {file, needs(`{"os": ["plan9"], "always": true}`), ""},
+		"needs the program":        {file, requirements(`{"requires": {"bins": ["no-such-program"]}}`), ""},
+		"environment variable":     {file, requirements(`{"requires": {"env": ["NO_SUCH_VARIABLE"]}}`), ""},
+		"only for plan9":           {file, requirements(`{"os": ["plan9"], "always": true}`), ""},
 		"disable-model-invocation": {file, "---\ndescription: d\ndisable-model-invocation: true\n---\n", ""},
 		"enabled is false":         {file, sound, "skills: {entries: {a: {enabled: false}}}"},
 		"skills list of agent":     {file, sound, `agents: {defaults: {skills: []}, entries: {main: {skills: ["z"]}}}`},
@@ -142,8 +142,8 @@ func TestTheListShrinksToItsBudgetAndLeftOutSkillsCanBeFound(t *testing.T) {
 	c := many(t, 100)
 	active := skill.Active(skill.Load(c, "main"))
 	for tokens, want := range map[int]string{20_000: "", 3000: "descriptions of 100 skills were cut", 200: "left out"} {
-		if prompt, fault := skill.Prompt(active, tokens); model.EstimateTokens(prompt) > tokens+30 || !strings.Contains(fault, want) || (fault == "") != (want == "") {
-			t.Errorf("in %d tokens: took %d, with %q", tokens, model.EstimateTokens(prompt), fault)
+		if prompt, warning := skill.Prompt(active, tokens); model.EstimateTokens(prompt) > tokens+30 || !strings.Contains(warning, want) || (warning == "") != (want == "") {
+			t.Errorf("in %d tokens: took %d, with %q", tokens, model.EstimateTokens(prompt), warning)
 		}
 	}
 	if _, err := read(t, c, "about topic77", ""); err == nil || !strings.Contains(err.Error(), "skill-77") {

@@ -27,8 +27,8 @@ const (
 )
 
 // Prompt lists skills within a number of tokens. Descriptions are shortened before any skill is left out.
-// The fault, unless "", says that some of that was needed.
-func Prompt(active []Skill, tokens int) (prompt, fault string) {
+// The warning says if either happened.
+func Prompt(active []Skill, tokens int) (prompt, warning string) {
 	if len(active) == 0 {
 		return "", ""
 	}
@@ -37,14 +37,15 @@ func Prompt(active []Skill, tokens int) (prompt, fault string) {
 		var list strings.Builder
 		list.WriteString(promptHeading)
 		for _, s := range active {
-			if list.WriteString("\n- " + s.Name); chars > 0 {
+			list.WriteString("\n- " + s.Name)
+			if chars > 0 {
 				list.WriteString(": " + oneLine(s.Description, chars))
 			}
 		}
 		if prompt = list.String(); model.EstimateTokens(prompt) <= tokens {
-			return prompt, fault
+			return prompt, warning
 		}
-		fault = fmt.Sprintf("the descriptions of %d skills were cut%s", len(active), advice)
+		warning = fmt.Sprintf("the descriptions of %d skills were cut%s", len(active), advice)
 	}
 	prompt = prompt[:max(strings.LastIndexByte(prompt[:model.FittingBytes(prompt, tokens)], '\n'), len(promptHeading))]
 	left := len(active) - strings.Count(prompt, "\n- ")
@@ -97,7 +98,7 @@ func find(active []Skill, name string) (Skill, error) {
 	return Skill{}, errors.New(strings.Join(append([]string{"no skill has that name. The nearest:"}, closest...), "\n- "))
 }
 
-// read returns one of the skill's files. A missing file and a forbidden one get the same words.
+// read returns one of the skill's files. A missing file and a forbidden one get the same error.
 func (s Skill) read(name string) (string, error) {
 	name = strings.TrimPrefix(strings.TrimPrefix(name, "{baseDir}/"), filepath.Dir(s.Path)+string(filepath.Separator))
 	if name = path.Clean(strings.ReplaceAll(name, `\`, "/")); name == "." || name == s.file {
