@@ -51,7 +51,11 @@ func sniff(head []byte, setting Encoding) (found Encoding, skip int, err error) 
 		if found = guess(head); found.isUTF16() {
 			return found, 0, nil
 		}
-		return Encoding{}, 0, ErrUndecodable
+		// Short binary files are often valid UTF-16, but rarely have a line end in it.
+		if bytes.Contains(head, []byte("\n\x00")) || bytes.Contains(head, []byte("\x00\n")) {
+			return Encoding{}, 0, ErrUndecodable
+		}
+		fallthrough
 	case hasNUL || bytes.HasPrefix(head, []byte("%PDF-")) || !validUTF8Prefix(head) && manyControls(head):
 		return Encoding{}, 0, &BinaryError{Type: mediaType(head)}
 	}

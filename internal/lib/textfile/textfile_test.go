@@ -126,6 +126,13 @@ func TestAVeryLongLineKeepsTheNumbersAfterIt(t *testing.T) {
 	}
 }
 
+func TestAShortBinaryIsNotTakenForUTF16(t *testing.T) {
+	_, _, err := decode(t, "\x00\x01\x02\x03", "")
+	if _, binary := errors.AsType[*BinaryError](err); !binary {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestABinaryGivesItsTypeAndIsNotDecoded(t *testing.T) {
 	for raw, want := range map[string]string{
 		"\x89PNG\r\n\x1A\n\x00\x00\x00\x0D\xFF":    "image/png",
