@@ -86,7 +86,7 @@ func isUTF16Text(head []byte, codec encoding.Encoding) bool {
 	if bytes.Contains(head, []byte{0, 0, 0}) { // most binaries have this, and need no decoding
 		return false
 	}
-	text, _ := codec.NewDecoder().Bytes(head)
+	text, _ := codec.NewDecoder().Bytes(head[:min(len(head), 1024)]) // compressed data fails well within that
 	text = bytes.TrimSuffix(text, replacement) // head may end inside a character
 	return !bytes.Contains(text, replacement) && !slices.ContainsFunc(text, isControl)
 }
