@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"spoor/internal/door/mcptest"
 )
 
@@ -276,4 +278,25 @@ func BenchmarkCall(b *testing.B) {
 			}
 		})
 	}
+}
+
+// BenchmarkInProcess is what the built-in file tools pay for MCP: a start, and a call whose result is a file.
+func BenchmarkInProcess(b *testing.B) {
+	server := sdkServer()
+	file := &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: strings.Repeat("12 | \tname := \"value\" // comment\n", 500)}}}
+	server.AddTool(&mcp.Tool{Name: "read", InputSchema: json.RawMessage(`{"type":"object"}`)},
+		func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) { return file, nil })
+	b.Run("start", func(b *testing.B) {
+		for b.Loop() {
+			s := New(Spec{InProcess: server})
+			mustList(b, s)
+			s.Close()
+		}
+	})
+	b.Run("16 KB result", func(b *testing.B) {
+		s := open(b, Spec{InProcess: server})
+		for b.Loop() {
+			mustDo(b, s, call("read", ""))
+		}
+	})
 }
