@@ -280,6 +280,23 @@ func BenchmarkCall(b *testing.B) {
 	}
 }
 
+func TestCloseEndsAnInProcessCallAsLost(t *testing.T) {
+	server, running := sdkServer(), make(chan struct{})
+	server.AddTool(&mcp.Tool{Name: "wait", InputSchema: json.RawMessage(`{"type":"object"}`)},
+		func(ctx context.Context, _ *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			close(running)
+			<-ctx.Done()
+			return nil, ctx.Err()
+		})
+	s := open(t, Spec{InProcess: server})
+	go func() {
+		<-running
+		s.Close()
+	}()
+	_, err := s.Do(t.Context(), call("wait", ""))
+	wantError(t, err, ErrLost)
+}
+
 // BenchmarkInProcess is what the built-in file tools pay for MCP: a start, and a call whose result is a file.
 func BenchmarkInProcess(b *testing.B) {
 	server := sdkServer()
