@@ -42,7 +42,7 @@ func (s *Server) connect(ctx context.Context) (*connection, *Listing, error) {
 func (s *Server) dial(ctx context.Context, conn *connection) error {
 	switch {
 	case s.spec.InProcess != nil:
-		return conn.open(ctx, &inProcess{server: s.spec.InProcess, conn: conn})
+		return conn.open(ctx, &inProcess{conn: conn})
 	case s.spec.Command != "":
 		return conn.open(ctx, &stdio{conn: conn})
 	}
