@@ -11,8 +11,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/mattn/go-runewidth"
 	"golang.org/x/term"
-	"golang.org/x/text/width"
 )
 
 // steers reports whether a character moves the cursor, reorders text or otherwise acts on a terminal.
@@ -39,7 +39,8 @@ func Safe(text string) string {
 // Line makes text one safe line of at most so many columns. 0 is no limit.
 func Line(text string, columns int) string {
 	line := strings.Join(strings.Fields(Safe(text)), " ")
-	if columns <= 0 || Width(line) <= columns {
+	// Counting bytes first spares most runs the library's 2 MB table.
+	if columns <= 0 || len(line) <= columns || Width(line) <= columns {
 		return line
 	}
 	used := 0
@@ -60,14 +61,12 @@ func Width(text string) int {
 	return columns
 }
 
+// runeWidth ignores the locale: the library's default makes │ and Cyrillic wide in a Chinese one, and few terminals do.
 func runeWidth(r rune) int {
-	switch kind := width.LookupRune(r).Kind(); {
-	case unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf) && r != '\u00ad':
-		return 0
-	case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
-		return 2
+	if r == '\u00ad' { // terminals draw a soft hyphen, and a row that is counted short wraps without its margin
+		return 1
 	}
-	return 1
+	return (&runewidth.Condition{StrictEmojiNeutral: true}).RuneWidth(r)
 }
 
 // WriteJSON writes one indented document that is safe to show too.

@@ -8,6 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/mattn/go-runewidth"
 	"pgregory.net/rapid"
 
 	"spoor/internal/evidence"
@@ -33,6 +34,16 @@ func TestNothingThatSteersATerminalGetsThrough(t *testing.T) {
 			t.Fatalf("got %q and %q", Safe(text), line)
 		}
 	})
+}
+
+func TestWidthCountsColumnsTheSameInAnyLocale(t *testing.T) {
+	defer func(before bool) { runewidth.DefaultCondition.EastAsianWidth = before }(runewidth.DefaultCondition.EastAsianWidth)
+	runewidth.DefaultCondition.EastAsianWidth = true
+	for text, want := range map[string]int{"abc": 3, "逾時": 4, "ｖ": 2, "e\u0301": 1, "a\u200bb": 2, "a\u00adb": 3, "│ да": 4} {
+		if got := Width(text); got != want {
+			t.Errorf("%q takes %d columns, want %d", text, got, want)
+		}
+	}
 }
 
 func TestEveryRowOfAQuoteHasItsMarginAndFits(t *testing.T) {
