@@ -4,7 +4,6 @@ package terminal
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -13,6 +12,8 @@ import (
 
 	"github.com/mattn/go-runewidth"
 	"golang.org/x/term"
+
+	"spoor/internal/lib/plainjson"
 )
 
 // steers reports whether a character moves the cursor, reorders text or otherwise acts on a terminal.
@@ -72,8 +73,7 @@ func runeWidth(r rune) int {
 // WriteJSON writes one indented document that is safe to show too.
 func WriteJSON(w io.Writer, value any) error {
 	var document, out bytes.Buffer
-	encoder := json.NewEncoder(&document)
-	encoder.SetEscapeHTML(false)
+	encoder := plainjson.NewEncoder(&document)
 	encoder.SetIndent("", "  ")
 	if err := encoder.Encode(value); err != nil {
 		return err

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+
+	"spoor/internal/lib/plainjson"
 )
 
 // Limits on a schema. Nesting is limited to json5.MaxDepth.
@@ -83,9 +85,6 @@ func decode(raw []byte) (value any, ok bool) {
 }
 
 func encode(value any) json.RawMessage {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // only what was decoded from JSON comes here
-	return bytes.TrimSpace(out.Bytes())
+	encoded, _ := plainjson.Marshal(value) // only what was decoded from JSON comes here
+	return encoded
 }

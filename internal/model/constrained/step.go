@@ -1,13 +1,13 @@
 package constrained
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"unicode"
 
+	"spoor/internal/lib/plainjson"
 	"spoor/internal/model"
 )
 
@@ -131,9 +131,6 @@ func (s step) text() string {
 }
 
 func quoted(text string) string {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // a string always encodes
-	return strings.TrimSpace(out.String())
+	encoded, _ := plainjson.Marshal(text) // a string always encodes
+	return string(encoded)
 }

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"spoor/internal/lib/plainjson"
 )
 
 const maxDepth = 64
@@ -173,9 +175,6 @@ func enclose(opening byte, parts [][]byte, closing byte) json.RawMessage {
 }
 
 func encode(value any) json.RawMessage {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // only strings and JSON that was read come here
-	return bytes.TrimSpace(out.Bytes())
+	encoded, _ := plainjson.Marshal(value) // only strings and JSON that was read come here
+	return encoded
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"spoor/internal/lib/excerpt"
+	"spoor/internal/lib/plainjson"
 )
 
 // answer holds the parts of any result that become text.
@@ -138,8 +139,7 @@ func promptResult(a *answer) (Result, error) {
 
 func indented(value any) (Result, error) {
 	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
+	encoder := plainjson.NewEncoder(&text)
 	encoder.SetIndent("", "  ")
 	err := encoder.Encode(value)
 	return Result{Text: strings.TrimSuffix(text.String(), "\n")}, err

@@ -4,7 +4,6 @@ package wire
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"io"
 	"net/http"
 	"net/url"
@@ -13,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"spoor/internal/lib/plainjson"
 	"spoor/internal/model"
 )
 
@@ -62,9 +62,7 @@ func (s *Server) send(ctx context.Context, path string, body any) (_ io.ReadClos
 	method, payload := http.MethodGet, &bytes.Buffer{}
 	if body != nil {
 		method = http.MethodPost
-		encoder := json.NewEncoder(payload)
-		encoder.SetEscapeHTML(false)
-		if err := encoder.Encode(body); err != nil {
+		if err := plainjson.NewEncoder(payload).Encode(body); err != nil {
 			return nil, 0, model.Faultf(model.Refused, "the request cannot be written as JSON (%v). Check the model's params", err)
 		}
 	}
