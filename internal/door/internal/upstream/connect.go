@@ -14,9 +14,9 @@ const lastHandshakeRevision = "2025-11-25"
 // link is one way of carrying messages to a server.
 type link interface {
 	mcp.Transport
-	// explain turns the SDK's error into what a person needs to know.
+	// explain turns the SDK's error into a message for the user.
 	explain(err error) string
-	// close ends everything behind the link. It calls endSession at the moment that suits it.
+	// close releases the link's resources. It calls endSession itself, because the right order differs by link.
 	close(endSession func())
 }
 
@@ -46,7 +46,7 @@ func (s *Server) dial(ctx context.Context, conn *connection) error {
 	case s.spec.Command != "":
 		return conn.open(ctx, &stdio{conn: conn})
 	}
-	return conn.dialHTTP(ctx, s.account)
+	return conn.dialHTTP(ctx, s.auth)
 }
 
 func (c *connection) startFailure(ctx context.Context, err error) error {
@@ -60,7 +60,7 @@ func (c *connection) startFailure(ctx context.Context, err error) error {
 	return c.spec.fail(ErrUnavailable, "did not start: %s", reason)
 }
 
-// open shakes hands over l.
+// open performs the MCP handshake over l.
 func (c *connection) open(ctx context.Context, l link) (err error) {
 	self := &mcp.Implementation{Name: "spoor", Version: c.spec.Version}
 	client := mcp.NewClient(self, &mcp.ClientOptions{
@@ -74,7 +74,7 @@ func (c *connection) open(ctx context.Context, l link) (err error) {
 	return err
 }
 
-// initializeFirst turns the SDK's order round. The SDK opens with server/discover, which older
+// initializeFirst reverses the SDK's order. The SDK opens with server/discover, which older
 // servers may ignore or die on, whereas a server too new for initialize refuses it at once.
 func initializeFirst(connecting context.Context, self *mcp.Implementation) mcp.Middleware {
 	var (
@@ -93,8 +93,8 @@ func initializeFirst(connecting context.Context, self *mcp.Implementation) mcp.M
 						ProtocolVersion: lastHandshakeRevision, ClientInfo: self, Capabilities: &mcp.ClientCapabilities{},
 					}})
 				}
-				if refusal(err) == nil {
-					return nil, errors.ErrUnsupported // sends the SDK on to initialize
+				if rpcError(err) == nil {
+					return nil, errors.ErrUnsupported // makes the SDK fall back to initialize
 				}
 			}
 			return next(ctx, method, req)

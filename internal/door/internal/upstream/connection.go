@@ -12,8 +12,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// pingPatience is how long a child that let a request time out has to show that it is not stuck.
-const pingPatience = time.Second
+// pingTimeout is how long a subprocess has to answer a ping after a request timed out.
+const pingTimeout = time.Second
 
 // connection is one session with a server, from its handshake to its end.
 type connection struct {
@@ -21,24 +21,24 @@ type connection struct {
 	link    link
 	session *mcp.ClientSession
 
-	life context.Context
+	life context.Context // cancelled by end, with the reason as its cause
 	end  context.CancelCauseFunc
-	gone chan struct{} // closed when nothing is left of it
-	turn chan struct{} // held during a request, unless requests may overlap
+	gone chan struct{} // closed once the link has been cleaned up
+	slot chan struct{} // a semaphore, held during a request, unless requests may overlap
 
-	stale   atomic.Bool // the server said that its tools changed
-	suspect atomic.Bool // the last request timed out
+	stale     atomic.Bool // the server said that its tools changed
+	needsPing atomic.Bool // the last request timed out
 }
 
 func newConnection(life context.Context, spec *Spec) *connection {
-	c := &connection{spec: spec, gone: make(chan struct{}), turn: make(chan struct{}, 1)}
+	c := &connection{spec: spec, gone: make(chan struct{}), slot: make(chan struct{}, 1)}
 	c.life, c.end = context.WithCancelCause(life)
 	return c
 }
 
 func (c *connection) alive() bool { return c.life.Err() == nil }
 
-// supervise waits for either side to end the connection, and clears up.
+// supervise waits for either side to end the connection, and cleans up.
 func (c *connection) supervise() {
 	defer close(c.gone)
 	if c.session != nil {
@@ -61,7 +61,7 @@ func (c *connection) acquire(ctx context.Context) error {
 		return nil
 	}
 	select {
-	case c.turn <- struct{}{}:
+	case c.slot <- struct{}{}:
 		return nil
 	case <-ctx.Done():
 		return context.Cause(ctx)
@@ -72,7 +72,7 @@ func (c *connection) acquire(ctx context.Context) error {
 
 func (c *connection) release() {
 	if !c.spec.Parallel {
-		<-c.turn
+		<-c.slot
 	}
 }
 
@@ -80,13 +80,13 @@ func (c *connection) unavailable(err error) error {
 	return c.spec.fail(ErrUnavailable, "is not available: %s", c.link.explain(err))
 }
 
-// do makes one request and sorts out what came of it.
+// do makes one request and classifies its outcome.
 func (c *connection) do(ctx context.Context, r Request) (Result, error) {
 	if err := c.acquire(ctx); err != nil {
 		return Result{}, err
 	}
 	defer c.release()
-	if c.suspect.Swap(false) {
+	if c.needsPing.Swap(false) {
 		c.endIfStuck(ctx)
 	}
 	if r.Proceed != nil && !r.Proceed() {
@@ -105,7 +105,7 @@ func (c *connection) do(ctx context.Context, r Request) (Result, error) {
 	case ctx.Err() != nil:
 		return Result{}, context.Cause(ctx)
 	case timed.Err() != nil:
-		c.suspect.Store(c.spec.Command != "")
+		c.needsPing.Store(c.spec.Command != "")
 		return Result{}, c.spec.fail(ErrTimeout, "gave no answer within %v, so the outcome is unknown; ask for less, or raise requestTimeoutMs", c.spec.RequestTimeout)
 	case !broken.sent:
 		return Result{}, c.unavailable(broken.error)
@@ -113,16 +113,16 @@ func (c *connection) do(ctx context.Context, r Request) (Result, error) {
 	return Result{}, c.spec.fail(ErrLost, "was lost during the request, so the outcome is unknown; the next request reconnects: %s", c.link.explain(broken.error))
 }
 
-// endIfStuck gives up on a server that does not answer at all. An error is an answer.
+// endIfStuck ends the connection if a ping times out. An error response shows that the server is alive.
 func (c *connection) endIfStuck(ctx context.Context) {
-	timed, cancel := context.WithTimeout(ctx, pingPatience)
+	timed, cancel := context.WithTimeout(ctx, pingTimeout)
 	defer cancel()
 	if err := c.session.Ping(timed, nil); errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 		c.end(errors.New("it stopped answering"))
 	}
 }
 
-// brokenExchange is a request that got no answer. Any other error of ask is an answer.
+// brokenExchange is a request that got no response. Any other error from ask is the server's error response.
 type brokenExchange struct {
 	error
 	sent bool
@@ -145,7 +145,7 @@ func ask[P, R any](ctx context.Context, c *connection, send func(context.Context
 	response, sent := x.outcome()
 	switch {
 	case response != nil && response.Error != nil:
-		return nil, describe(response.Error)
+		return nil, formatRPCError(response.Error)
 	case response != nil:
 		return response.Result, nil
 	case err == nil:
@@ -158,8 +158,8 @@ func ask[P, R any](ctx context.Context, c *connection, send func(context.Context
 	return nil, &brokenExchange{err, sent}
 }
 
-// describe puts a JSON-RPC error into words.
-func describe(err error) error {
+// formatRPCError adds a JSON-RPC error's code and data to its message.
+func formatRPCError(err error) error {
 	var wire *jsonrpc.Error
 	if !errors.As(err, &wire) {
 		return err
@@ -170,8 +170,8 @@ func describe(err error) error {
 	return fmt.Errorf("MCP error %d: %s\n%s", wire.Code, wire.Message, wire.Data)
 }
 
-// refusal returns the server's JSON-RPC error in err, if there is one.
-func refusal(err error) *jsonrpc.Error {
+// rpcError returns the server's JSON-RPC error in err, if there is one.
+func rpcError(err error) *jsonrpc.Error {
 	const rejectedByTransport = -32005 // the SDK's own, for a failed HTTP request
 	var wire *jsonrpc.Error
 	if errors.As(err, &wire) && wire.Code != rejectedByTransport {

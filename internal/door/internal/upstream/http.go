@@ -17,44 +17,44 @@ import (
 	"spoor/internal/lib/subprocess"
 )
 
-// web links to a server over streamable HTTP or legacy SSE.
+// httpLink links to a server over streamable HTTP or legacy SSE.
 // It is also the http.RoundTripper under the SDK's transport.
-type web struct {
-	conn    *connection
-	account *account
-	legacy  bool
-	origin  *url.URL
-	base    *http.Transport
+type httpLink struct {
+	conn   *connection
+	auth   *authenticator
+	legacy bool
+	origin *url.URL
+	base   *http.Transport
 
-	// wire bounds every request. It outlasts the connection's life, for the goodbye.
-	wire      context.Context
-	cut       context.CancelFunc
-	listening sync.WaitGroup
-	// wrongKind says that a POST was refused in the way that a legacy SSE server would.
-	wrongKind atomic.Bool
+	// requests bounds every HTTP request. It outlasts the connection, so that the session's DELETE can be sent.
+	requests       context.Context
+	cancelRequests context.CancelFunc
+	listening      sync.WaitGroup
+	// maybeLegacy is set when a POST was refused as a legacy SSE server would refuse it.
+	maybeLegacy atomic.Bool
 }
 
-func (c *connection) dialHTTP(ctx context.Context, account *account) error {
-	first, err := c.openWeb(ctx, account, c.spec.Transport == "sse")
-	if err == nil || c.spec.Transport != "" || first == nil || !first.wrongKind.Load() {
+func (c *connection) dialHTTP(ctx context.Context, auth *authenticator) error {
+	first, err := c.openHTTP(ctx, auth, c.spec.Transport == "sse")
+	if err == nil || c.spec.Transport != "" || first == nil || !first.maybeLegacy.Load() {
 		return err
 	}
 	first.close(func() {})
-	second, legacyErr := c.openWeb(ctx, account, true)
+	second, legacyErr := c.openHTTP(ctx, auth, true)
 	if legacyErr != nil && second != nil {
 		return fmt.Errorf("as streamable HTTP, %s; as legacy SSE, %s", first.explain(err), second.explain(legacyErr))
 	}
 	return legacyErr
 }
 
-func (c *connection) openWeb(ctx context.Context, account *account, legacy bool) (*web, error) {
+func (c *connection) openHTTP(ctx context.Context, auth *authenticator, legacy bool) (*httpLink, error) {
 	origin, base, err := httpSettings(c.spec)
 	if err != nil {
 		return nil, err
 	}
-	l := &web{conn: c, account: account, legacy: legacy, origin: origin, base: base}
-	l.wire, l.cut = context.WithCancel(context.Background())
-	defer context.AfterFunc(ctx, l.cut)() // parts of the SDK's handshake heed no context
+	l := &httpLink{conn: c, auth: auth, legacy: legacy, origin: origin, base: base}
+	l.requests, l.cancelRequests = context.WithCancel(context.Background())
+	defer context.AfterFunc(ctx, l.cancelRequests)() // parts of the SDK's handshake ignore their context
 	return l, c.open(ctx, l)
 }
 
@@ -85,14 +85,14 @@ func sameOrigin(a, b *url.URL) bool {
 	return a.Scheme == b.Scheme && strings.EqualFold(host(a), host(b))
 }
 
-func (l *web) Connect(ctx context.Context) (mcp.Connection, error) {
-	const noLimit = 2 * maxMessage // events has applied ours by then
+func (l *httpLink) Connect(ctx context.Context) (mcp.Connection, error) {
+	const noLimit = 2 * maxMessage // sseFilter has already applied maxMessage
 	client := &http.Client{Transport: l}
 	if !l.legacy {
 		// Wrapping this connection in a tap would hide methods that the SDK looks for.
 		return (&mcp.StreamableClientTransport{Endpoint: l.conn.spec.URL, HTTPClient: client, MaxEventSize: noLimit, MaxRetries: 2}).Connect(ctx)
 	}
-	stream, err := (&mcp.SSEClientTransport{Endpoint: l.conn.spec.URL, HTTPClient: client, MaxEventSize: noLimit}).Connect(l.wire)
+	stream, err := (&mcp.SSEClientTransport{Endpoint: l.conn.spec.URL, HTTPClient: client, MaxEventSize: noLimit}).Connect(l.requests)
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +100,7 @@ func (l *web) Connect(ctx context.Context) (mcp.Connection, error) {
 }
 
 // explain leaves out the URL, which may hold a key.
-func (*web) explain(err error) string {
+func (*httpLink) explain(err error) string {
 	var (
 		request *url.Error
 		status  *statusError
@@ -120,10 +120,10 @@ func (*web) explain(err error) string {
 	return request.Err.Error()
 }
 
-func (l *web) close(endSession func()) {
-	defer time.AfterFunc(subprocess.Grace, l.cut).Stop()
+func (l *httpLink) close(endSession func()) {
+	defer time.AfterFunc(subprocess.Grace, l.cancelRequests).Stop()
 	endSession()
-	l.cut()
+	l.cancelRequests()
 	l.listening.Wait()
 	l.base.CloseIdleConnections()
 }

@@ -127,7 +127,8 @@ func TestOnlyACallThatTheServerDidNotTakeIsSentAgain(t *testing.T) {
 				return true
 			}))})
 			_, err := s.Do(t.Context(), call("add", ""))
-			if wantError(t, err, c.want); sent.Load() != c.sent {
+			wantError(t, err, c.want)
+			if sent.Load() != c.sent {
 				t.Errorf("sent %d times", sent.Load())
 			}
 			if !c.always {
@@ -209,7 +210,8 @@ func TestAnHTTPFailureNamesItsCauseButNotTheURL(t *testing.T) {
 	stopped.Close()
 	for want, spec := range cases {
 		_, err := open(t, spec).Listing(t.Context())
-		if wantError(t, err, ErrUnavailable, want); strings.Contains(err.Error(), "hunter2") {
+		wantError(t, err, ErrUnavailable, want)
+		if strings.Contains(err.Error(), "hunter2") {
 			t.Error(err)
 		}
 	}

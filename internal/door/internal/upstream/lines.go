@@ -14,7 +14,7 @@ import (
 
 const (
 	edgeSize = 128     // of an oversized line, enough to hold its id
-	tailSize = 2 << 10 // of a child's log
+	tailSize = 2 << 10 // of a subprocess's log
 )
 
 // bounded gathers one message. Past maxMessage it keeps only the two edges.
@@ -50,8 +50,8 @@ func readLine(r *bufio.Reader) (line bounded, err error) {
 
 func last(b []byte, n int) []byte { return b[max(0, len(b)-n):] }
 
-// decode returns the message, or nil. One that is only quoted in a log line does not count:
-// it may be anybody's text. An oversized response becomes an error response.
+// decode returns the message, or nil. A message inside a log line is ignored, because
+// the log may quote untrusted text. An oversized response becomes an error response.
 func (b *bounded) decode() jsonrpc.Message {
 	if b.oversized {
 		if id, ok := idOfOversized(b.text, b.end); ok {

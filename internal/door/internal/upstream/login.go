@@ -28,7 +28,7 @@ func Login(ctx context.Context, spec Spec, show func(url string)) error {
 		return fmt.Errorf(`MCP server %q does not use OAuth; give it a url and auth: "oauth"`, spec.Name)
 	}
 	spec = spec.withDefaults()
-	challenge, err := provoke(ctx, spec)
+	challenge, err := fetchChallenge(ctx, spec)
 	if err != nil {
 		return err
 	}
@@ -55,18 +55,18 @@ func Logout(spec Spec) error {
 	return withTokenFile(context.Background(), &spec, os.Remove)
 }
 
-// provoke connects without credentials, since the refusal says where to sign in.
-// A server that refuses nothing so far may still have the well-known documents.
-func provoke(ctx context.Context, spec Spec) (challenge []string, err error) {
+// fetchChallenge connects without credentials, because the server's 401 says where to sign in.
+// With no 401 the challenge is empty, and the SDK tries the well-known metadata URLs.
+func fetchChallenge(ctx context.Context, spec Spec) (challenge []string, err error) {
 	spec.OAuth, spec.Headers = nil, maps.Clone(spec.Headers)
 	maps.DeleteFunc(spec.Headers, func(name, _ string) bool { return strings.EqualFold(name, "Authorization") })
-	stranger := New(spec)
-	_, err = stranger.Listing(ctx)
-	stranger.Close()
-	stranger.account.mu.Lock()
-	defer stranger.account.mu.Unlock()
-	if stranger.account.refused {
-		return stranger.account.challenge, nil
+	anonymous := New(spec)
+	_, err = anonymous.Listing(ctx)
+	anonymous.Close()
+	anonymous.auth.mu.Lock()
+	defer anonymous.auth.mu.Unlock()
+	if anonymous.auth.refused {
+		return anonymous.auth.challenge, nil
 	}
 	return nil, err
 }
@@ -112,11 +112,11 @@ func authorize(ctx context.Context, spec *Spec, challenge []string, show func(st
 	if err != nil {
 		return nil, err
 	}
-	refusal := &http.Response{StatusCode: http.StatusUnauthorized, Header: http.Header{"Www-Authenticate": challenge}, Body: http.NoBody}
-	return g, handler.Authorize(ctx, req, refusal)
+	unauthorized := &http.Response{StatusCode: http.StatusUnauthorized, Header: http.Header{"Www-Authenticate": challenge}, Body: http.NoBody}
+	return g, handler.Authorize(ctx, req, unauthorized)
 }
 
-// clientIdentity offers every way of being known to the authorization server that o allows.
+// clientIdentity offers every kind of client registration that o allows.
 func clientIdentity(o *OAuth, redirect string) *auth.AuthorizationCodeHandlerConfig {
 	config := &auth.AuthorizationCodeHandlerConfig{
 		RedirectURL: redirect, RequestRefreshToken: true, AcceptUnadvertisedIss: true,
@@ -138,7 +138,7 @@ func clientIdentity(o *OAuth, redirect string) *auth.AuthorizationCodeHandlerCon
 }
 
 // scopesFor asks for the configured scope and no more. With none configured, it asks for what
-// the server suggests now and what it has wanted since the last login.
+// the server suggests now and what it has asked for since the last login.
 func scopesFor(spec *Spec) func(suggested []string) []string {
 	return func(suggested []string) []string {
 		if spec.OAuth.Scope != "" {

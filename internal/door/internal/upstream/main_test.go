@@ -27,7 +27,7 @@ func open(t testing.TB, spec Spec) *Server {
 	return s
 }
 
-// scripted returns a client of a scripted child, and the child's log.
+// scripted returns a client of a scripted server, and that server's log.
 func scripted(t testing.TB, options mcptest.Options, spec Spec) (*Server, *mcptest.Server) {
 	fake := mcptest.New(t, options)
 	spec.Command, spec.Args = fake.Command, fake.Args

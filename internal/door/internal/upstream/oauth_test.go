@@ -23,10 +23,10 @@ import (
 type authority struct {
 	spec Spec
 
-	mu                                  sync.Mutex
-	challenge, scope, access, refresh   string
-	needs                               string // the scope that a call needs
-	lifetime, renewals, strangersAtDoor int
+	mu                                sync.Mutex
+	challenge, scope, access, refresh string
+	needs                             string // the scope that a call needs
+	lifetime, renewals, refusals      int
 }
 
 func newAuthority(t *testing.T) *authority {
@@ -67,7 +67,7 @@ func newAuthority(t *testing.T) *authority {
 		defer a.mu.Unlock()
 		switch {
 		case a.access == "" || r.Header.Get("Authorization") != "Bearer "+a.access:
-			a.strangersAtDoor++
+			a.refusals++
 			w.Header().Set("WWW-Authenticate", `Bearer resource_metadata="`+home+`/resource"`)
 			w.WriteHeader(http.StatusUnauthorized)
 		case strings.Contains(body, "tools/call") && !strings.Contains(a.scope, a.needs):
@@ -144,7 +144,7 @@ func TestAnExpiredTokenIsRenewedOnceForEveryone(t *testing.T) {
 	a := newAuthority(t)
 	a.lifetime = 1
 	a.login(t)
-	a.with(func() { a.lifetime, a.strangersAtDoor = 3600, 0 })
+	a.with(func() { a.lifetime, a.refusals = 3600, 0 })
 	var users sync.WaitGroup
 	for range 4 {
 		s := open(t, a.spec)
@@ -156,8 +156,8 @@ func TestAnExpiredTokenIsRenewedOnceForEveryone(t *testing.T) {
 	}
 	users.Wait()
 	a.with(func() {
-		if a.renewals != 1 || a.strangersAtDoor != 0 {
-			t.Errorf("%d renewals, %d refusals", a.renewals, a.strangersAtDoor)
+		if a.renewals != 1 || a.refusals != 0 {
+			t.Errorf("%d renewals, %d refusals", a.renewals, a.refusals)
 		}
 	})
 }
@@ -191,7 +191,8 @@ func TestTheNextLoginAsksForAScopeThatWasMissing(t *testing.T) {
 	mustAdd(t, s)
 
 	a.spec.OAuth.Scope = "read"
-	if a.login(t); a.scope != "read" {
+	a.login(t)
+	if a.scope != "read" {
 		t.Errorf("with a configured scope, asked for %q", a.scope)
 	}
 	_, err = s.Do(t.Context(), call("add", ""))

@@ -38,11 +38,11 @@ func (c *connection) perform(ctx context.Context, r Request) (Result, error) {
 		raw, err := ask(ctx, c, c.session.GetPrompt, params)
 		return render(raw, err, promptResult)
 	case ListResources:
-		return catalogue("resources", "uri", func(cursor string) (json.RawMessage, error) {
+		return listResult("resources", "uri", func(cursor string) (json.RawMessage, error) {
 			return ask(ctx, c, c.session.ListResources, &mcp.ListResourcesParams{Cursor: cursor})
 		})
 	case ListPrompts:
-		return catalogue("prompts", "name", func(cursor string) (json.RawMessage, error) {
+		return listResult("prompts", "name", func(cursor string) (json.RawMessage, error) {
 			return ask(ctx, c, c.session.ListPrompts, &mcp.ListPromptsParams{Cursor: cursor})
 		})
 	}
@@ -52,18 +52,18 @@ func (c *connection) perform(ctx context.Context, r Request) (Result, error) {
 // list fetches the tools.
 func (c *connection) list(ctx context.Context) (*Listing, error) {
 	c.stale.Store(false)
-	hello := c.session.InitializeResult()
-	offers := hello.Capabilities
-	if offers == nil {
-		offers = &mcp.ServerCapabilities{}
+	initialized := c.session.InitializeResult()
+	capabilities := initialized.Capabilities
+	if capabilities == nil {
+		capabilities = &mcp.ServerCapabilities{}
 	}
 	listing := &Listing{
-		Resources:   offers.Resources != nil,
-		Prompts:     offers.Prompts != nil,
-		ListChanged: offers.Tools != nil && offers.Tools.ListChanged,
-		Protocol:    hello.ProtocolVersion,
+		Resources:   capabilities.Resources != nil,
+		Prompts:     capabilities.Prompts != nil,
+		ListChanged: capabilities.Tools != nil && capabilities.Tools.ListChanged,
+		Protocol:    initialized.ProtocolVersion,
 	}
-	if offers.Tools == nil && (listing.Resources || listing.Prompts) {
+	if capabilities.Tools == nil && (listing.Resources || listing.Prompts) {
 		return listing, nil
 	}
 	items, err := collect("tools", "name", func(cursor string) (json.RawMessage, error) {
@@ -71,7 +71,7 @@ func (c *connection) list(ctx context.Context) (*Listing, error) {
 	})
 	// A server that declares nothing at all is asked anyway, and may refuse.
 	var broken *brokenExchange
-	if errors.As(err, &broken) || err != nil && offers.Tools != nil {
+	if errors.As(err, &broken) || err != nil && capabilities.Tools != nil {
 		return nil, fmt.Errorf("listing its tools: %w", err)
 	}
 	for _, item := range items {
@@ -87,7 +87,7 @@ func (c *connection) list(ctx context.Context) (*Listing, error) {
 }
 
 // collect gathers the array named field from every page. It stops at a cursor that it has seen,
-// and drops items whose key is missing or taken.
+// and drops items whose key is missing or repeated.
 func collect(field, key string, fetch func(cursor string) (json.RawMessage, error)) ([]json.RawMessage, error) {
 	all := []json.RawMessage{}
 	cursors, keys := map[string]bool{}, map[string]bool{"": true}
@@ -97,7 +97,8 @@ func collect(field, key string, fetch func(cursor string) (json.RawMessage, erro
 		if err != nil {
 			return nil, err
 		}
-		if size += len(raw); size > maxMessage || len(cursors) > maxPages {
+		size += len(raw)
+		if size > maxMessage || len(cursors) > maxPages {
 			return nil, fmt.Errorf("the list of %s is longer than %d pages or 16 MiB", field, maxPages)
 		}
 		page := fieldsOf(raw)
@@ -116,7 +117,7 @@ func collect(field, key string, fetch func(cursor string) (json.RawMessage, erro
 	return all, nil
 }
 
-func catalogue(field, key string, fetch func(cursor string) (json.RawMessage, error)) (Result, error) {
+func listResult(field, key string, fetch func(cursor string) (json.RawMessage, error)) (Result, error) {
 	items, err := collect(field, key, fetch)
 	if err != nil {
 		return Result{}, err

@@ -12,8 +12,8 @@ import (
 	"spoor/internal/lib/plainjson"
 )
 
-// answer holds the parts of any result that become text.
-type answer struct {
+// rawResult holds the parts of any result that become text.
+type rawResult struct {
 	ResultType        string
 	Content           []block
 	StructuredContent json.RawMessage
@@ -40,11 +40,11 @@ type resource struct {
 }
 
 // render decodes what ask returned and passes it to one of the functions below.
-func render(raw json.RawMessage, err error, as func(*answer) (Result, error)) (Result, error) {
+func render(raw json.RawMessage, err error, as func(*rawResult) (Result, error)) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	var a answer
+	var a rawResult
 	if err := json.Unmarshal(raw, &a); err != nil {
 		return Result{}, fmt.Errorf("the server's answer is not an MCP result: %w", err)
 	}
@@ -54,7 +54,7 @@ func render(raw json.RawMessage, err error, as func(*answer) (Result, error)) (R
 	return as(&a)
 }
 
-func toolResult(a *answer) (Result, error) {
+func toolResult(a *rawResult) (Result, error) {
 	var parts []string
 	hasText := false
 	for _, b := range a.Content {
@@ -63,7 +63,7 @@ func toolResult(a *answer) (Result, error) {
 			hasText = hasText || b.Type == "text"
 		}
 	}
-	// Beside text, structured content says the same again.
+	// When there is text, structured content only repeats it.
 	if !hasText && len(a.StructuredContent) > 0 && string(a.StructuredContent) != "null" {
 		var compact bytes.Buffer
 		if err := json.Compact(&compact, a.StructuredContent); err != nil {
@@ -115,7 +115,7 @@ func leftOut(base64 string) string {
 	return fmt.Sprintf("%d bytes, not shown", len(strings.TrimRight(base64, "="))*3/4)
 }
 
-func resourceResult(a *answer) (Result, error) {
+func resourceResult(a *rawResult) (Result, error) {
 	contents := []resource{}
 	for _, r := range a.Contents {
 		if r.Blob != "" {
@@ -126,7 +126,7 @@ func resourceResult(a *answer) (Result, error) {
 	return indented(map[string]any{"contents": contents})
 }
 
-func promptResult(a *answer) (Result, error) {
+func promptResult(a *rawResult) (Result, error) {
 	var parts []string
 	if a.Description != "" {
 		parts = append(parts, a.Description)

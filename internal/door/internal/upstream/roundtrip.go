@@ -26,7 +26,7 @@ func (e *statusError) Error() string {
 	return fmt.Sprintf("it answered HTTP %d %s; %s", e.code, http.StatusText(e.code), e.hint)
 }
 
-func (l *web) RoundTrip(req *http.Request) (*http.Response, error) {
+func (l *httpLink) RoundTrip(req *http.Request) (*http.Response, error) {
 	if !l.legacy && req.Method == http.MethodGet && req.Header.Get("Last-Event-ID") == "" && req.Response == nil {
 		return l.listen(req), nil
 	}
@@ -37,14 +37,14 @@ func (l *web) RoundTrip(req *http.Request) (*http.Response, error) {
 	x, _ := exchangeOf(req.Context())
 	switch {
 	case resp.StatusCode >= http.StatusBadRequest:
-		return l.refused(req, resp, x)
+		return l.handleErrorStatus(req, resp, x)
 	case isEventStream(resp):
 		if l.legacy {
 			x = new(exchange) // one stream carries all answers, and the tap hands them out
 		}
-		resp.Body = newEvents(resp.Body, x)
+		resp.Body = newSSEFilter(resp.Body, x)
 	case resp.StatusCode == http.StatusOK && req.Method == http.MethodPost && !l.legacy:
-		return readAnswer(resp, x)
+		return readJSONResponse(resp, x)
 	}
 	return resp, nil
 }
@@ -62,7 +62,7 @@ func isEventStream(resp *http.Response) bool {
 
 // sendToOrigin sends to the server alone, with the OAuth token, if any.
 // After a 401 it renews the token and tries once more.
-func (l *web) sendToOrigin(req *http.Request) (*http.Response, error) {
+func (l *httpLink) sendToOrigin(req *http.Request) (*http.Response, error) {
 	if !sameOrigin(req.URL, l.origin) {
 		closeBody(req)
 		// Neither the headers nor the arguments of a call are meant for anyone else.
@@ -71,7 +71,7 @@ func (l *web) sendToOrigin(req *http.Request) (*http.Response, error) {
 	if l.conn.spec.OAuth == nil {
 		return l.send(req, "")
 	}
-	token, err := l.account.token(req.Context(), "")
+	token, err := l.auth.token(req.Context(), "")
 	if err != nil {
 		closeBody(req)
 		return nil, err
@@ -81,7 +81,7 @@ func (l *web) sendToOrigin(req *http.Request) (*http.Response, error) {
 		return resp, err
 	}
 	_ = resp.Body.Close()
-	if token, err = l.account.token(req.Context(), token); err != nil {
+	if token, err = l.auth.token(req.Context(), token); err != nil {
 		return nil, err
 	}
 	if req.GetBody != nil {
@@ -94,13 +94,13 @@ func (l *web) sendToOrigin(req *http.Request) (*http.Response, error) {
 }
 
 // send makes one request with the configured headers, and notes whether the server may have acted on it.
-func (l *web) send(req *http.Request, token string) (*http.Response, error) {
+func (l *httpLink) send(req *http.Request, token string) (*http.Response, error) {
 	x := new(exchange)
 	if req.Method == http.MethodPost {
 		x, _ = exchangeOf(req.Context())
 	}
 	ctx, cancel := context.WithCancel(req.Context())
-	unbind := context.AfterFunc(l.wire, cancel)
+	unbind := context.AfterFunc(l.requests, cancel)
 	release := func() { unbind(); cancel() }
 	req = req.Clone(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { x.setSent(true) }}))
 	for name, value := range l.conn.spec.Headers {
@@ -138,19 +138,19 @@ func (b *releasingBody) Close() error {
 	return b.ReadCloser.Close()
 }
 
-// readAnswer reads a JSON body, which the SDK would do without limit.
-func readAnswer(resp *http.Response, x *exchange) (*http.Response, error) {
+// readJSONResponse reads a JSON body, which the SDK would do without limit.
+func readJSONResponse(resp *http.Response, x *exchange) (*http.Response, error) {
 	defer resp.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(resp.Body, maxMessage+1))
 	if err != nil {
 		return nil, err
 	}
 	if len(body) > maxMessage {
-		x.answer(&jsonrpc.Response{Error: errTooLarge})
+		x.setResponse(&jsonrpc.Response{Error: errTooLarge})
 		return nil, errTooLarge
 	}
 	if response := responseIn(body); response != nil {
-		x.answer(response)
+		x.setResponse(response)
 	}
 	return withBody(resp, body), nil
 }
@@ -166,8 +166,8 @@ func withBody(resp *http.Response, body []byte) *http.Response {
 	return &replaced
 }
 
-// refused makes sense of a status of 400 or above.
-func (l *web) refused(req *http.Request, resp *http.Response, x *exchange) (*http.Response, error) {
+// handleErrorStatus turns a status of 400 or above into an error, unless the body is a JSON-RPC error response.
+func (l *httpLink) handleErrorStatus(req *http.Request, resp *http.Response, x *exchange) (*http.Response, error) {
 	defer resp.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10))
 	code, post := resp.StatusCode, req.Method == http.MethodPost
@@ -177,13 +177,13 @@ func (l *web) refused(req *http.Request, resp *http.Response, x *exchange) (*htt
 		l.conn.end(errExpired)
 		return nil, errExpired
 	case code == http.StatusUnauthorized || code == http.StatusForbidden:
-		return nil, &statusError{code, l.account.challenged(resp)}
+		return nil, &statusError{code, l.auth.recordChallenge(resp)}
 	case code == http.StatusTooManyRequests:
 		return nil, &statusError{code, "try again later"}
 	}
-	l.wrongKind.Store(post && !inSession && code < http.StatusInternalServerError)
+	l.maybeLegacy.Store(post && !inSession && code < http.StatusInternalServerError)
 	if response := responseIn(body); post && response != nil && response.Error != nil {
-		x.answer(response)
+		x.setResponse(response)
 		return withBody(resp, body), nil
 	}
 	if code >= http.StatusInternalServerError {
@@ -193,9 +193,9 @@ func (l *web) refused(req *http.Request, resp *http.Response, x *exchange) (*htt
 }
 
 // expired reports whether a refusal means that the server does not know our session.
-// The protocol says 404, but many servers answer 400 and say so in words.
+// The protocol says 404, but many servers answer 400 with a message.
 func expired(code int, body []byte) bool {
-	words := strings.ToLower(string(body))
+	message := strings.ToLower(string(body))
 	return code == http.StatusNotFound || code == http.StatusGone ||
-		code == http.StatusBadRequest && (strings.Contains(words, "session") || strings.Contains(words, "not initialized"))
+		code == http.StatusBadRequest && (strings.Contains(message, "session") || strings.Contains(message, "not initialized"))
 }

@@ -11,25 +11,25 @@ import (
 const (
 	firstBackoff = time.Second
 	maxBackoff   = time.Minute
-	// How long Listing waits when it has an older answer to give: a failure, or a listing.
-	retryPatience   = time.Second
-	refreshPatience = 5 * time.Second
+	// Listing waits this long for a retry or a refresh, and then returns the earlier failure or listing.
+	retryTimeout   = time.Second
+	refreshTimeout = 5 * time.Second
 )
 
 // Server supervises the connection to one MCP server. It is safe for concurrent use.
 type Server struct {
-	spec    Spec
-	account *account
-	life    context.Context
-	end     context.CancelCauseFunc
-	work    sync.WaitGroup
+	spec Spec
+	auth *authenticator
+	life context.Context
+	end  context.CancelCauseFunc
+	work sync.WaitGroup
 
 	mu      sync.Mutex
 	conn    *connection
 	listing *Listing
 	// starting and refreshing are closed when that work ends, and nil while there is none.
 	starting, refreshing chan struct{}
-	refreshDue           time.Time
+	refreshDeadline      time.Time
 	// The last start, if it failed.
 	failure  error
 	timedOut bool
@@ -40,7 +40,7 @@ type Server struct {
 // New returns a server that connects when it is first used.
 func New(spec Spec) *Server {
 	s := &Server{spec: spec.withDefaults()}
-	s.account = &account{spec: &s.spec}
+	s.auth = &authenticator{spec: &s.spec}
 	s.life, s.end = context.WithCancelCause(context.Background())
 	return s
 }
@@ -55,10 +55,10 @@ func (s Spec) withDefaults() Spec {
 // a reconnect or a list_changed notice, and a server that has died keeps its last listing.
 // A failed start is remembered and tried again, with back-off, mostly in the background.
 func (s *Server) Listing(ctx context.Context) (*Listing, error) {
-	if done, patience := s.update(); done != nil {
+	if done, timeout := s.update(); done != nil {
 		select {
 		case <-done:
-		case <-patience:
+		case <-timeout:
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		}
@@ -75,7 +75,7 @@ func (s *Server) Listing(ctx context.Context) (*Listing, error) {
 }
 
 // update begins the work that the listing needs, if any, and says how long to wait for it.
-func (s *Server) update() (done <-chan struct{}, patience <-chan time.Time) {
+func (s *Server) update() (done <-chan struct{}, timeout <-chan time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
@@ -88,16 +88,16 @@ func (s *Server) update() (done <-chan struct{}, patience <-chan time.Time) {
 		if s.refreshing == nil {
 			return nil, nil
 		}
-		return s.refreshing, time.After(time.Until(s.refreshDue))
+		return s.refreshing, time.After(time.Until(s.refreshDeadline))
 	case s.failure == nil:
 		return s.start(), nil
 	case s.starting != nil || time.Now().Before(s.retryAt):
 		return nil, nil
 	}
-	return s.start(), time.After(retryPatience)
+	return s.start(), time.After(retryTimeout)
 }
 
-// start connects in the background, so that no one caller's context decides for the others.
+// start connects in the background, so that one caller's cancellation does not fail the others.
 // The caller holds mu.
 func (s *Server) start() <-chan struct{} {
 	if s.starting != nil {
@@ -107,7 +107,7 @@ func (s *Server) start() <-chan struct{} {
 	old := s.conn
 	s.work.Go(func() {
 		if old != nil {
-			<-old.gone // it may hold a port or a lock that its successor needs
+			<-old.gone // it may hold a port or a lock that the new one needs
 		}
 		ctx, cancel := context.WithTimeoutCause(s.life, s.spec.ConnectTimeout, ErrTimeout)
 		defer cancel()
@@ -115,7 +115,8 @@ func (s *Server) start() <-chan struct{} {
 
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if s.failure = err; err == nil {
+		s.failure = err
+		if err == nil {
 			s.conn, s.listing, s.backoff = conn, listing, 0
 		} else {
 			s.timedOut = ctx.Err() != nil
@@ -131,7 +132,7 @@ func (s *Server) start() <-chan struct{} {
 // refresh lists the tools again in the background. If that fails, the old listing stays
 // and the next Listing tries again. The caller holds mu.
 func (s *Server) refresh(conn *connection) {
-	s.refreshing, s.refreshDue = make(chan struct{}), time.Now().Add(refreshPatience)
+	s.refreshing, s.refreshDeadline = make(chan struct{}), time.Now().Add(refreshTimeout)
 	s.work.Go(func() {
 		var listing *Listing
 		if conn.acquire(s.life) == nil {
@@ -167,7 +168,7 @@ func (s *Server) Do(ctx context.Context, r Request) (Result, error) {
 	}
 }
 
-// connection returns the live connection, or a new one. Back-off holds a request up only
+// connection returns the live connection, or a new one. Back-off applies only
 // after a start that timed out: any other failure is quick to try again.
 func (s *Server) connection(ctx context.Context) (*connection, error) {
 	if ctx.Err() != nil {
@@ -175,8 +176,8 @@ func (s *Server) connection(ctx context.Context) (*connection, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	resting := s.failure != nil && s.timedOut && time.Now().Before(s.retryAt)
-	if s.life.Err() == nil && !resting && (s.conn == nil || !s.conn.alive()) {
+	backingOff := s.failure != nil && s.timedOut && time.Now().Before(s.retryAt)
+	if s.life.Err() == nil && !backingOff && (s.conn == nil || !s.conn.alive()) {
 		done := s.start()
 		s.mu.Unlock()
 		select {
@@ -199,9 +200,9 @@ func (s *Server) closed() error {
 }
 
 // Secrets returns the OAuth tokens that have been in use, for redaction.
-func (s *Server) Secrets() []string { return s.account.secrets() }
+func (s *Server) Secrets() []string { return s.auth.secrets() }
 
-// Close ends the connection and returns as soon as the child has gone.
+// Close ends the connection and returns as soon as the server's process has exited.
 // After two seconds its process group is killed.
 func (s *Server) Close() {
 	s.mu.Lock()

@@ -19,10 +19,10 @@ import (
 	"spoor/internal/lib/subprocess"
 )
 
-// lastWordsPatience bounds the wait for a dying child's exit status and the end of its stderr.
-const lastWordsPatience = 500 * time.Millisecond
+// exitTimeout bounds the wait for a dying process's exit status and the end of its stderr.
+const exitTimeout = 500 * time.Millisecond
 
-// stdio links to a child process, one message a line.
+// stdio links to a subprocess, one message a line.
 type stdio struct {
 	conn          *connection
 	process       *subprocess.Process
@@ -32,7 +32,7 @@ type stdio struct {
 	writing       chan struct{}
 	log           tail
 	logEnded      chan struct{}
-	helpers       sync.WaitGroup
+	goroutines    sync.WaitGroup
 }
 
 func (l *stdio) Connect(context.Context) (mcp.Connection, error) {
@@ -41,14 +41,14 @@ func (l *stdio) Connect(context.Context) (mcp.Connection, error) {
 	}
 	l.lines = bufio.NewReaderSize(l.stdout, 64<<10)
 	l.writing, l.logEnded = make(chan struct{}, 1), make(chan struct{})
-	l.helpers.Go(func() {
+	l.goroutines.Go(func() {
 		defer close(l.logEnded)
 		_, _ = io.Copy(&l.log, l.stderr)
 	})
-	l.helpers.Go(func() {
-		// A process that left the group may hold stdout open after the child has died.
+	l.goroutines.Go(func() {
+		// A process that left the group may hold stdout open after the server has died.
 		<-l.process.Done()
-		_ = l.stdout.SetReadDeadline(time.Now().Add(lastWordsPatience))
+		_ = l.stdout.SetReadDeadline(time.Now().Add(exitTimeout))
 	})
 	return &tap{Connection: l, conn: l.conn}, nil
 }
@@ -97,14 +97,14 @@ func closeAll(files ...*os.File) {
 
 func (*stdio) SessionID() string { return "" }
 
-// Close is the SDK's to call, and must unblock Read. The child ends later, in close.
+// Close is called by the SDK, and must unblock Read. The process ends later, in close.
 func (l *stdio) Close() error {
 	l.conn.end(errClosed)
 	closeAll(l.stdin, l.stdout)
 	return nil
 }
 
-// Read returns the next message. Other lines join the log.
+// Read returns the next message. Other lines go to the log.
 func (l *stdio) Read(context.Context) (jsonrpc.Message, error) {
 	for {
 		line, err := readLine(l.lines)
@@ -120,7 +120,7 @@ func (l *stdio) Read(context.Context) (jsonrpc.Message, error) {
 	}
 }
 
-// Write returns when ctx ends, even if the child has stopped reading.
+// Write returns when ctx ends, even if the process has stopped reading.
 // The line is still finished, or the next one would be garbled.
 func (l *stdio) Write(ctx context.Context, msg jsonrpc.Message) error {
 	line, err := jsonrpc.EncodeMessage(msg)
@@ -158,7 +158,7 @@ func (l *stdio) explain(err error) string {
 	}
 	reason := err.Error()
 	if cause := context.Cause(l.conn.life); errors.Is(cause, io.EOF) || errors.Is(cause, syscall.EPIPE) {
-		if exit := l.exit(); refusal(err) == nil {
+		if exit := l.exit(); rpcError(err) == nil {
 			reason = exit
 		}
 	}
@@ -168,9 +168,9 @@ func (l *stdio) explain(err error) string {
 	return reason
 }
 
-// exit says how a child that broke off the connection ended.
+// exit says how a process that broke off the connection ended.
 func (l *stdio) exit() string {
-	ctx, cancel := context.WithTimeout(context.Background(), lastWordsPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), exitTimeout)
 	defer cancel()
 	select {
 	case <-l.logEnded:
@@ -192,10 +192,10 @@ func (l *stdio) close(endSession func()) {
 	if l.process != nil {
 		l.process.Stop(subprocess.Grace)
 		if !errors.Is(context.Cause(l.conn.life), errClosed) {
-			l.exit() // let its last words reach the log
+			l.exit() // waits for the rest of its stderr
 		}
 	}
 	closeAll(l.stdout, l.stderr)
-	l.helpers.Wait()
+	l.goroutines.Wait()
 	endSession()
 }

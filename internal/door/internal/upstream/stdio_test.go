@@ -225,7 +225,7 @@ func TestAnOversizedAnswerFailsOnlyItsCall(t *testing.T) {
 	}
 }
 
-func TestTheChildGetsOnlyAMinimalEnvironment(t *testing.T) {
+func TestASubprocessGetsOnlyAMinimalEnvironment(t *testing.T) {
 	t.Setenv("CLOUD_TOKEN", "parent-only")
 	t.Setenv("LANG", "C")
 	s, _ := scripted(t, mcptest.Options{}, Spec{Env: map[string]string{"MODE": "quiet", "LANG": "ru_RU.UTF-8"}})
@@ -254,7 +254,7 @@ func TestCloseDuringAStartEndsItForGood(t *testing.T) {
 	s.Close()
 	wantError(t, <-ended, ErrUnavailable, "closed")
 	if process, err := os.FindProcess(fake.Received("started")[0].PID); err == nil && process.Kill() == nil {
-		t.Error("the child outlived Close")
+		t.Error("the subprocess outlived Close")
 	}
 	_, err := s.Do(t.Context(), call("add", ""))
 	wantError(t, err, ErrUnavailable, "closed")
@@ -270,8 +270,8 @@ func BenchmarkConnectCallAndClose(b *testing.B) {
 }
 
 func BenchmarkCall(b *testing.B) {
-	child, _ := scripted(b, mcptest.Options{}, Spec{})
-	for name, s := range map[string]*Server{"stdio": child, "in process": open(b, Spec{InProcess: sdkServer()})} {
+	subprocess, _ := scripted(b, mcptest.Options{}, Spec{})
+	for name, s := range map[string]*Server{"stdio": subprocess, "in process": open(b, Spec{InProcess: sdkServer()})} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				mustAdd(b, s)

@@ -9,8 +9,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// exchange rides in a request's context, so that the link can note what the SDK does not tell:
-// whether the request left, and the answer as it came.
+// exchange is carried in a request's context, so that the link can record what the SDK does not expose:
+// whether the request was sent, and the raw response.
 type exchange struct {
 	ctx      context.Context
 	mu       sync.Mutex
@@ -20,8 +20,8 @@ type exchange struct {
 
 type exchangeKey struct{}
 
-// exchangeOf returns the exchange in ctx, or one that nobody reads. The notice that cancels
-// a request inherits its values, and must not pass for the request.
+// exchangeOf returns the exchange in ctx, or a throwaway one. The notification that cancels
+// a request inherits the context's values, and must not be mistaken for the request.
 func exchangeOf(ctx context.Context) (*exchange, bool) {
 	if x, ok := ctx.Value(exchangeKey{}).(*exchange); ok && x.ctx.Err() == nil {
 		return x, true
@@ -35,7 +35,7 @@ func (x *exchange) setSent(sent bool) {
 	x.sent = sent
 }
 
-func (x *exchange) answer(response *jsonrpc.Response) {
+func (x *exchange) setResponse(response *jsonrpc.Response) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.response = response
@@ -47,7 +47,7 @@ func (x *exchange) outcome() (response *jsonrpc.Response, sent bool) {
 	return x.response, x.sent
 }
 
-// tap sits between the SDK and a stream of messages, and hands each answer to its exchange.
+// tap sits between the SDK and a stream of messages, and hands each response to its exchange.
 type tap struct {
 	mcp.Connection
 	conn    *connection
@@ -74,7 +74,7 @@ func (t *tap) Read(ctx context.Context) (jsonrpc.Message, error) {
 		switch msg := msg.(type) {
 		case *jsonrpc.Response:
 			if x, ok := t.pending.LoadAndDelete(msg.ID); ok {
-				x.(*exchange).answer(msg)
+				x.(*exchange).setResponse(msg)
 				// The SDK need not decode what nobody will read.
 				return &jsonrpc.Response{ID: msg.ID, Result: json.RawMessage("{}")}, nil
 			}

@@ -1,5 +1,13 @@
-// Package upstream talks to MCP servers: in this process, as child processes and over HTTP.
-// It connects, supervises and turns results into text. It knows nothing of policy.
+// Package upstream is Spoor's MCP client. It knows nothing of policy: only the door may import it.
+//
+// A [Spec] says how to reach one MCP server, and a [Server] supervises that server: it connects on first use,
+// reconnects with back-off and keeps its [Listing] of tools. [Server.Do] sends a [Request] and returns the
+// [Result] as text. [Login] and [Logout] manage a server's OAuth token file.
+//
+//	Server → connection (one MCP session) → the SDK's client → link (inProcess, stdio or httpLink)
+//
+// A request that the server may have acted on is never sent twice. The SDK does not say whether a request was
+// sent, so each link notes that, and the raw response, in the request's exchange. A new transport implements link.
 package upstream
 
 import (
@@ -57,7 +65,7 @@ type Listing struct {
 	Protocol                        string
 }
 
-// Method is a kind of request, spelt as on the wire.
+// Method is a kind of request, named as in the protocol.
 type Method string
 
 // The requests that Do can make.
@@ -76,7 +84,7 @@ type Request struct {
 	Name string
 	// Args is the tool's arguments, {uri} for ReadResource or {name, arguments?} for GetPrompt.
 	Args json.RawMessage
-	// Proceed, if set, is asked after each wait for the server, just before sending. A no gives ErrWithdrawn.
+	// Proceed, if set, is called after each wait for the server, just before sending. False gives ErrWithdrawn.
 	Proceed func() bool
 }
 
@@ -86,7 +94,7 @@ type Result struct {
 	IsError bool
 	// Bare says that Text is exactly one text block, untouched.
 	Bare bool
-	// Files is the server's own account of the lines in Text. It is set only when Bare.
+	// Files is the server's list of the file lines in Text. It is set only when Bare.
 	Files []excerpt.File
 }
 
@@ -108,7 +116,7 @@ var (
 	errClosed   = errors.New("its connection was closed")
 )
 
-// failure is one of those kinds of error, in words of its own.
+// failure is one of the Err values above, with a message for the user.
 type failure struct {
 	kind    error
 	message string

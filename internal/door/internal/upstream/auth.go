@@ -21,24 +21,24 @@ const (
 	maxSecrets   = 64
 )
 
-// account is Spoor's standing with one server. The token file is read for every request,
-// so a login, a logout or a renewal in another process counts at once.
-type account struct {
+// authenticator supplies one server's OAuth token. The token file is read for every request,
+// so that a login, logout or renewal in another process takes effect at once.
+type authenticator struct {
 	spec *Spec
 
 	mu        sync.Mutex
-	seen      []string
-	challenge []string // the last WWW-Authenticate of a refusal, for Login
+	seen      []string // recent secrets, for redaction
+	challenge []string // the WWW-Authenticate header of the last 401 or 403, for Login
 	refused   bool
 }
 
-func (a *account) secrets() []string {
+func (a *authenticator) secrets() []string {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return slices.Clone(a.seen)
 }
 
-func (a *account) remember(g *grant) {
+func (a *authenticator) remember(g *grant) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, secret := range []string{g.ClientSecret, g.RefreshToken, g.AccessToken} {
@@ -52,7 +52,7 @@ func (a *account) remember(g *grant) {
 func (s *Spec) loginHint() string { return fmt.Sprintf("run `spoor mcp login %s`", s.Name) }
 
 // token returns an access token, renewed if it has expired or is the one that the server rejected.
-func (a *account) token(ctx context.Context, rejected string) (string, error) {
+func (a *authenticator) token(ctx context.Context, rejected string) (string, error) {
 	usable := func(g *grant) bool {
 		return g.AccessToken != rejected && (&oauth2.Token{AccessToken: g.AccessToken, Expiry: g.Expiry}).Valid()
 	}
@@ -74,16 +74,16 @@ func (a *account) token(ctx context.Context, rejected string) (string, error) {
 }
 
 func (g *grant) renew(ctx context.Context, spec *Spec) error {
-	over := errors.New("the login has expired; " + spec.loginHint())
+	errLoginExpired := errors.New("the login has expired; " + spec.loginHint())
 	if g.RefreshToken == "" {
-		return over
+		return errLoginExpired
 	}
 	client, done, err := oauthClient(spec)
 	if err != nil {
 		return err
 	}
 	defer done()
-	// A refresh token may work only once, so a renewal that has begun is seen through.
+	// A refresh token may work only once, so a renewal that has begun is not cancelled.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), renewTimeout)
 	defer cancel()
 	// oauth2.Config cannot add the resource that MCP requires to a renewal. This type can.
@@ -101,11 +101,11 @@ func (g *grant) renew(ctx context.Context, spec *Spec) error {
 	case denied.Response.StatusCode >= http.StatusInternalServerError || denied.Response.StatusCode == http.StatusTooManyRequests:
 		return fmt.Errorf("the login could not be renewed: HTTP %d; try again later", denied.Response.StatusCode)
 	}
-	return over
+	return errLoginExpired
 }
 
-// challenged notes a 401 or 403 and says what to do about it.
-func (a *account) challenged(resp *http.Response) (hint string) {
+// recordChallenge keeps a 401 or 403 for Login, and returns advice for the user.
+func (a *authenticator) recordChallenge(resp *http.Response) (hint string) {
 	header := resp.Header.Values("WWW-Authenticate")
 	a.mu.Lock()
 	a.challenge, a.refused = header, true

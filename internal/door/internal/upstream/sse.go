@@ -11,12 +11,12 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
-// listenPatience is how long the handshake waits for the server to open its stream of notices.
-const listenPatience = 250 * time.Millisecond
+// listenTimeout is how long the handshake waits for the server to open its stream of notifications.
+const listenTimeout = 250 * time.Millisecond
 
-// events passes on a stream of server-sent events without those that would make the SDK end
+// sseFilter passes on a stream of server-sent events without those that would make the SDK end
 // the session: noise is dropped, and an oversized response becomes an error response.
-type events struct {
+type sseFilter struct {
 	io.Closer
 	lines   *bufio.Reader
 	x       *exchange
@@ -24,11 +24,11 @@ type events struct {
 	err     error
 }
 
-func newEvents(body io.ReadCloser, x *exchange) *events {
-	return &events{Closer: body, lines: bufio.NewReader(body), x: x}
+func newSSEFilter(body io.ReadCloser, x *exchange) *sseFilter {
+	return &sseFilter{Closer: body, lines: bufio.NewReader(body), x: x}
 }
 
-func (e *events) Read(p []byte) (int, error) {
+func (e *sseFilter) Read(p []byte) (int, error) {
 	for e.pending.Len() == 0 {
 		if e.err != nil {
 			return 0, e.err
@@ -45,11 +45,12 @@ type event struct {
 	data            bounded
 }
 
-func (e *events) next() {
+func (e *sseFilter) next() {
 	var ev event
 	for e.err == nil {
 		var line bounded
-		if line, e.err = readLine(e.lines); len(bytes.TrimSpace(line.text)) == 0 {
+		line, e.err = readLine(e.lines)
+		if len(bytes.TrimSpace(line.text)) == 0 {
 			break
 		}
 		ev.add(line)
@@ -71,7 +72,7 @@ func (e *events) next() {
 	}
 }
 
-// add joins data lines with nothing between them, which JSON does not mind.
+// add joins data lines with nothing between them, which leaves JSON valid.
 func (ev *event) add(line bounded) {
 	name, value, _ := bytes.Cut(bytes.TrimRight(line.text, "\r\n"), []byte(":"))
 	value = bytes.TrimPrefix(value, []byte(" "))
@@ -83,7 +84,8 @@ func (ev *event) add(line bounded) {
 	case "retry":
 		ev.retry = value
 	case "data":
-		if ev.data.add(value); line.oversized {
+		ev.data.add(value)
+		if line.oversized {
 			ev.data.cut()
 			ev.data.add(line.end)
 		}
@@ -91,13 +93,13 @@ func (ev *event) add(line bounded) {
 }
 
 // message returns what the SDK should get for data, and hands a response to the exchange.
-func (e *events) message(data *bounded) []byte {
+func (e *sseFilter) message(data *bounded) []byte {
 	msg := data.decode()
 	if msg == nil {
 		return nil
 	}
 	if response, ok := msg.(*jsonrpc.Response); ok {
-		e.x.answer(response)
+		e.x.setResponse(response)
 	}
 	if data.oversized {
 		encoded, _ := jsonrpc.EncodeMessage(msg)
@@ -106,7 +108,7 @@ func (e *events) message(data *bounded) []byte {
 	return data.text
 }
 
-func (e *events) field(name string, value []byte) {
+func (e *sseFilter) field(name string, value []byte) {
 	if len(value) > 0 {
 		e.pending.WriteString(name + ": ")
 		e.pending.Write(value)
@@ -114,10 +116,10 @@ func (e *events) field(name string, value []byte) {
 	}
 }
 
-// listen answers the SDK's request for the server's stream of notices with one that never
+// listen answers the SDK's request for the server's stream of notifications with one that never
 // fails, and keeps the real one open behind it. The SDK would wait for its headers without
 // limit, and end the session, calls and all, after a proxy had cut it a few times.
-func (l *web) listen(req *http.Request) *http.Response {
+func (l *httpLink) listen(req *http.Request) *http.Response {
 	r, w := io.Pipe()
 	opened := make(chan struct{}, 1)
 	l.listening.Go(func() {
@@ -125,21 +127,21 @@ func (l *web) listen(req *http.Request) *http.Response {
 		for pause := firstBackoff; l.relay(req, w, opened); pause = min(2*pause, maxBackoff) {
 			select {
 			case <-time.After(pause):
-			case <-l.wire.Done():
+			case <-l.requests.Done():
 				return
 			}
 		}
-		<-l.wire.Done()
+		<-l.requests.Done()
 	})
 	select {
 	case <-opened:
-	case <-time.After(listenPatience):
+	case <-time.After(listenTimeout):
 	}
 	return &http.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {"text/event-stream"}}, Body: r, Request: req}
 }
 
-// relay copies one stream of notices to w, and says whether another is worth asking for.
-func (l *web) relay(req *http.Request, w io.Writer, opened chan<- struct{}) (again bool) {
+// relay copies one stream of notifications to w, and says whether to reconnect.
+func (l *httpLink) relay(req *http.Request, w io.Writer, opened chan<- struct{}) (again bool) {
 	resp, err := (&http.Client{Transport: roundTripper(l.sendToOrigin)}).Do(req)
 	select {
 	case opened <- struct{}{}:
@@ -152,7 +154,7 @@ func (l *web) relay(req *http.Request, w io.Writer, opened chan<- struct{}) (aga
 	if !isEventStream(resp) {
 		return resp.StatusCode >= http.StatusInternalServerError
 	}
-	_, _ = io.Copy(w, newEvents(resp.Body, new(exchange)))
+	_, _ = io.Copy(w, newSSEFilter(resp.Body, new(exchange)))
 	return true
 }
 
