@@ -8,7 +8,7 @@ import (
 	"spoor/internal/lib/fail"
 )
 
-// FaultKind sorts failures by what can be done about them.
+// FaultKind classifies failures by what can be done about them.
 type FaultKind string
 
 // The kinds of fault.
@@ -41,7 +41,7 @@ const (
 type Fault struct {
 	Kind    FaultKind
 	Message string
-	// RetryAfter is how long the server asked to be left alone, if it did.
+	// RetryAfter is how long the server asked the client to wait, if it did.
 	RetryAfter time.Duration
 }
 

@@ -63,7 +63,8 @@ func eachProtocol(t *testing.T, test func(*testing.T, scripted)) {
 			t.Parallel()
 			server := modeltest.New(t)
 			test(t, scripted{server, func(o openai.Options) model.Model {
-				if o.Model = modeltest.Model; o.BaseURL == "" {
+				o.Model = modeltest.Model
+				if o.BaseURL == "" {
 					o.BaseURL = server.URL
 				}
 				return over(t, o)

@@ -1,4 +1,14 @@
 // Package model is one request to a language model and its reply, whatever the protocol.
+//
+// A [Model] takes a [Prompt], made of [Message] and [Tool] values, streams [Delta] pieces, and returns a [Reply]
+// with text and any [Call] to a tool. A failed request is a [Fault], whose kind tells the caller what to try next.
+// [Info] gives a model's context window and whether it can call tools.
+//
+// The packages ollama, openai and anthropic each implement Model for one protocol. [WithRetries], textcall.Recover
+// (calls written as text) and constrained.Wrap (tools for a model without them) wrap any Model.
+//
+// A new protocol is a package beside openai, built on internal/wire. Add its name to the enum of config.Provider.API,
+// open it in agent/provider, and teach it to modeltest, so that the tests here run on it.
 package model
 
 import (
@@ -25,7 +35,7 @@ type Info struct {
 	Small bool
 }
 
-// Mode is how tools are put before a model.
+// Mode is how tools are offered to a model.
 type Mode string
 
 // The modes. Auto is only ever a setting: it becomes one of the others.
@@ -52,7 +62,7 @@ type Prompt struct {
 	Tools    []Tool
 	// Format is a JSON schema that the whole reply must follow. It excludes Tools.
 	Format json.RawMessage
-	// Expect is what the reply has to be to get anywhere. Only constrained mode can enforce it.
+	// Expect is the kind of reply that the turn needs next. Only constrained mode can enforce it.
 	Expect Expectation
 }
 
@@ -113,7 +123,7 @@ type Reply struct {
 	OutputTokens int
 }
 
-// Delta is a piece of a reply on its way.
+// Delta is a streamed piece of a reply.
 type Delta struct {
 	Text     string
 	Thinking string
@@ -135,7 +145,8 @@ func EstimateTokens(text string) int {
 func FittingBytes(text string, tokens int) int {
 	sixths := 0
 	for i := range len(text) {
-		if sixths += tokenSixths(text[i]); sixths > 6*tokens {
+		sixths += tokenSixths(text[i])
+		if sixths > 6*tokens {
 			return i
 		}
 	}

@@ -56,7 +56,8 @@ func TestAThoughtInTheTextStreamsAsThinking(t *testing.T) {
 		for padding := range 8 {
 			s.Script(modeltest.Say(strings.Repeat(" ", padding) + "<think>Is 1 < 2?</think>Yes, 1 < 2."))
 			got := ask(t.Context(), m, question)
-			if got.wantText(t, "Yes, 1 < 2."); got.streamed != (model.Delta{Text: got.Text, Thinking: "Is 1 < 2?"}) {
+			got.wantText(t, "Yes, 1 < 2.")
+			if got.streamed != (model.Delta{Text: got.Text, Thinking: "Is 1 < 2?"}) {
 				t.Errorf("streamed %+v", got.streamed)
 			}
 		}
@@ -103,7 +104,8 @@ func TestASwallowedCallShowsInTheCount(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, s scripted) {
 		s.Script(modeltest.Reply{Swallowed: true})
 		got := ask(t.Context(), s.open(openai.Options{}), question)
-		if got.wantText(t, ""); got.OutputTokens != 30 {
+		got.wantText(t, "")
+		if got.OutputTokens != 30 {
 			t.Errorf("counted %d tokens", got.OutputTokens)
 		}
 	})

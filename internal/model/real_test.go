@@ -29,7 +29,8 @@ func checkCallAndAnswer(t *testing.T, m model.Model) {
 		t.Errorf("the arguments are %s", first.Calls[0].Args)
 	}
 	second := ask(t.Context(), m, answered(first.Calls[0], readTool))
-	if second.wantText(t, tiny.AfterTool); second.streamed.Text != tiny.AfterTool || second.InputTokens <= first.InputTokens {
+	second.wantText(t, tiny.AfterTool)
+	if second.streamed.Text != tiny.AfterTool || second.InputTokens <= first.InputTokens {
 		t.Errorf("streamed %q, with %d tokens of prompt after %d", second.streamed.Text, second.InputTokens, first.InputTokens)
 	}
 	awkward := answered(model.Call{ID: "a:1", Name: "made.up name", Args: json.RawMessage(`"no object"`)}, readTool)

@@ -8,26 +8,26 @@ import (
 )
 
 const (
-	maxRetries = 3
-	firstPause = 250 * time.Millisecond
-	// longestPause is the most that a server may ask for. Asking again any sooner would only fail again.
-	longestPause = time.Minute
+	maxRetries   = 3
+	firstBackoff = 250 * time.Millisecond
+	// maxRetryAfter is the longest wait that is honoured. Past it the request fails, since an earlier retry would too.
+	maxRetryAfter = time.Minute
 )
 
-// WithRetries sends a request again after a passing fault, a few times and ever more slowly.
+// WithRetries sends a request again after a transient fault, a few times and with back-off.
 func WithRetries(inner Model) Model { return retrying{inner} }
 
 type retrying struct{ inner Model }
 
 func (r retrying) Complete(ctx context.Context, p Prompt, delta func(Delta)) (Reply, error) {
-	for retries, pause := 0, firstPause; ; retries, pause = retries+1, pause*3 {
+	for retries, pause := 0, firstBackoff; ; retries, pause = retries+1, pause*3 {
 		reply, err := r.inner.Complete(ctx, p, delta)
 		reply.Retries += retries
 		fault, ok := errors.AsType[*Fault](err)
 		switch {
 		case !ok || fault.Kind != Passing:
 			return reply, err
-		case fault.RetryAfter > longestPause:
+		case fault.RetryAfter > maxRetryAfter:
 			return reply, fmt.Errorf("%w. It asks for a pause of %s; ask again after that", err, fault.RetryAfter.Round(time.Second))
 		case retries == maxRetries:
 			return reply, fmt.Errorf("%w (tried %d times); look at the server's log, then ask again", err, retries+1)

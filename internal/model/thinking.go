@@ -37,7 +37,7 @@ func SplitThinking(reply Reply) Reply {
 	return reply
 }
 
-// mentioned reports whether a tag stands in a sentence as one of its words.
+// mentioned reports whether a tag is used as a word in a sentence.
 func mentioned(before, after string) bool {
 	before, spaced := strings.CutSuffix(before, " ")
 	last, _ := utf8.DecodeLastRuneInString(before)

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// Timeouts limit each kind of silence. There is no total, since a slow model is not a dead one.
+// Timeouts limit the waits to connect, for the first token and between tokens. There is no total, so a slow model can finish.
 // Zero means the default.
 type Timeouts struct {
 	Connect, FirstToken, Gap time.Duration

@@ -17,7 +17,8 @@ type flaky struct {
 }
 
 func (f *flaky) Complete(context.Context, model.Prompt, func(model.Delta)) (model.Reply, error) {
-	if f.requests++; f.requests <= len(f.errs) && f.errs[f.requests-1] != nil {
+	f.requests++
+	if f.requests <= len(f.errs) && f.errs[f.requests-1] != nil {
 		return model.Reply{}, f.errs[f.requests-1]
 	}
 	return model.Reply{Text: "ok"}, nil
@@ -66,7 +67,8 @@ func TestASlowReplyHasNoTotalLimit(t *testing.T) {
 		if ctx.Err() != nil {
 			t.Fatal(context.Cause(ctx))
 		}
-		if time.Sleep(2 * time.Minute); model.KindOf(context.Cause(ctx)) != model.TimedOut {
+		time.Sleep(2 * time.Minute)
+		if model.KindOf(context.Cause(ctx)) != model.TimedOut {
 			t.Errorf("after a long gap: %v", context.Cause(ctx))
 		}
 	})

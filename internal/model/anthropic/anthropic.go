@@ -33,7 +33,7 @@ func New(o Options) (model.Model, model.Info) {
 	o.BaseURL = strings.TrimSuffix(strings.TrimRight(o.BaseURL, "/"), "/v1")
 	info := o.Info()
 	if o.Window == 0 && strings.HasPrefix(o.Model, "claude-") {
-		info.Window, info.MaxReply = claudeWindow, wire.ReplyRoom(o.MaxReply, claudeWindow)
+		info.Window, info.MaxReply = claudeWindow, wire.ReplyTokens(o.MaxReply, claudeWindow)
 	}
 	return &chat{o, o.Server(header), info.MaxReply}, info
 }
@@ -41,8 +41,8 @@ func New(o Options) (model.Model, model.Info) {
 func (c *chat) Close() { c.server.Close() }
 
 func (c *chat) Complete(ctx context.Context, p model.Prompt, delta func(model.Delta)) (model.Reply, error) {
-	ctx, draft := c.server.Begin(ctx, delta)
-	defer draft.Stop()
+	ctx, builder := c.server.Begin(ctx, delta)
+	defer builder.Stop()
 	features := []wire.Feature{{Name: "cache_control"}}
 	if p.Format != nil {
 		features = append(features, wire.Feature{Name: "output_config", Suspect: true})
@@ -52,9 +52,9 @@ func (c *chat) Complete(ctx context.Context, p model.Prompt, delta func(model.De
 		return model.Reply{}, err
 	}
 	defer body.Close()
-	s := &stream{Draft: draft, server: c.server, calls: map[int]*toolUse{}}
+	s := &stream{ReplyBuilder: builder, server: c.server, calls: map[int]*toolUse{}}
 	if err := s.read(ctx, body); err != nil {
-		return draft.Failed(err)
+		return builder.Failed(err)
 	}
-	return draft.Finish(s.reason, c.maxReply)
+	return builder.Finish(s.reason, c.maxReply)
 }

@@ -50,7 +50,7 @@ func (c *chat) request(p model.Prompt, has func(feature string) bool) object {
 	return body
 }
 
-// messages makes turns that alternate and start with the user. Results are part of the user's turn.
+// messages makes roles alternate, starting with the user. Tool results go in user messages.
 func messages(p model.Prompt) (out []message) {
 	if len(p.Messages) == 0 || p.Messages[0].Role == model.Assistant {
 		out = []message{{model.User, []object{text("")}}}
@@ -69,13 +69,13 @@ func messages(p model.Prompt) (out []message) {
 	return out
 }
 
-// blocks tells of calls and results in words when no tool is offered, since their blocks are then refused.
+// blocks writes calls and results as plain text when no tool is offered, because the server then refuses tool blocks.
 func blocks(m model.Message, native bool) (out []object) {
 	switch {
 	case m.Role == model.ToolResult && native:
-		return []object{{"type": "tool_result", "tool_use_id": wire.CallID(m.CallID), "content": wire.Filled(m.Text)}}
+		return []object{{"type": "tool_result", "tool_use_id": wire.CallID(m.CallID), "content": wire.NonBlank(m.Text)}}
 	case m.Role == model.ToolResult:
-		return []object{text(fmt.Sprintf("The tool %s returned:\n%s\n", m.ToolName, wire.Filled(m.Text)))}
+		return []object{text(fmt.Sprintf("The tool %s returned:\n%s\n", m.ToolName, wire.NonBlank(m.Text)))}
 	case strings.TrimSpace(m.Text) != "" || len(m.Calls) == 0:
 		out = []object{text(m.Text)}
 	}
@@ -89,4 +89,4 @@ func blocks(m model.Message, native bool) (out []object) {
 	return out
 }
 
-func text(content string) object { return object{"type": "text", "text": wire.Filled(content)} }
+func text(content string) object { return object{"type": "text", "text": wire.NonBlank(content)} }

@@ -36,7 +36,7 @@ type usage struct {
 
 // stream assembles one reply.
 type stream struct {
-	*wire.Draft
+	*wire.ReplyBuilder
 	server *wire.Server
 	calls  map[int]*toolUse
 	usage  usage
@@ -54,17 +54,17 @@ func (s *stream) read(ctx context.Context, body io.ReadCloser) error {
 	err := s.server.Events(ctx, body, func(data []byte) (bool, error) {
 		var e event
 		if err := json.Unmarshal(data, &e); err != nil {
-			return false, s.server.Broken(ctx, err)
+			return false, s.server.ReadFault(ctx, err)
 		}
 		if e.Type == "error" || e.Type == "" && e.Error != nil {
-			return false, s.server.Reported(cmp.Or(wire.ErrorText(data), string(data)))
+			return false, s.server.StreamFault(cmp.Or(wire.ErrorText(data), string(data)))
 		}
 		s.take(e)
 		stopped = e.Type == "message_stop"
 		return stopped, nil
 	})
 	if err == nil && !stopped && s.reason == "" {
-		return s.server.Broken(ctx, io.EOF)
+		return s.server.ReadFault(ctx, io.EOF)
 	}
 	return err
 }

@@ -43,7 +43,7 @@ func flatten(messages []model.Message) []model.Message {
 	return flat
 }
 
-// asJSON gives a reply back as the model wrote it, which keeps its cache, or as it should have.
+// asJSON returns a reply as the model wrote it, which keeps the server's prompt cache valid, or else rewritten as a step.
 func asJSON(m model.Message) string {
 	if _, isStep := readStep(m.Raw); isStep {
 		return m.Raw

@@ -26,7 +26,7 @@ func readStep(text string) (s step, ok bool) {
 	return s, err == nil && (s.Tool != "" || s.Answer != nil)
 }
 
-// The bounds end a model that would go on for ever. They are too wide to decide what it says.
+// The length limits stop a model that never ends a string. Normal replies do not reach them.
 const (
 	citedShape = `"file":{"type":"string","minLength":1,"maxLength":200},"line":{"type":"integer"},` +
 		`"quote":{"type":"string","minLength":1,"maxLength":300},"answer":{"type":"string","maxLength":800}`
@@ -34,7 +34,7 @@ const (
 	textShape     = `"answer":{"type":"string"}`
 )
 
-// format returns the schema of the replies that could get the turn anywhere.
+// format returns the schema of the replies that expect allows.
 func format(tools []model.Tool, expect model.Expectation) json.RawMessage {
 	var shapes []string
 	add := func(properties, required string) {
@@ -96,7 +96,7 @@ func arguments(tool model.Tool, expect model.Expectation) json.RawMessage {
 			delete(schema.Properties, name)
 		}
 	}
-	narrowed, _ := json.Marshal(schema) // it was JSON a moment ago
+	narrowed, _ := json.Marshal(schema) // it was just decoded from JSON
 	return narrowed
 }
 

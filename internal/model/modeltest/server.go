@@ -131,7 +131,8 @@ func (s *Server) next(request Request) (step Step, number int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.requests = append(s.requests, request)
-	if step = s.script[0]; len(s.script) > 1 {
+	step = s.script[0]
+	if len(s.script) > 1 {
 		s.script = s.script[1:]
 	}
 	return step, len(s.requests)

@@ -34,12 +34,12 @@ type Chat struct {
 func (c *Client) Chat(name string, d Description, s Settings) (*Chat, model.Info) {
 	info := model.Info{NativeTools: d.Can("tools") || d.Capabilities == nil, Small: d.isSmall()}
 	info.Window, info.WindowSource = d.window(s)
-	info.MaxReply = wire.ReplyRoom(s.MaxReply, info.Window)
+	info.MaxReply = wire.ReplyTokens(s.MaxReply, info.Window)
 
 	options := map[string]any{}
 	if !d.Can("thinking") {
-		// Quoting is copying, which sampling and a penalty on repeats both spoil.
-		// Thinking models keep their own settings, since they go in circles without them.
+		// Quotes must be exact, and both sampling and a repeat penalty alter them.
+		// Thinking models keep their own settings, since they loop without them.
 		options["temperature"], options["repeat_penalty"] = 0, 1
 		s.Think = nil
 	}
@@ -118,15 +118,15 @@ func (c *Chat) request(p model.Prompt) chatRequest {
 	return request
 }
 
-// stuckRepeats tells Ollama's guard against one token over and over from a broken connection.
-// The same prompt would only get stuck again.
+// Ollama silently ends a stream that keeps repeating one token. After stuckRepeats repeats, an early end
+// is taken for that and not for a broken connection, because a retry would get stuck again.
 const stuckRepeats = 20
 
 // Complete implements model.Model.
 func (c *Chat) Complete(ctx context.Context, p model.Prompt, delta func(model.Delta)) (model.Reply, error) {
 	server := c.client.server
-	ctx, draft := server.Begin(ctx, delta)
-	defer draft.Stop()
+	ctx, builder := server.Begin(ctx, delta)
+	defer builder.Stop()
 	body, err := server.Send(ctx, "/api/chat", c.request(p))
 	if model.KindOf(err) == model.Missing {
 		err = c.client.missing(ctx, c.base.Model)
@@ -140,25 +140,26 @@ func (c *Chat) Complete(ctx context.Context, p model.Prompt, delta func(model.De
 	for repeats, stream := 0, json.NewDecoder(io.LimitReader(body, wire.MaxStreamBytes)); ; {
 		var piece chunk
 		if err := stream.Decode(&piece); errors.Is(err, io.EOF) && repeats >= stuckRepeats {
-			return draft.Failed(model.Faultf(model.Malformed, "the model got stuck repeating %q, and Ollama ended its reply. Ask in other words, or use another model", repeated))
+			return builder.Failed(model.Faultf(model.Malformed, "the model got stuck repeating %q, and Ollama ended its reply. Ask in other words, or use another model", repeated))
 		} else if err != nil {
-			return draft.Failed(server.Broken(ctx, err))
+			return builder.Failed(server.ReadFault(ctx, err))
 		}
 		if piece.Error != "" {
-			return draft.Failed(server.Reported(piece.Error))
+			return builder.Failed(server.StreamFault(piece.Error))
 		}
-		if repeats++; strings.TrimSpace(piece.Message.Content) != repeated {
+		repeats++
+		if strings.TrimSpace(piece.Message.Content) != repeated {
 			repeats, repeated = 0, strings.TrimSpace(piece.Message.Content)
 		}
-		draft.Alive()
-		draft.Add(piece.Message.Content, cmp.Or(piece.Message.Thinking, piece.Message.Reasoning, piece.Message.ReasoningContent))
+		builder.Alive()
+		builder.Add(piece.Message.Content, cmp.Or(piece.Message.Thinking, piece.Message.Reasoning, piece.Message.ReasoningContent))
 		for _, call := range piece.Message.ToolCalls {
-			draft.NewCall(call.ID, call.Function.Name).Args.Write(call.Function.Arguments)
+			builder.NewCall(call.ID, call.Function.Name).Args.Write(call.Function.Arguments)
 		}
 		if piece.Done {
 			wire.Drain(body)
-			draft.InputTokens, draft.OutputTokens = piece.InputTokens, piece.OutputTokens
-			return draft.Finish(piece.DoneReason, c.maxReply)
+			builder.InputTokens, builder.OutputTokens = piece.InputTokens, piece.OutputTokens
+			return builder.Finish(piece.DoneReason, c.maxReply)
 		}
 	}
 }

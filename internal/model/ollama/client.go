@@ -49,10 +49,10 @@ func (c *Client) lookup(ctx context.Context, path string, body, into any) error 
 	defer response.Close()
 	document, err := io.ReadAll(io.LimitReader(response, maxDocumentBytes))
 	if err != nil {
-		return c.server.Broken(ctx, err)
+		return c.server.ReadFault(ctx, err)
 	}
 	if json.Unmarshal(document, into) != nil {
-		return c.server.Foreign()
+		return c.server.ProtocolFault()
 	}
 	return nil
 }

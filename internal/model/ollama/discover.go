@@ -14,8 +14,8 @@ import (
 // and Russian, and runs on a laptop without a GPU.
 const Recommended = "qwen3:4b-instruct"
 
-// comfortableBytes is the size above which a model is likely to crawl on a laptop.
-const comfortableBytes = 20 << 30
+// maxLaptopBytes is the size above which a model is likely to be too slow on a laptop.
+const maxLaptopBytes = 20 << 30
 
 // Installed is an entry of Ollama's model list.
 type Installed struct {
@@ -78,7 +78,7 @@ func (c *Client) missing(ctx context.Context, name string) error {
 		name, c.Base(), cmp.Or(strings.Join(names, ", "), "none"), name)
 }
 
-// Best picks the largest local model of a comfortable size that can call tools, or failing that one that can chat.
+// Best picks the largest local model up to maxLaptopBytes that can call tools, or failing that one that can chat.
 // A model that Ollama forwards to another host is never picked, since the project is private.
 func (c *Client) Best(ctx context.Context) (string, Description, error) {
 	installed, err := c.List(ctx)
@@ -87,7 +87,7 @@ func (c *Client) Best(ctx context.Context) (string, Description, error) {
 	}
 	installed = slices.DeleteFunc(installed, Installed.remote)
 	slices.SortFunc(installed, func(a, b Installed) int {
-		return cmp.Or(cmp.Compare(b.merit(), a.merit()), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(cmp.Compare(b.score(), a.score()), cmp.Compare(a.Name, b.Name))
 	})
 	var fallback string
 	var fallbackDescription Description
@@ -114,9 +114,9 @@ func (m Installed) remote() bool {
 	return m.RemoteHost != "" || strings.HasSuffix(m.Name, ":cloud") || strings.HasSuffix(m.Name, "-cloud")
 }
 
-// merit is the number of parameters, except that huge models come last, the smallest of them first.
-func (m Installed) merit() float64 {
-	if m.Size > comfortableBytes {
+// score is the number of parameters, except that huge models come last, the smallest of them first.
+func (m Installed) score() float64 {
+	if m.Size > maxLaptopBytes {
 		return -float64(m.Size)
 	}
 	text := m.Details.ParameterSize

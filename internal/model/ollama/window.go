@@ -25,7 +25,7 @@ func (d Description) window(s Settings) (int, string) {
 	if s.Window > 0 {
 		window, source = s.Window, "set in the config"
 	}
-	// Ollama caps the window at the trained length without a word.
+	// Ollama caps the window at the trained length silently.
 	trained, _ := d.Facts[fmt.Sprint(d.Facts["general.architecture"], ".context_length")].(float64)
 	if trained > 0 && int(trained) < window {
 		return int(trained), "the model's trained length"

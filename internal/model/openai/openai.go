@@ -31,8 +31,8 @@ func New(o Options) (model.Model, model.Info) {
 func (c *chat) Close() { c.server.Close() }
 
 func (c *chat) Complete(ctx context.Context, p model.Prompt, delta func(model.Delta)) (model.Reply, error) {
-	ctx, draft := c.server.Begin(ctx, delta)
-	defer draft.Stop()
+	ctx, builder := c.server.Begin(ctx, delta)
+	defer builder.Stop()
 	features := []wire.Feature{{Name: "stream_options"}, {Name: "max_tokens"}}
 	if p.Format != nil {
 		features = append(features, wire.Feature{Name: "response_format", Suspect: true})
@@ -42,9 +42,9 @@ func (c *chat) Complete(ctx context.Context, p model.Prompt, delta func(model.De
 		return model.Reply{}, err
 	}
 	defer body.Close()
-	s := &stream{Draft: draft, server: c.server, byIndex: map[int]*wire.PartialCall{}, byID: map[string]*wire.PartialCall{}}
+	s := &stream{ReplyBuilder: builder, server: c.server, byIndex: map[int]*wire.PartialCall{}, byID: map[string]*wire.PartialCall{}}
 	if err := s.read(ctx, body); err != nil {
-		return draft.Failed(err)
+		return builder.Failed(err)
 	}
-	return draft.Finish(s.reason, c.maxReply)
+	return builder.Finish(s.reason, c.maxReply)
 }

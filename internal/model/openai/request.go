@@ -54,7 +54,7 @@ func messages(p model.Prompt) (out []message) {
 			next.ToolCalls = append(next.ToolCalls, object{"id": wire.CallID(call.ID), "type": "function", "function": function})
 		}
 		if next.ToolCalls == nil {
-			next.Content = wire.Filled(m.Text)
+			next.Content = wire.NonBlank(m.Text)
 		}
 		if m.Role == model.ToolResult {
 			next.ToolCallID = wire.CallID(m.CallID)

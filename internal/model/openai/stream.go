@@ -56,7 +56,7 @@ func (t *text) UnmarshalJSON(data []byte) error {
 
 // stream assembles one reply.
 type stream struct {
-	*wire.Draft
+	*wire.ReplyBuilder
 	server  *wire.Server
 	byIndex map[int]*wire.PartialCall
 	byID    map[string]*wire.PartialCall
@@ -73,16 +73,16 @@ func (s *stream) read(ctx context.Context, body io.ReadCloser) error {
 		}
 		var c chunk
 		if err := json.Unmarshal(data, &c); err != nil {
-			return false, s.server.Broken(ctx, err)
+			return false, s.server.ReadFault(ctx, err)
 		}
 		if c.Error != nil && string(c.Error) != "null" {
-			return false, s.server.Reported(cmp.Or(wire.ErrorText(c.Error), string(c.Error)))
+			return false, s.server.StreamFault(cmp.Or(wire.ErrorText(c.Error), string(c.Error)))
 		}
 		s.take(c)
 		return false, nil
 	})
 	if err == nil && !s.ended {
-		return s.server.Broken(ctx, io.EOF)
+		return s.server.ReadFault(ctx, io.EOF)
 	}
 	return err
 }
@@ -119,11 +119,11 @@ func (s *stream) callFor(f fragment) *wire.PartialCall {
 	switch known := s.byID[f.ID]; {
 	case known != nil && (f.Index == nil || !named && call == nil):
 		call = known
-	case f.ID != "" && call != nil && call.ID != f.ID && (named || known != nil || whole(call)):
+	case f.ID != "" && call != nil && call.ID != f.ID && (named || known != nil || hasCompleteArgs(call)):
 		call = known
 	}
-	// A name and new arguments after whole ones are another call, whatever the id and the index say.
-	if call == nil || named && (len(f.arguments()) > 0 || f.Function.Name != call.Name) && whole(call) {
+	// A name and new arguments after complete ones are another call, whatever the id and the index say.
+	if call == nil || named && (len(f.arguments()) > 0 || f.Function.Name != call.Name) && hasCompleteArgs(call) {
 		call = s.NewCall(f.ID, "")
 	}
 	if f.Index != nil {
@@ -142,12 +142,12 @@ func extend(call *wire.PartialCall, f fragment) {
 	call.Args.WriteString(f.arguments())
 }
 
-func whole(call *wire.PartialCall) bool {
+func hasCompleteArgs(call *wire.PartialCall) bool {
 	args := bytes.TrimSpace(call.Args.Bytes())
 	return bytes.HasSuffix(args, []byte("}")) && json.Valid(args)
 }
 
-// arguments are due as a string, but some servers send the object itself.
+// arguments should be a string, but some servers send the object itself.
 func (f fragment) arguments() string {
 	var packed string
 	if json.Unmarshal(f.Function.Arguments, &packed) != nil {

@@ -22,7 +22,7 @@ var (
 		"<|tool_calls_section_end|>", "<end_function_call>", "<｜tool▁call▁end｜>", "<｜tool▁calls▁end｜>", "<|call|>",
 		"</function>", "</invoke>", "</tools>", "<|eom_id|>", "<|eot_id|>", "<|im_end|>",
 	}
-	// hints often come before a call, but mean other things too, so they vouch for no name.
+	// hints often come before a call, but mean other things too, so the name after one must be a known tool.
 	hints      = []string{"<tools>", "functools", "Action:"}
 	separators = []string{"[ARGS]", "<｜tool▁sep｜>", "<|tool_call_argument_begin|>", "<|constrain|>json", "json", "<|message|>", "Action Input:"}
 	parameters = []string{"<parameter=", "<parameter name="}
@@ -31,25 +31,25 @@ var (
 // reader reads calls at one place in a reply.
 type reader struct {
 	cursor
-	offer
+	toolSet
 }
 
 // run reads calls that follow one another, and their markup. Broken means that one was marked and cannot be read.
 func (r *reader) run(marked bool) (calls []model.Call, broken bool) {
 	for {
 		before := r.cursor
-		promised := marked && calls == nil
+		expected := marked && calls == nil
 		if calls != nil {
 			r.accept(",", ";")
 		}
 		for r.accept(openers...) {
-			marked, promised = true, true
+			marked, expected = true, true
 		}
-		promised = promised || r.sees(tags...) || marked && r.sees("{")
+		expected = expected || r.sees(tags...) || marked && r.sees("{")
 		found := r.one(marked)
 		if found == nil {
 			r.cursor = before
-			return calls, promised
+			return calls, expected
 		}
 		calls = append(calls, found...)
 		if extra := r.cursor; extra.accept("}") && extra.sees(closers...) {

@@ -129,7 +129,7 @@ func unquote(text, quote string, raw bool) (content, rest string, closed bool) {
 	}
 	var out strings.Builder
 	for text != "" {
-		if rest, closed = strings.CutPrefix(text, quote); closed {
+		if rest, closed := strings.CutPrefix(text, quote); closed {
 			return out.String(), rest, true
 		}
 		piece, size := text[:1], 1
@@ -161,7 +161,7 @@ func unescape(text string) (piece string, size int) {
 	return piece, size
 }
 
-// object is a JSON object in the making, with its keys in the order written.
+// object is a JSON object being built, with its keys in the order written.
 type object [][]byte
 
 func (o *object) add(key string, value json.RawMessage) {

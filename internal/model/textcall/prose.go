@@ -19,7 +19,7 @@ var (
 	showing = lazyPattern(`(?i)\b(example|for instance|e\.g|looks? like|like (this|so)|such as|syntax|format|would|could|you (can|may|send|write|call)|` +
 		`says|reads:|writes?|written|emits?|quoted?|never|don['’]t|do not|won['’]t|will not)\b|\b(contains|holds|has)( this\w*)?:|\.\w+:\d+|` +
 		`例如|比如|示例|例子|格式|写着|内容是|内容如下|пример|выгляд|формат|написано|содержит`)
-	// introducing ends a sentence of which the next thing is a part, whatever else the sentence says.
+	// introducing matches a sentence ending, such as "for example:", after which a call is always a quotation.
 	introducing = lazyPattern(`(?i)\b((is|was|as|contains|includes|holds|has|text|string)|(example|like( this| so)?|says)[:,]?)$`)
 )
 

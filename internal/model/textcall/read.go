@@ -8,7 +8,7 @@ import (
 	"spoor/internal/model"
 )
 
-// maxTries bounds the places in one reply at which a call is looked for in vain, since each try may read to the end.
+// maxTries limits the failed parses in one reply, because each may read to the end of the text.
 const maxTries = 256
 
 // Read takes the calls out of a reply, and returns the text that remains, without thinking.
@@ -16,7 +16,7 @@ const maxTries = 256
 // stand alone or be announced. A broken call is a model.Malformed fault, and then no call is returned.
 func Read(text string, tools []model.Tool) (rest string, calls []model.Call, err error) {
 	text = model.SplitThinking(model.Reply{Text: text}).Text
-	findings, prose := offer(tools).scan(text)
+	findings, prose := toolSet(tools).scan(text)
 	var kept strings.Builder
 	from := 0
 	for _, f := range findings {
@@ -33,7 +33,7 @@ func Read(text string, tools []model.Tool) (rest string, calls []model.Call, err
 	return strings.TrimSpace(kept.String() + text[from:]), calls, nil
 }
 
-// finding is what stands at text[start:end], and at inProse in the text without any finding.
+// finding is a possible call at text[start:end]. inProse is its offset in the text with all findings removed.
 type finding struct {
 	start, end, inProse   int
 	calls                 []model.Call
@@ -41,15 +41,15 @@ type finding struct {
 }
 
 // scan returns whatever has the form of a call, whole or broken, and the prose around it all.
-func (o offer) scan(text string) (findings []finding, prose string) {
+func (tools toolSet) scan(text string) (findings []finding, prose string) {
 	var around strings.Builder
 	from := 0
 	for at, tries := 0, 0; at < len(text) && tries < maxTries; {
-		if text[at] != '`' && o.opening(text, at) != opens {
+		if text[at] != '`' && tools.opening(text, at) != opens {
 			at++
 			continue
 		}
-		f := o.readAt(text, at)
+		f := tools.readAt(text, at)
 		if f.calls != nil || f.broken {
 			around.WriteString(text[from:at])
 			f.start, f.inProse, from = at, around.Len(), f.end
@@ -63,11 +63,11 @@ func (o offer) scan(text string) (findings []finding, prose string) {
 	return findings, around.String() + text[from:]
 }
 
-func (o offer) readAt(text string, at int) finding {
+func (tools toolSet) readAt(text string, at int) finding {
 	if text[at] == '`' {
-		return o.readCode(text, at)
+		return tools.readCode(text, at)
 	}
-	r := reader{cursor{text[at:]}, o}
+	r := reader{cursor{text[at:]}, tools}
 	found := finding{end: at + 1, tried: true, marked: r.sees(openers...) || r.sees(tags...)}
 	found.calls, found.broken = r.run(false)
 	if found.calls != nil {
@@ -75,15 +75,15 @@ func (o offer) readAt(text string, at int) finding {
 	}
 	switch {
 	case found.calls == nil && found.marked:
-		found.end, found.broken = attempt(text, at)
-	case found.broken, found.calls == nil && o.breaksOff(text[at:]):
+		found.end, found.broken = brokenCallAt(text, at)
+	case found.broken, found.calls == nil && tools.isTruncatedCall(text[at:]):
 		found.end, found.broken = len(text), true
 	}
 	return found
 }
 
 // readCode reads a code span or a fence. What it holds is quoted, unless it is nothing but calls.
-func (o offer) readCode(text string, at int) finding {
+func (tools toolSet) readCode(text string, at int) finding {
 	body := strings.TrimLeft(text[at:], "`")
 	ticks := text[at : len(text)-len(body)]
 	found := finding{end: len(text) - len(body)}
@@ -96,12 +96,13 @@ func (o offer) readCode(text string, at int) finding {
 	if fence {
 		body, found.marked = skipLanguage(body)
 	}
-	if body = strings.TrimSpace(body); !found.marked && (body == "" || o.opening(body, 0) != opens) {
+	body = strings.TrimSpace(body)
+	if !found.marked && (body == "" || tools.opening(body, 0) != opens) {
 		return found
 	}
-	r := reader{cursor{body}, o}
+	r := reader{cursor{body}, tools}
 	calls, broken := r.run(found.marked)
-	found.tried, found.broken = true, broken || calls == nil && o.breaksOff(body)
+	found.tried, found.broken = true, broken || calls == nil && tools.isTruncatedCall(body)
 	if calls != nil && !broken && (r.accept(ticks) || r.rest == "") {
 		found.calls, found.end = calls, len(text)-len(r.rest)
 	}
@@ -114,8 +115,8 @@ func skipLanguage(body string) (rest string, marked bool) {
 	return rest, slices.Contains([]string{"tool_call", "tool_calls", "tool_code", "function_call"}, body[:len(body)-len(rest)])
 }
 
-// attempt tells a marker with a broken call after it from one that is merely mentioned, and returns where it ends.
-func attempt(text string, at int) (end int, broken bool) {
+// brokenCallAt reports whether a marker starts a broken call or is only mentioned, and where it ends.
+func brokenCallAt(text string, at int) (end int, broken bool) {
 	c := cursor{text[at:]}
 	if c.accept(tags...) {
 		c.word()
@@ -138,8 +139,8 @@ func attempt(text string, at int) (end int, broken bool) {
 	return at + 1, false
 }
 
-// breaksOff reports whether the text starts as a JSON call to one of the tools and is no complete value.
-func (o offer) breaksOff(text string) bool {
+// isTruncatedCall reports whether the text starts as a JSON call to one of the tools and is no complete value.
+func (tools toolSet) isTruncatedCall(text string) bool {
 	c := cursor{text}
 	c.accept("[")
 	if !c.accept("{") || !c.accept(`"name"`) || !c.accept(":") {
@@ -147,5 +148,5 @@ func (o offer) breaksOff(text string) bool {
 	}
 	name, _ := c.quoted()
 	_, whole := (&cursor{text}).literal(0)
-	return o.has(name) && !whole
+	return tools.has(name) && !whole
 }

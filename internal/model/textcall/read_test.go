@@ -280,7 +280,8 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string, size uint8) {
 		got, shown, err := stream(model.Reply{Text: text}, nil, int(size)+1)
-		if brief(t, got.Calls); err != nil && got.Calls != nil {
+		brief(t, got.Calls)
+		if err != nil && got.Calls != nil {
 			t.Errorf("calls came with the error %v", err)
 		}
 		if err == nil && got.Calls == nil && !strings.Contains(text, "think>") && strings.TrimSpace(shown) != strings.TrimSpace(text) {

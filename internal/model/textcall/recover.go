@@ -20,12 +20,13 @@ func (r recovering) Complete(ctx context.Context, p model.Prompt, delta func(mod
 	if p.Format != nil {
 		return r.inner.Complete(ctx, p, delta)
 	}
-	held := &holdback{offer: p.Tools}
+	held := &holdback{toolSet: p.Tools}
 	reply, err := r.inner.Complete(ctx, p, func(d model.Delta) {
 		if d.Retry != "" {
-			held = &holdback{offer: p.Tools}
+			held = &holdback{toolSet: p.Tools}
 		}
-		if d.Text = held.add(d.Text); d != (model.Delta{}) {
+		d.Text = held.add(d.Text)
+		if d != (model.Delta{}) {
 			delta(d)
 		}
 	})
@@ -45,7 +46,7 @@ func (r recovering) Complete(ctx context.Context, p model.Prompt, delta func(mod
 
 // holdback passes text on up to the first place where a call may start.
 type holdback struct {
-	offer
+	toolSet
 	text    strings.Builder
 	sent    int
 	holding bool
@@ -56,7 +57,7 @@ func (h *holdback) add(piece string) string {
 	h.text.WriteString(piece)
 	text, from := h.text.String(), h.sent
 	for !h.holding && h.sent < len(text) {
-		next := h.outlook(text, h.sent)
+		next := h.startAt(text, h.sent)
 		h.holding = next == opens
 		if h.holding || next == undecided && len(text)-h.sent < maxUndecided {
 			break
@@ -66,18 +67,20 @@ func (h *holdback) add(piece string) string {
 	return text[from:h.sent]
 }
 
-func (h *holdback) outlook(text string, at int) outlook {
+func (h *holdback) startAt(text string, at int) callStart {
 	if text[at] != '`' {
 		return max(h.opening(text, at), startsWith(text[at:], model.ThinkOpen, model.ThinkClose))
 	}
 	body := strings.TrimLeft(text[at:min(len(text), at+maxUndecided)], "`")
 	if strings.HasPrefix(text[at:], "```") {
 		var marked bool
-		if body, marked = skipLanguage(body); marked {
+		body, marked = skipLanguage(body)
+		if marked {
 			return opens
 		}
 	}
-	if body = strings.TrimLeft(body, " \t\r\n"); body == "" {
+	body = strings.TrimLeft(body, " \t\r\n")
+	if body == "" {
 		return undecided
 	}
 	return h.opening(body, 0)
@@ -92,7 +95,7 @@ func (h *holdback) unsent(final string) string {
 	if strings.HasPrefix(sent, final) {
 		return ""
 	}
-	// What was shown turned out to be thinking, so the end of the answer is still due.
+	// What was shown turned out to be thinking, so the end of the answer has yet to be sent.
 	if held := strings.TrimSpace(h.text.String()[h.sent:]); strings.HasSuffix(final, held) {
 		return held
 	}

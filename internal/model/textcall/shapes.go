@@ -13,15 +13,15 @@ var (
 	nameKeys     = []string{"name", "tool", "tool_name", "function", "function_name", "action"}
 	argumentKeys = []string{"arguments", "parameters", "args", "params", "input", "tool_input", "action_input"}
 	wrapperKeys  = []string{"function", "tool_calls", "tool_call", "function_call"}
-	asideKeys    = []string{"id", "type", "index", "role", "content", "thought"}
+	ignoredKeys  = []string{"id", "type", "index", "role", "content", "thought"}
 )
 
-// offer is the tools that the model was given.
-type offer []model.Tool
+// toolSet is the tools that the model was given.
+type toolSet []model.Tool
 
 // find returns the tool of that name, with or without its server.
-func (o offer) find(name string) (model.Tool, bool) {
-	for _, tool := range o {
+func (tools toolSet) find(name string) (model.Tool, bool) {
+	for _, tool := range tools {
 		if tool.Name == name || strings.HasSuffix(tool.Name, "__"+name) {
 			return tool, name != ""
 		}
@@ -29,14 +29,14 @@ func (o offer) find(name string) (model.Tool, bool) {
 	return model.Tool{}, false
 }
 
-func (o offer) has(name string) bool {
-	_, found := o.find(name)
+func (tools toolSet) has(name string) bool {
+	_, found := tools.find(name)
 	return found
 }
 
 // declares reports whether every key is a parameter of the named tool.
-func (o offer) declares(name string, fields map[string]json.RawMessage) bool {
-	tool, _ := o.find(name)
+func (tools toolSet) declares(name string, fields map[string]json.RawMessage) bool {
+	tool, _ := tools.find(name)
 	var schema struct{ Properties map[string]json.RawMessage }
 	_ = json.Unmarshal(tool.Parameters, &schema) // an unreadable schema declares nothing
 	for key := range fields {
@@ -48,12 +48,12 @@ func (o offer) declares(name string, fields map[string]json.RawMessage) bool {
 }
 
 // callsIn returns the calls that a JSON value stands for, or nil if any part of it is something else.
-func (o offer) callsIn(value json.RawMessage, marked bool) []model.Call {
+func (tools toolSet) callsIn(value json.RawMessage, marked bool) []model.Call {
 	var items []json.RawMessage
 	if json.Unmarshal(value, &items) == nil {
 		var calls []model.Call
 		for _, item := range items {
-			found := o.callsIn(item, marked)
+			found := tools.callsIn(item, marked)
 			if found == nil {
 				return nil
 			}
@@ -69,20 +69,20 @@ func (o offer) callsIn(value json.RawMessage, marked bool) []model.Call {
 		var name string
 		if json.Unmarshal(fields[key], &name) == nil && name != "" {
 			delete(fields, key)
-			return o.named(name, fields, marked)
+			return tools.named(name, fields, marked)
 		}
 	}
 	for _, key := range wrapperKeys {
 		if inner := fields[key]; inner != nil {
 			delete(fields, key)
-			if !onlyAsides(fields) {
+			if !onlyIgnoredKeys(fields) {
 				return nil
 			}
-			return o.callsIn(inner, marked)
+			return tools.callsIn(inner, marked)
 		}
 	}
 	for name, args := range fields {
-		if len(fields) == 1 && args[0] == '{' && o.has(name) {
+		if len(fields) == 1 && args[0] == '{' && tools.has(name) {
 			return call(name, args)
 		}
 	}
@@ -90,28 +90,28 @@ func (o offer) callsIn(value json.RawMessage, marked bool) []model.Call {
 }
 
 // named makes a call from a name and the other fields of its object.
-func (o offer) named(name string, fields map[string]json.RawMessage, marked bool) []model.Call {
-	if !marked && !o.has(name) {
+func (tools toolSet) named(name string, fields map[string]json.RawMessage, marked bool) []model.Call {
+	if !marked && !tools.has(name) {
 		return nil
 	}
 	for _, key := range argumentKeys {
-		if args := fields[key]; args != nil && (key == "arguments" || !o.declares(name, fields)) {
+		if args := fields[key]; args != nil && (key == "arguments" || !tools.declares(name, fields)) {
 			delete(fields, key)
-			if !marked && !onlyAsides(fields) { // a tool's definition has a description too
+			if !marked && !onlyIgnoredKeys(fields) { // a tool's definition has a description too
 				return nil
 			}
 			return call(name, args)
 		}
 	}
-	if marked || o.declares(name, fields) { // the arguments stand beside the name
+	if marked || tools.declares(name, fields) { // the arguments stand beside the name
 		return call(name, encode(fields))
 	}
 	return nil
 }
 
-func onlyAsides(fields map[string]json.RawMessage) bool {
+func onlyIgnoredKeys(fields map[string]json.RawMessage) bool {
 	for key := range fields {
-		if !slices.Contains(asideKeys, key) {
+		if !slices.Contains(ignoredKeys, key) {
 			return false
 		}
 	}

@@ -16,7 +16,7 @@ import (
 // Name is what both servers call the model.
 const Name = "tiny:latest"
 
-const patience = 2 * time.Minute
+const startTimeout = 2 * time.Minute
 
 // Ollama starts a real Ollama that has the model, and returns its address.
 func (m Model) Ollama(t testing.TB) string {
@@ -96,14 +96,16 @@ func serve(t testing.TB, cmd *exec.Cmd, readyURL string) {
 		ended()
 	}()
 	t.Cleanup(func() {
-		if <-running.Done(); t.Failed() {
+		<-running.Done()
+		if t.Failed() {
 			t.Logf("the end of the log of %s:\n%s", cmd.Path, log.Bytes()[max(0, log.Len()-4000):])
 		}
 	})
-	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: patience}
-	for deadline := time.Now().Add(patience); running.Err() == nil && time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: startTimeout}
+	for deadline := time.Now().Add(startTimeout); running.Err() == nil && time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
 		if response, err := client.Get(readyURL); err == nil {
-			if _ = response.Body.Close(); response.StatusCode == http.StatusOK {
+			_ = response.Body.Close()
+			if response.StatusCode == http.StatusOK {
 				return
 			}
 		}

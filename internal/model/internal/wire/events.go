@@ -23,20 +23,20 @@ func (s *Server) Events(ctx context.Context, body io.ReadCloser, take func(data 
 	first, err := stream.Peek(1)
 	switch {
 	case err != nil:
-		return s.Broken(ctx, err)
+		return s.ReadFault(ctx, err)
 	case first[0] == '<':
-		return s.Foreign()
+		return s.ProtocolFault()
 	case first[0] == '{':
 		var whole json.RawMessage
 		if err := json.NewDecoder(stream).Decode(&whole); err != nil {
-			return s.Broken(ctx, err)
+			return s.ReadFault(ctx, err)
 		}
 		_, err := take(whole)
 		return err
 	}
 	for event, err := range sse.Read(stream, &sse.ReadConfig{MaxEventSize: maxEventBytes}) {
 		if err != nil {
-			return s.Broken(ctx, err)
+			return s.ReadFault(ctx, err)
 		}
 		data := strings.TrimSpace(event.Data)
 		if data == "" {

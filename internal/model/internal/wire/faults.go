@@ -42,8 +42,8 @@ func (s *Server) transportFault(ctx context.Context, err error) error {
 	return model.Faultf(model.Unreachable, "cannot reach %s (%v). %s", s, err, s.wording.Start)
 }
 
-// Broken is the fault for a body that could not be read to its end.
-func (s *Server) Broken(ctx context.Context, err error) error {
+// ReadFault is the fault for a body that could not be read to its end.
+func (s *Server) ReadFault(ctx context.Context, err error) error {
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
@@ -53,13 +53,13 @@ func (s *Server) Broken(ctx context.Context, err error) error {
 	return model.Faultf(model.Passing, "the reply from %s broke off: %v", s, err)
 }
 
-// Foreign is the fault for an answer in some other protocol.
-func (s *Server) Foreign() error {
+// ProtocolFault is the fault for an answer in some other protocol.
+func (s *Server) ProtocolFault() error {
 	return model.Faultf(model.Unreachable, "%s does not answer as %s should. %s", s.Base(), s.wording.Name, s.wording.Address)
 }
 
-// Reported is the fault for an error inside a stream.
-func (s *Server) Reported(message string) error { return s.sort(http.StatusOK, message) }
+// StreamFault is the fault for an error inside a stream.
+func (s *Server) StreamFault(message string) error { return s.classify(http.StatusOK, message) }
 
 func (s *Server) responseFault(response *http.Response) error {
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes)) // the status tells enough without it
@@ -70,7 +70,7 @@ func (s *Server) responseFault(response *http.Response) error {
 	if text := strings.TrimSpace(string(body)); message == "" && !strings.HasPrefix(text, "<") {
 		message = text
 	}
-	fault := s.sort(status, message)
+	fault := s.classify(status, message)
 	fault.RetryAfter = retryAfter(response.Header)
 	return fault
 }
@@ -91,8 +91,8 @@ func ErrorText(body json.RawMessage) string {
 	return ""
 }
 
-// sort goes by an error's wording too, since the status alone does not tell. The status is 200 inside a stream.
-func (s *Server) sort(status int, message string) *model.Fault {
+// classify also reads the message, because servers use one status for many causes. The status is 200 inside a stream.
+func (s *Server) classify(status int, message string) *model.Fault {
 	says := func(phrases ...string) bool {
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(strings.ToLower(message), phrase) })
 	}

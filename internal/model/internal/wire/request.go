@@ -34,7 +34,7 @@ func (o Options) Info() model.Info {
 	if o.Window == 0 {
 		info.Window, info.WindowSource = defaultWindow, "Spoor's default"
 	}
-	info.MaxReply = ReplyRoom(o.MaxReply, info.Window)
+	info.MaxReply = ReplyTokens(o.MaxReply, info.Window)
 	return info
 }
 
@@ -61,8 +61,8 @@ func (o Options) Body(messages any) map[string]any {
 	return body
 }
 
-// ReplyRoom returns the part of a window that is kept for the reply.
-func ReplyRoom(wanted, window int) int { return min(cmp.Or(wanted, min(window/4, 8192)), window/2) }
+// ReplyTokens returns the part of a window that is kept for the reply.
+func ReplyTokens(wanted, window int) int { return min(cmp.Or(wanted, min(window/4, 8192)), window/2) }
 
 // Arguments returns an earlier call's arguments as an object, since anything else fails a whole request.
 func Arguments(call model.Call) json.RawMessage {
@@ -72,13 +72,13 @@ func Arguments(call model.Call) json.RawMessage {
 	return json.RawMessage("{}")
 }
 
-// CallID respells an id as nine letters and digits, the one form that every server and template takes.
+// CallID rewrites an id as nine letters and digits, the one form that every server and template takes.
 func CallID(id string) string {
 	sum := sha256.Sum256([]byte(id))
 	return base32.StdEncoding.EncodeToString(sum[:])[:9]
 }
 
-// CallName respells a name that a model made up, since servers hold earlier calls to their rule for names too.
+// CallName sanitises a name that a model made up, because servers also validate the names in earlier calls.
 func CallName(name string) string {
 	name = strings.Map(func(r rune) rune {
 		if r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || r == '-' {
@@ -89,8 +89,8 @@ func CallName(name string) string {
 	return name[:min(len(name), 64)]
 }
 
-// Filled stands in for blank text, which some servers refuse.
-func Filled(text string) string {
+// NonBlank replaces blank text, which some servers refuse.
+func NonBlank(text string) string {
 	if strings.TrimSpace(text) == "" {
 		return "(empty)"
 	}

@@ -1,4 +1,4 @@
-// Package wire is what the model protocols share: sending a request, sorting failures and assembling a reply.
+// Package wire is what the model protocols share: sending a request, classifying failures and assembling a reply.
 package wire
 
 import (
@@ -16,8 +16,8 @@ import (
 	"spoor/internal/model"
 )
 
-// drainTime is how long the end of a body is waited for after its last piece.
-const drainTime = 100 * time.Millisecond
+// drainTimeout is how long the end of a body is waited for after its last piece.
+const drainTimeout = 100 * time.Millisecond
 
 // Wording is what messages call a server, and the next step that they give for each cause.
 type Wording struct{ Name, Start, Address, Missing, Key string }
@@ -29,8 +29,8 @@ type Server struct {
 	timeouts model.Timeouts
 	wording  Wording
 	http     *http.Client
-	// lacks holds the names of features that the server has refused.
-	lacks sync.Map
+	// unsupported holds the names of features that the server has refused.
+	unsupported sync.Map
 }
 
 // NewServer does no I/O. The header goes with every request.
@@ -90,26 +90,26 @@ func (s *Server) send(ctx context.Context, path string, body any) (_ io.ReadClos
 	return nil, response.StatusCode, s.responseFault(response)
 }
 
-// Feature is a part of a request that some servers refuse. Its name in a refusal blames it.
-// A Suspect one is blamed without that, when no other is.
+// Feature is a part of a request that some servers refuse. It is dropped when a refusal names it.
+// A Suspect one is also dropped when the refusal names no feature.
 type Feature struct {
 	Name    string
 	Suspect bool
 }
 
 // Negotiate sends a request, and sends it again without a feature that the server refuses.
-// What had to go before the server took a request stays out of later ones.
+// Once a request succeeds, the features dropped for it are left out of later requests.
 func (s *Server) Negotiate(ctx context.Context, path string, features []Feature, build func(has func(name string) bool) any) (io.ReadCloser, error) {
 	var dropped []string
 	has := func(name string) bool {
-		_, lacking := s.lacks.Load(name)
+		_, lacking := s.unsupported.Load(name)
 		return !lacking && !slices.Contains(dropped, name)
 	}
 	for {
 		body, status, err := s.send(ctx, path, build(has))
 		if err == nil {
 			for _, name := range dropped {
-				s.lacks.Store(name, true)
+				s.unsupported.Store(name, true)
 			}
 			return body, nil
 		}
@@ -126,7 +126,7 @@ func (s *Server) Negotiate(ctx context.Context, path string, features []Feature,
 
 // Drain reads a finished stream to its end, which lets the connection be used again.
 func Drain(body io.ReadCloser) {
-	impatient := time.AfterFunc(drainTime, func() { _ = body.Close() })
-	defer impatient.Stop()
+	timer := time.AfterFunc(drainTimeout, func() { _ = body.Close() })
+	defer timer.Stop()
 	_, _ = io.CopyN(io.Discard, body, 1024)
 }
