@@ -12,30 +12,30 @@ import (
 	"spoor/internal/lib/plainjson"
 )
 
-// slowToShow is the size of arguments that take long enough to draw for someone to type meanwhile.
-const slowToShow = 4 << 10
+// largeArguments is the size of arguments that take long enough to draw for someone to type meanwhile.
+const largeArguments = 4 << 10
 
-// Approver returns what asks the person at the keyboard about a call, or nil when nobody could both see
-// the question and answer it. Calls that ask at once take turns, and progress waits meanwhile.
+// Approver returns a function that asks at the keyboard whether a call may run, or nil unless both input and
+// output are terminals. It shows one prompt at a time, and pauses progress output meanwhile.
 func Approver(keyboard any, p *Progress) func(ctx context.Context, tool string, args json.RawMessage) bool {
 	if !Is(keyboard) || !Is(p.w) {
 		return nil
 	}
-	floor := make(chan struct{}, 1)
+	prompting := make(chan struct{}, 1)
 	return func(ctx context.Context, tool string, args json.RawMessage) bool {
 		select {
-		case floor <- struct{}{}:
-			defer func() { <-floor }()
+		case prompting <- struct{}{}:
+			defer func() { <-prompting }()
 		case <-ctx.Done():
 			return false
 		}
 		defer p.hold()()
-		return p.ask(ctx, keyboard.(*os.File), visible(tool), args)
+		return p.ask(ctx, keyboard.(*os.File), escapeInvisible(tool), args)
 	}
 }
 
 func (p *Progress) ask(ctx context.Context, keyboard *os.File, tool string, args json.RawMessage) bool {
-	// What was typed before the question was there cannot be its answer.
+	// Keys typed before the prompt appeared must not approve the call.
 	if discardTyped(ctx, keyboard) != nil {
 		return false
 	}
@@ -44,7 +44,7 @@ func (p *Progress) ask(ctx context.Context, keyboard *os.File, tool string, args
 	q := newQuote(&question, p.paint, Columns(p.w), margin, margin)
 	q.write(ExactArguments(args))
 	q.end()
-	if _, err := p.w.Write(question.Bytes()); err != nil || len(args) > slowToShow && discardTyped(ctx, keyboard) != nil {
+	if _, err := p.w.Write(question.Bytes()); err != nil || len(args) > largeArguments && discardTyped(ctx, keyboard) != nil {
 		return false
 	}
 	fmt.Fprintf(p.w, "%s [y/N] ", p.paint.With(Bold+";"+Yellow, fmt.Sprintf("Run %s with the %s above?", tool, Count(len(args), "byte"))))
@@ -57,12 +57,12 @@ func (p *Progress) ask(ctx context.Context, keyboard *os.File, tool string, args
 	return ctx.Err() == nil && (answer == "y" || answer == "yes")
 }
 
-// ExactArguments writes JSON whole, an argument to a line, in its own order and with its repeats.
-// Escapes that hide a letter are undone, and whatever cannot be seen becomes one.
+// ExactArguments formats JSON in full, one argument on a line, keeping key order and duplicate keys.
+// Escapes of visible characters are decoded, and invisible characters are escaped.
 func ExactArguments(args json.RawMessage) string {
 	var compact bytes.Buffer
 	if json.Compact(&compact, args) != nil {
-		return visible(string(args))
+		return escapeInvisible(string(args))
 	}
 	var out strings.Builder
 	for rest, depth := compact.Bytes(), 0; len(rest) > 0; rest = rest[1:] {
@@ -72,20 +72,23 @@ func ExactArguments(args json.RawMessage) string {
 			var text string
 			_ = json.Unmarshal(rest[:end+1], &text) // Compact has accepted it
 			plain, _ := plainjson.Marshal(text)
-			out.WriteString(visible(string(plain)))
+			out.WriteString(escapeInvisible(string(plain)))
 			rest = rest[end:]
 		case '{', '[':
-			if out.WriteByte(c); depth == 0 && len(rest) > 2 {
+			out.WriteByte(c)
+			if depth == 0 && len(rest) > 2 {
 				out.WriteString("\n  ")
 			}
 			depth++
 		case '}', ']':
-			if depth--; depth == 0 && compact.Len() > 2 {
+			depth--
+			if depth == 0 && compact.Len() > 2 {
 				out.WriteByte('\n')
 			}
 			out.WriteByte(c)
 		case ',', ':':
-			if out.WriteByte(c); c == ',' && depth == 1 {
+			out.WriteByte(c)
+			if c == ',' && depth == 1 {
 				out.WriteString("\n ")
 			}
 			out.WriteByte(' ')
@@ -107,11 +110,11 @@ func stringEnd(text []byte) int {
 	return at
 }
 
-// visible escapes what cannot be seen.
-func visible(text string) string {
+// escapeInvisible writes invisible characters as JSON escapes.
+func escapeInvisible(text string) string {
 	var out strings.Builder
 	for _, r := range text {
-		if unseen(r) {
+		if isInvisible(r) {
 			for _, unit := range utf16.AppendRune(nil, r) {
 				fmt.Fprintf(&out, `\u%04x`, unit)
 			}

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/term"
 )
 
-// pause is longer than the gap between the keys of someone who is still typing.
-const pause = 250 * time.Millisecond
+// typingPause is longer than the gap between the keys of someone who is still typing.
+const typingPause = 250 * time.Millisecond
 
 // discardTyped drops all input until the keyboard has been still for a moment.
 func discardTyped(ctx context.Context, keyboard *os.File) error {
@@ -21,7 +21,7 @@ func discardTyped(ctx context.Context, keyboard *os.File) error {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if _, err := readable(keyboard, pause); err != nil {
+		if _, err := readable(keyboard, typingPause); err != nil {
 			return err
 		}
 		if typed, err := drain(keyboard, buffer); err != nil || !typed {

@@ -14,13 +14,13 @@ import (
 
 const (
 	frameInterval = 120 * time.Millisecond
-	// logInterval is how often a log or a pipe hears that the wait goes on.
+	// logInterval is how often the status is printed when the output is not a terminal.
 	logInterval = 15 * time.Second
 
-	reading = "the model is reading"
+	activityReading = "the model is reading"
 )
 
-// Progress shows each call as it happens, and a sign of life in between. It is safe for concurrent use.
+// Progress shows each call as it happens, and a status line in between. It is safe for concurrent use.
 type Progress struct {
 	w       io.Writer
 	paint   Paint
@@ -41,12 +41,12 @@ type Progress struct {
 	held *bytes.Buffer
 }
 
-// NewProgress returns a Progress that is idle until it is told of something.
+// NewProgress returns a Progress that is idle until its first event.
 func NewProgress(w io.Writer) *Progress {
 	return &Progress{w: w, paint: PaintFor(w), animate: Is(w) && os.Getenv("TERM") != "dumb"}
 }
 
-// Doing says what is being waited for. "" ends the sign of life, and leaves the cursor on a clean line.
+// Doing sets the status line. "" removes it, and leaves the cursor on a clean line.
 func (p *Progress) Doing(activity string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -108,7 +108,7 @@ func (p *Progress) out() io.Writer {
 	return p.w
 }
 
-// hold keeps the screen still until release, so that nothing scrolls a question away.
+// hold buffers output until release, so that nothing scrolls an approval prompt away.
 func (p *Progress) hold() (release func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -147,18 +147,18 @@ func (p *Progress) say(colour Colour, line string) {
 	fmt.Fprintln(p.out(), p.paint.With(colour, line))
 }
 
-// Waiting is for a turn that has to queue.
+// Waiting says that the turn is queued behind another.
 func (p *Progress) Waiting() {
 	p.Note("another turn is running on this session; waiting for it")
 	p.Doing("waiting for the session")
 }
 
-// Event shows what a person would want to know of an event.
+// Event shows the events that matter to a person.
 func (p *Progress) Event(session string, e event.Event) {
 	columns := Columns(p.w) - 1
 	switch data := e.Data.(type) {
 	case *event.TurnStarted:
-		p.introduce(data.Model, session)
+		p.printHeading(data.Model, session)
 		p.Doing("the model is loading or reading")
 	case *event.Context:
 		if data.Mode == model.Constrained {
@@ -171,22 +171,22 @@ func (p *Progress) Event(session string, e event.Event) {
 		p.Doing("running " + data.Name)
 	case *event.ToolSearch:
 		p.say(Dim, Line("→ tool_search "+data.Query, columns))
-		p.Doing(reading)
+		p.Doing(activityReading)
 	case *event.ToolResult:
 		if !data.Success {
 			p.say(Yellow, "  "+Line(string(data.Error)+": "+data.Observation, columns-2))
 		}
-		p.Doing(reading)
+		p.Doing(activityReading)
 	case *event.Rejected:
 		p.say(Yellow, Line("draft sent back: "+reasonOf(data), columns))
-		p.Doing(reading)
+		p.Doing(activityReading)
 	case *event.TurnEnded:
 		p.Doing("")
 	}
 }
 
-// introduce names the model and the session, unless they are those of the turn before.
-func (p *Progress) introduce(heading, session string) {
+// printHeading names the model and the session, unless they are those of the turn before.
+func (p *Progress) printHeading(heading, session string) {
 	if session != "" {
 		heading += ", session " + session
 	}
@@ -206,7 +206,7 @@ func reasonOf(draft *event.Rejected) string {
 	return string(draft.Verdict)
 }
 
-// Delta counts the pieces of a reply. A draft is not shown, since it may yet be turned down.
+// Delta counts the pieces of a reply. A draft is not shown, since it may yet be rejected.
 func (p *Progress) Delta(piece model.Delta) {
 	if piece.Retry != "" {
 		p.say(Yellow, Line("asking again: "+piece.Retry, Columns(p.w)-1))

@@ -19,7 +19,7 @@ type quote struct {
 	w io.Writer
 	// margin begins the next row, and rest all after it. They are painted already.
 	margin, rest string
-	// room is the width of a row's text.
+	// room is the width of a row's text, without the margin.
 	room int
 
 	open bool
@@ -103,16 +103,16 @@ func printQuoted(w io.Writer, indent, text string) {
 		return
 	}
 	lines := strings.Split(Safe(text), "\n")
-	if slices.ContainsFunc(lines, looksOurs) {
+	if slices.ContainsFunc(lines, imitatesSpoor) {
 		indent += margin
 	}
 	fmt.Fprintln(w, indent+strings.Join(lines, "\n"+indent))
 }
 
-// looksOurs reports whether a line resembles a verdict, a remark or a cited line.
-func looksOurs(line string) bool {
+// imitatesSpoor reports whether a line resembles a verdict, a warning or a cited line.
+func imitatesSpoor(line string) bool {
 	line = strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || unseen(r) || unicode.IsMark(r) {
+		if unicode.IsSpace(r) || isInvisible(r) || unicode.IsMark(r) {
 			return -1
 		}
 		return unicode.ToLower(r)
@@ -124,7 +124,7 @@ func looksOurs(line string) bool {
 		func(label string) bool { return beginsLike(line, label) })
 }
 
-// beginsLike lets any letter outside ASCII stand for any other, which covers look-alikes without a table of them.
+// beginsLike is a prefix test in which a non-ASCII character matches any letter, so look-alikes need no table.
 func beginsLike(line, label string) bool {
 	at, same := 0, 0
 	for _, r := range line {
@@ -133,14 +133,15 @@ func beginsLike(line, label string) bool {
 		} else if r <= unicode.MaxASCII {
 			return false
 		}
-		if at++; at == len(label) {
+		at++
+		if at == len(label) {
 			return same > 1
 		}
 	}
 	return false
 }
 
-// unseen reports whether a character leaves no mark on the screen, or none that tells it from a space.
-func unseen(r rune) bool {
+// isInvisible reports whether a character leaves no mark on the screen, or none that tells it from a space.
+func isInvisible(r rune) bool {
 	return !unicode.IsPrint(r) || r == '\u2800' || unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }

@@ -14,12 +14,13 @@ import (
 // It is for a terminal, and follows one question.
 type Stream struct {
 	*Progress
-	// writing is the reply on its way, and shown the one before it.
+	// writing is the reply being streamed, and shown is the previous one.
 	writing strings.Builder
 	shown   string
-	// unanswered is set while shown is a draft that nothing has been said about.
-	unanswered bool
-	children   int
+	// undecided is set while shown is a draft answer that is not yet accepted or rejected.
+	undecided bool
+	// children counts the child agents that have yet to report.
+	children int
 }
 
 // NewStream returns a Stream that writes through a Progress.
@@ -57,14 +58,16 @@ func (s *Stream) Event(key string, e event.Event) {
 	switch data := e.Data.(type) {
 	case *event.Reply:
 		s.endReply()
-		if s.unanswered = s.writing.Len() > 0 && len(data.Calls) == 0 && data.Fault == ""; s.writing.Len() > 0 {
+		s.undecided = s.writing.Len() > 0 && len(data.Calls) == 0 && data.Fault == ""
+		if s.writing.Len() > 0 {
 			s.shown = s.writing.String()
-			if s.writing.Reset(); data.Fault != "" {
+			s.writing.Reset()
+			if data.Fault != "" {
 				s.say(Yellow, "✗ the text above was not finished, and is no answer")
 			}
 		}
 	case *event.Notice:
-		if s.unanswered {
+		if s.undecided {
 			s.sentBack("it is no answer yet")
 		}
 	case *event.Rejected:
@@ -75,7 +78,8 @@ func (s *Stream) Event(key string, e event.Event) {
 	case *event.ChildReported:
 		s.children = max(s.children-1, 0)
 	case *event.TurnEnded:
-		if s.unanswered = false; s.children > 0 && data.Answer != "" {
+		s.undecided = false
+		if s.children > 0 && data.Answer != "" {
 			s.say(Yellow, fmt.Sprintf("%s so far; a child has yet to report", data.Verdict))
 		}
 	}
@@ -83,9 +87,9 @@ func (s *Stream) Event(key string, e event.Event) {
 }
 
 func (s *Stream) sentBack(reason string) {
-	s.shown, s.unanswered = "", false
+	s.shown, s.undecided = "", false
 	s.say(Yellow, Line("✗ the draft above was sent back: "+reason, Columns(s.w)-1))
-	s.Doing(reading)
+	s.Doing(activityReading)
 }
 
 func (s *Stream) endReply() {
@@ -94,7 +98,7 @@ func (s *Stream) endReply() {
 	s.erase()
 }
 
-// Finish writes the proof. The answer comes with it, unless it is exactly the text above.
+// Finish prints the cited lines and the verdict, and the answer too unless exactly that text was streamed.
 func (s *Stream) Finish(w io.Writer, turn session.Turn) {
 	s.endReply()
 	s.Doing("")

@@ -1,4 +1,11 @@
-// Package terminal shows turns to a person. Text from models, tools and files never reaches the screen as a command.
+// Package terminal shows turns to a person.
+//
+// While a turn runs, a [Progress] prints its tool calls and a status line; a [Stream] also prints the reply as it
+// arrives. [Approver] asks at the keyboard whether a call may run. [PrintTurn] prints the finished turn: the answer,
+// the cited lines and the verdict.
+//
+// Text from models, tools and files is untrusted. [Safe] and [Line] escape its control characters, and it is
+// printed behind a margin wherever it could be mistaken for Spoor's own output.
 package terminal
 
 import (
@@ -16,17 +23,17 @@ import (
 	"spoor/internal/lib/plainjson"
 )
 
-// steers reports whether a character moves the cursor, reorders text or otherwise acts on a terminal.
-func steers(r rune) bool {
+// isControl reports whether a character moves the cursor, reorders text or otherwise acts on a terminal.
+func isControl(r rune) bool {
 	return r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) || r == '\u2028' || r == '\u2029')
 }
 
-// Safe makes such characters visible. Newlines and tabs stay.
+// Safe escapes control characters. Newlines and tabs stay.
 func Safe(text string) string {
 	var out strings.Builder
 	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
 		switch {
-		case !steers(r):
+		case !isControl(r):
 			out.WriteRune(r)
 		case r < 0x100:
 			fmt.Fprintf(&out, `\x%02x`, r)
@@ -37,7 +44,7 @@ func Safe(text string) string {
 	return out.String()
 }
 
-// Line makes text one safe line of at most so many columns. 0 is no limit.
+// Line makes text one safe line of at most the given columns. 0 is no limit.
 func Line(text string, columns int) string {
 	line := strings.Join(strings.Fields(Safe(text)), " ")
 	// Counting bytes first spares most runs the library's 2 MB table.
@@ -46,7 +53,8 @@ func Line(text string, columns int) string {
 	}
 	used := 0
 	for at, r := range line {
-		if used += runeWidth(r); used >= columns {
+		used += runeWidth(r)
+		if used >= columns {
 			return line[:at] + "…"
 		}
 	}
@@ -70,7 +78,7 @@ func runeWidth(r rune) int {
 	return (&runewidth.Condition{StrictEmojiNeutral: true}).RuneWidth(r)
 }
 
-// WriteJSON writes one indented document that is safe to show too.
+// WriteJSON writes indented JSON, with control characters escaped.
 func WriteJSON(w io.Writer, value any) error {
 	var document, out bytes.Buffer
 	encoder := plainjson.NewEncoder(&document)
@@ -79,7 +87,7 @@ func WriteJSON(w io.Writer, value any) error {
 		return err
 	}
 	for _, r := range document.String() {
-		if steers(r) {
+		if isControl(r) {
 			fmt.Fprintf(&out, `\u%04x`, r)
 		} else {
 			out.WriteRune(r)
@@ -95,7 +103,7 @@ func Is(stream any) bool {
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
-// Columns returns a terminal's width, or a usual one.
+// Columns returns a terminal's width, or 120 if it is unknown.
 func Columns(stream any) int {
 	return cmp.Or(measure(stream), 120)
 }

@@ -30,7 +30,7 @@ func TestNothingThatSteersATerminalGetsThrough(t *testing.T) {
 			t.Fatalf("JSON gives back %q", back)
 		}
 		line := Line(text, columns)
-		if strings.ContainsFunc(Safe(text)+line+document.String(), steers) || strings.Contains(line, "\n") || Width(line) > columns {
+		if strings.ContainsFunc(Safe(text)+line+document.String(), isControl) || strings.Contains(line, "\n") || Width(line) > columns {
 			t.Fatalf("got %q and %q", Safe(text), line)
 		}
 	})
@@ -58,7 +58,8 @@ func TestEveryRowOfAQuoteHasItsMarginAndFits(t *testing.T) {
 		q.end()
 		for row := range strings.Lines(out.String()) {
 			text, marked := strings.CutPrefix(row, margin)
-			if got.WriteString(text); !marked || Width(strings.TrimSuffix(row, "\n")) > columns {
+			got.WriteString(text)
+			if !marked || Width(strings.TrimSuffix(row, "\n")) > columns {
 				t.Fatalf("row %q", row)
 			}
 		}
@@ -111,7 +112,7 @@ func TestArgumentsAreShownExactly(t *testing.T) {
 		value := rapid.MapOf(awkwardText(), awkwardText()).Draw(t, "arguments")
 		args, _ := json.Marshal(value)
 		shown, back := ExactArguments(args), map[string]string{}
-		if json.Unmarshal([]byte(shown), &back) != nil || !reflect.DeepEqual(back, value) || strings.ContainsFunc(strings.ReplaceAll(shown, "\n", ""), unseen) {
+		if json.Unmarshal([]byte(shown), &back) != nil || !reflect.DeepEqual(back, value) || strings.ContainsFunc(strings.ReplaceAll(shown, "\n", ""), isInvisible) {
 			t.Fatalf("shown as %q", shown)
 		}
 	})
@@ -145,7 +146,8 @@ func TestAStreamSaysWhichTextWasNotTheAnswer(t *testing.T) {
 				s.Event("k", event.Event{Data: step})
 			}
 		}
-		if s.Finish(&out, session.Turn{TurnEnded: event.TurnEnded{Answer: "Final.", Verdict: evidence.Observed}}); out.String() != c.want+verdict {
+		s.Finish(&out, session.Turn{TurnEnded: event.TurnEnded{Answer: "Final.", Verdict: evidence.Observed}})
+		if out.String() != c.want+verdict {
 			t.Errorf("%s: got\n%s", c.name, out.String())
 		}
 	}
@@ -157,11 +159,13 @@ func TestProgressWaitsWhileAPersonIsAsked(t *testing.T) {
 	s.Delta(model.Delta{Text: "before "})
 	release := s.hold()
 	s.Note("a note")
-	if s.Delta(model.Delta{Text: "during "}); out.String() != "│ before \n" {
+	s.Delta(model.Delta{Text: "during "})
+	if out.String() != "│ before \n" {
 		t.Errorf("while held: %q", out.String())
 	}
 	release()
-	if s.Delta(model.Delta{Text: "after\n"}); out.String() != "│ before \na note\n│ during after\n" {
+	s.Delta(model.Delta{Text: "after\n"})
+	if out.String() != "│ before \na note\n│ during after\n" {
 		t.Errorf("afterwards: %q", out.String())
 	}
 }
@@ -170,7 +174,7 @@ func TestALongWaitGivesASignOfLife(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var out strings.Builder
 		p := NewProgress(&out)
-		p.Doing(reading)
+		p.Doing(activityReading)
 		time.Sleep(2*logInterval + time.Second)
 		p.Doing("")
 		time.Sleep(time.Hour)

@@ -32,7 +32,7 @@ type script struct {
 func serve(logPath, options string) int {
 	var s script
 	log, err := os.OpenFile(logPath, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
-	if err = cmp.Or(err, json.Unmarshal([]byte(options), &s.Options)); err != nil {
+	if err := cmp.Or(err, json.Unmarshal([]byte(options), &s.Options)); err != nil {
 		fmt.Fprintln(os.Stderr, "mcptest:", err)
 		return 2
 	}

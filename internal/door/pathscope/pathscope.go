@@ -26,12 +26,12 @@ const (
 type Scope struct {
 	// Root is absolute.
 	Root string
-	// Cwd is where the server may take a relative path to start instead, or "".
+	// Cwd is another folder against which the server may resolve relative paths, or "".
 	Cwd  string
 	Deny []string
 	// Private are absolute paths that are refused too, unless Root lies inside them.
 	Private []string
-	// Arguments are names that hold paths, besides those that are named like it.
+	// Arguments are names that hold paths, besides those that namesPath recognises.
 	Arguments []string
 }
 
@@ -68,12 +68,13 @@ func (s Scope) namesPath(argument string) bool {
 		slices.ContainsFunc(strings.Fields("path file filename dir directory folder"), hasEnding)
 }
 
-// looksLikePath catches a path under a name that does not give it away.
+// looksLikePath detects a path in an argument whose name does not suggest one.
 func (s Scope) looksLikePath(text string) bool {
 	if address := strings.ReplaceAll(asAddress(text), `\`, "/"); hasFileScheme(address) && address[len("file:")] == '/' {
 		return true
 	}
-	if text = strings.Trim(text, trimmed); !strings.HasPrefix(text, `\`) { // that is far more often a regular expression
+	text = strings.Trim(text, trimmed)
+	if !strings.HasPrefix(text, `\`) { // a leading backslash usually starts a regular expression
 		text = strings.ReplaceAll(text, `\`, "/")
 	}
 	if len(text) > maxPathBytes || strings.Contains(text, "\n") || strings.Trim(text, "/") == "" {
@@ -82,7 +83,7 @@ func (s Scope) looksLikePath(text string) bool {
 	if hasFileScheme(text) || strings.HasPrefix(text, "~/") || slices.Contains(segments(text), "..") {
 		return true
 	}
-	if parts := segments(text); len(parts) > 1 { // a file that is yet to be written is given away by its folder
+	if parts := segments(text); len(parts) > 1 { // the file may not exist yet, so look for its folder
 		text, _ = path.Split(strings.TrimRight(text, "/"))
 	}
 	return slices.ContainsFunc(s.absolute(text), func(place string) bool {
@@ -123,14 +124,14 @@ func expandVariables(text string) string {
 	return os.Expand(text, func(name string) string { return cmp.Or(os.Getenv(name), "$"+name) })
 }
 
-// asAddress drops what a browser's kind of URL parser drops.
+// asAddress drops the characters that a WHATWG URL parser ignores.
 func asAddress(text string) string {
 	return strings.TrimLeftFunc(strings.NewReplacer("\t", "", "\r", "", "\n", "").Replace(text), func(r rune) bool { return r <= ' ' })
 }
 
 func hasFileScheme(text string) bool { return len(text) > 5 && strings.EqualFold(text[:5], "file:") }
 
-// absolute returns the places that a path may mean. It does not clean them, since link/.. is not where it seems to be.
+// absolute returns the places that a path may mean. It does not clean them, because link/.. is the parent of the link's target.
 func (s Scope) absolute(text string) []string {
 	if filepath.IsAbs(text) || strings.HasPrefix(text, "/") {
 		return []string{text}
@@ -141,7 +142,8 @@ func (s Scope) absolute(text string) []string {
 
 func (s Scope) holds(absolute string) bool {
 	for _, private := range s.Private {
-		if private = followLinks(private); within(private, absolute) && !within(private, followLinks(s.Root)) {
+		private = followLinks(private)
+		if within(private, absolute) && !within(private, followLinks(s.Root)) {
 			return false
 		}
 	}
@@ -160,7 +162,7 @@ func within(folder, absolute string) bool {
 
 func fold(text string) string { return strings.ToLower(norm.NFC.String(text)) }
 
-// denies ignores case and Unicode form, as some file systems do. A denied folder takes its contents with it,
+// denies ignores case and Unicode form, as some file systems do. Denying a folder denies its contents,
 // and a pattern without a slash applies at any depth.
 func (s Scope) denies(relative string) bool {
 	for _, pattern := range s.Deny {
@@ -197,7 +199,8 @@ func followLinks(absolute string) string {
 			resolved = next
 			continue
 		}
-		if links++; links > maxLinks {
+		links++
+		if links > maxLinks {
 			return ""
 		}
 		parts := segments(target)

@@ -46,7 +46,8 @@ func TestEveryReadingOfAPathHasToBeInside(t *testing.T) {
 		}
 	}
 	for cwd, permitted := range map[string]bool{"": true, "root/src": true, "root/private": false, "outside": false} {
-		if scope.Cwd = filepath.Join(top, cmp.Or(cwd, "root")); scope.Permits([]byte(`{"path":"a"}`)) != permitted {
+		scope.Cwd = filepath.Join(top, cmp.Or(cwd, "root"))
+		if scope.Permits([]byte(`{"path":"a"}`)) != permitted {
 			t.Errorf("from %s: want permitted to be %v", cwd, permitted)
 		}
 	}

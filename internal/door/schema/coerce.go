@@ -24,14 +24,16 @@ func (s *Schema) Coerce(args json.RawMessage) (out json.RawMessage, changed bool
 	}
 	value := given
 	for text, packed := value.(string); packed; text, packed = value.(string) {
-		if value, _ = decode([]byte(text)); isAbsent([]byte(text)) {
+		value, _ = decode([]byte(text))
+		if isAbsent([]byte(text)) {
 			value = object{}
 		}
 	}
 	if _, isObject := value.(object); !isObject {
 		return args, false
 	}
-	if value = c.coerce(c.root, value, 0); c.exhausted() || reflect.DeepEqual(value, given) {
+	value = c.coerce(c.root, value, 0)
+	if c.exhausted() || reflect.DeepEqual(value, given) {
 		return args, false
 	}
 	return encode(value), true
@@ -39,7 +41,8 @@ func (s *Schema) Coerce(args json.RawMessage) (out json.RawMessage, changed bool
 
 // coerce returns a converted copy, and leaves the value as it was.
 func (c *check) coerce(n *node, value any, depth int) any {
-	if c.steps--; n == nil || c.exhausted() || depth > json5.MaxDepth {
+	c.steps--
+	if n == nil || c.exhausted() || depth > json5.MaxDepth {
 		return value
 	}
 	for _, part := range n.conjuncts() {
@@ -64,15 +67,15 @@ func (c *check) coerceMembers(whole, part *node, members object, depth int) obje
 	for _, name := range slices.Sorted(maps.Keys(members)) {
 		property := part.member(name)
 		value := c.coerce(property, members[name], depth+1)
-		if property == nil || !c.leftBlank(property, value) || slices.Contains(merged{parts: whole.conjuncts()}.required(), name) {
+		if property == nil || !c.isPlaceholder(property, value) || slices.Contains(merged{parts: whole.conjuncts()}.required(), name) {
 			out[name] = value
 		}
 	}
 	return out
 }
 
-// leftBlank reports whether a value that the property does not allow is a model's way to give none.
-func (c *check) leftBlank(property *node, value any) bool {
+// isPlaceholder reports whether a value that the property rejects, such as null or "None", means that the model omitted it.
+func (c *check) isPlaceholder(property *node, value any) bool {
 	if text, isText := value.(string); isText {
 		types := merged{parts: property.conjuncts()}.types()
 		return (text == "" || text == "null" || text == "None") && types != nil && !slices.Contains(types, "string")
@@ -98,14 +101,16 @@ func (c *check) coerceToAny(branches []*node, value any, depth int) any {
 // convert reads a string as the JSON that it holds, and writes 10.0 as 10, if the types ask for that.
 func convert(value any, types []string) any {
 	if text, isText := value.(string); isText && types != nil && !slices.Contains(types, "string") {
-		switch text = strings.TrimSpace(text); text {
+		text = strings.TrimSpace(text)
+		switch text {
 		case "True", "False", "TRUE", "FALSE":
 			text = strings.ToLower(text)
 		case "None":
 			text = "null"
 		}
 		if inner, ok := decode([]byte(text)); ok {
-			if inner = wholeNumber(inner, types); hasType(inner, types) {
+			inner = wholeNumber(inner, types)
+			if hasType(inner, types) {
 				return inner
 			}
 		}

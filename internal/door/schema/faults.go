@@ -31,56 +31,57 @@ func (s *Schema) Faults(args json.RawMessage) []string {
 	if c.exhausted() {
 		return []string{"the arguments are nested too deeply to be checked; send simpler ones"}
 	}
-	r := report{check: c}
-	r.explain(c.root, value, "")
-	return r.faults
+	x := explainer{check: c}
+	x.explain(c.root, value, "")
+	return x.faults
 }
 
-type report struct {
+// explainer collects the faults of one value.
+type explainer struct {
 	*check
 	faults []string
-	// found counts faults that were found twice, too.
+	// found also counts the duplicates that faults leaves out.
 	found int
 }
 
-func (r *report) add(format string, args ...any) {
-	r.found++
-	if fault := fmt.Sprintf(format, args...); len(r.faults) < maxFaults && !slices.Contains(r.faults, fault) {
-		r.faults = append(r.faults, fault)
+func (x *explainer) add(format string, args ...any) {
+	x.found++
+	if fault := fmt.Sprintf(format, args...); len(x.faults) < maxFaults && !slices.Contains(x.faults, fault) {
+		x.faults = append(x.faults, fault)
 	}
 }
 
-func (r *report) fails(n *node, value any) bool {
-	return n != nil && len(r.faults) < maxFaults && !r.valid(n, value) && !r.exhausted()
+func (x *explainer) fails(n *node, value any) bool {
+	return n != nil && len(x.faults) < maxFaults && !x.valid(n, value) && !x.exhausted()
 }
 
 // explain adds at least one fault for a value that does not meet n.
-func (r *report) explain(n *node, value any, path string) {
-	before := r.found
+func (x *explainer) explain(n *node, value any, path string) {
+	before := x.found
 	for _, part := range n.conjuncts() {
 		if part.types == nil || hasType(value, part.types) {
-			r.explainInside(n, part, value, path)
+			x.explainInside(n, part, value, path)
 		}
 	}
-	switch wanted := r.describe(n, describeDepth); {
-	case r.found > before:
+	switch wanted := x.describe(n, describeDepth); {
+	case x.found > before:
 	case n.never:
-		r.add("%s is not allowed; leave it out", path)
+		x.add("%s is not allowed; leave it out", path)
 	case wanted == "a value" || path == "" && !strings.Contains(wanted, ","):
-		r.add("the tool's schema does not allow %s as given", cmp.Or(path, "the arguments"))
+		x.add("the tool's schema does not allow %s as given", cmp.Or(path, "the arguments"))
 	default:
-		r.add("%s must be %s, not %s", cmp.Or(path, "the arguments"), wanted, glimpse(value))
+		x.add("%s must be %s, not %s", cmp.Or(path, "the arguments"), wanted, preview(value))
 	}
 }
 
-func (r *report) explainInside(whole, part *node, value any, path string) {
+func (x *explainer) explainInside(whole, part *node, value any, path string) {
 	switch v := value.(type) {
 	case object:
-		r.explainMembers(whole, part, v, path)
+		x.explainMembers(whole, part, v, path)
 	case []any:
 		for i, item := range v {
-			if r.fails(part.item(i), item) {
-				r.explain(part.item(i), item, fmt.Sprintf("%s[%d]", path, i))
+			if x.fails(part.item(i), item) {
+				x.explain(part.item(i), item, fmt.Sprintf("%s[%d]", path, i))
 			}
 		}
 	default:
@@ -88,15 +89,15 @@ func (r *report) explainInside(whole, part *node, value any, path string) {
 	}
 	if condition := part.under("if"); condition != nil {
 		keyword := "else"
-		if r.valid(condition[0], value) {
+		if x.valid(condition[0], value) {
 			keyword = "then"
 		}
-		r.explainAlternatives(whole, part.under(keyword), value, path)
+		x.explainAlternatives(whole, part.under(keyword), value, path)
 	}
-	r.explainAlternatives(whole, part.alternatives(), value, path)
+	x.explainAlternatives(whole, part.alternatives(), value, path)
 }
 
-func (r *report) explainMembers(whole, part *node, members object, path string) {
+func (x *explainer) explainMembers(whole, part *node, members object, path string) {
 	needed := slices.Clone(part.required)
 	for _, m := range part.dependencies() {
 		if _, given := members[m.Key]; given {
@@ -105,27 +106,27 @@ func (r *report) explainMembers(whole, part *node, members object, path string) 
 	}
 	for _, name := range needed {
 		if _, given := members[name]; !given {
-			r.add("%s is required: %s", join(path, name), r.describe(whole.declared(name), describeDepth))
+			x.add("%s is required: %s", join(path, name), x.describe(whole.declared(name), describeDepth))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(members)) {
 		switch property := part.member(name); {
-		case !r.fails(property, members[name]):
+		case !x.fails(property, members[name]):
 		case property.never:
 			var known []string
 			for _, e := range (merged{parts: whole.conjuncts()}).properties() {
 				known = append(known, e.name)
 			}
-			r.add("%s is not a known name; leave it out (known: %s)", join(path, name), cmp.Or(list(known, ", "), "none"))
+			x.add("%s is not a known name; leave it out (known: %s)", join(path, name), cmp.Or(list(known, ", "), "none"))
 		default:
-			r.explain(property, members[name], join(path, name))
+			x.explain(property, members[name], join(path, name))
 		}
 	}
 }
 
 // explainAlternatives says what each alternative of the value's type still lacks, when none is met.
-func (r *report) explainAlternatives(whole *node, branches []*node, value any, path string) {
-	if slices.ContainsFunc(branches, func(branch *node) bool { return !r.fails(branch, value) }) {
+func (x *explainer) explainAlternatives(whole *node, branches []*node, value any, path string) {
+	if slices.ContainsFunc(branches, func(branch *node) bool { return !x.fails(branch, value) }) {
 		return
 	}
 	var ways [][]string
@@ -133,7 +134,7 @@ func (r *report) explainAlternatives(whole *node, branches []*node, value any, p
 		if types := (merged{parts: branch.conjuncts()}).types(); types == nil || hasType(value, types) {
 			// The branch may require what only its parent declares.
 			joint := &node{Value: branch.Value, edges: []edge{{keyword: "allOf", to: branch}, {keyword: "allOf", to: whole}}}
-			way := report{check: r.check}
+			way := explainer{check: x.check}
 			for _, part := range branch.conjuncts() {
 				way.explainInside(joint, part, value, path)
 			}
@@ -146,14 +147,14 @@ func (r *report) explainAlternatives(whole *node, branches []*node, value any, p
 	for _, way := range ways {
 		if len(ways) == 1 {
 			for _, fault := range way {
-				r.add("%s", fault)
+				x.add("%s", fault)
 			}
 			return
 		}
 		options = append(options, fmt.Sprintf("%.300s", strings.Join(way, ", and ")))
 	}
 	if options != nil {
-		r.add("either %s", list(options, "; or "))
+		x.add("either %s", list(options, "; or "))
 	}
 }
 
@@ -161,8 +162,8 @@ func join(path, name string) string {
 	return strings.TrimPrefix(fmt.Sprintf("%s.%.80s", path, name), ".")
 }
 
-// glimpse shows a short value as it is, and of a long one the type.
-func glimpse(value any) string {
+// preview returns a short value as JSON, and only the type of a long one.
+func preview(value any) string {
 	if text := encode(value); len(text) <= 60 {
 		return string(text)
 	}

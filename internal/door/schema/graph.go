@@ -27,7 +27,7 @@ type graph struct {
 type node struct {
 	*json5.Value
 	id       int
-	never    bool
+	never    bool // the schema is false, so no value meets it
 	types    []string
 	required []string
 	edges    []edge
@@ -65,7 +65,8 @@ func parse(source []byte) (*graph, error) {
 	}
 	weights, total := make([]int, len(g.nodes)), 0
 	for _, n := range g.nodes {
-		if total += n.weigh(weights); weights[n.id] > maxNodes || total > 10*maxNodes {
+		total += n.weigh(weights)
+		if weights[n.id] > maxNodes || total > 10*maxNodes {
 			return nil, errors.New("the schema's references go round in a circle, or multiply without bound")
 		}
 	}
@@ -134,7 +135,7 @@ func (g *graph) linkEach(n *node, keyword string, list *json5.Value) {
 
 func (g *graph) linkNamed(n *node, keyword string, object *json5.Value) {
 	for _, m := range object.Members {
-		if keyword == "properties" && !isSchema(m.Value) { // the name is declared, even so
+		if keyword == "properties" && !isSchema(m.Value) { // a malformed schema still declares the name
 			m.Value = &json5.Value{Kind: json5.Object}
 		}
 		g.link(n, keyword, m.Key, m.Value)
@@ -179,7 +180,8 @@ func (g *graph) resolve(ref string) (*json5.Value, error) {
 	base, fragment, _ := strings.Cut(ref, "#")
 	target := g.document
 	if base != "" {
-		if target = g.anchor(base); target == nil {
+		target = g.anchor(base)
+		if target == nil {
 			return nil, fmt.Errorf("the schema refers to %.200q, which is outside it", ref)
 		}
 	}
@@ -227,7 +229,7 @@ func (g *graph) collectAnchors(v *json5.Value) {
 	}
 }
 
-// weigh counts the subschemas that apply to one value. A circle counts as too many.
+// weigh counts the subschemas that apply to one value. A cycle counts as too many.
 func (n *node) weigh(weights []int) int {
 	if weights[n.id] == 0 {
 		weights[n.id] = maxNodes + 1

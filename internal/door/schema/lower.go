@@ -52,8 +52,8 @@ func (l *lowering) writeRoot() (names []string) {
 		}
 	}
 	var notes []string
-	if ways = slices.Compact(ways); ways != nil {
-		notes = []string{"give " + list(ways, ", or ")}
+	if ways != nil {
+		notes = []string{"give " + list(slices.Compact(ways), ", or ")}
 	}
 	properties := merged{parts: all}.properties()
 	l.writeObject(m, func(key string) {
@@ -74,19 +74,19 @@ func (l *lowering) writeRoot() (names []string) {
 	return names
 }
 
-// writeObject offers each keyword to write once: first in the author's order, then those that the author left out.
+// writeObject calls write once for each keyword: first in the author's order, then those that the author left out.
 func (l *lowering) writeObject(m merged, write func(key string)) {
-	due := []string{"type", "description", "enum", "anyOf", "properties", "required", "items"}
+	pending := []string{"type", "description", "enum", "anyOf", "properties", "required", "items"}
 	l.out.WriteByte('{')
 	for _, part := range m.parts {
 		for _, member := range part.Members {
-			if i := slices.Index(due, member.Key); i >= 0 {
-				due = slices.Delete(due, i, i+1)
+			if i := slices.Index(pending, member.Key); i >= 0 {
+				pending = slices.Delete(pending, i, i+1)
 				write(member.Key)
 			}
 		}
 	}
-	for _, key := range due {
+	for _, key := range pending {
 		write(key)
 	}
 	l.out.WriteByte('}')
@@ -185,7 +185,7 @@ func (l *lowering) writeDescription(m merged, notes []string) {
 	}
 }
 
-// notes words the keywords that are left out.
+// notes describes the dropped keywords, for the description.
 func (l *lowering) notes(m merged) (notes []string) {
 	for _, part := range m.parts {
 		notes = append(notes, part.limits()...)
@@ -208,7 +208,7 @@ func (l *lowering) field(key string, value []byte) {
 	l.out.Write(value)
 }
 
-// writeText spares plain names the encoder, which is most of the cost of a schema.
+// writeText skips the encoder for plain names, because encoding them is most of the cost of lowering.
 func (l *lowering) writeText(text string) {
 	if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
 		l.out.Write(encode(text))

@@ -10,7 +10,7 @@ var unicodeEscape = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\\\\|\\u[0-9a-fA-F]{4}|\\u\{[0-9a-fA-F]+\}`)
 })
 
-// goPattern respells a JavaScript pattern for Go, and reports whether Go can run it.
+// goPattern rewrites a JavaScript pattern for Go, and reports whether Go can run it.
 func goPattern(pattern string) (string, bool) {
 	pattern = unicodeEscape().ReplaceAllStringFunc(pattern, func(escape string) string {
 		if escape == `\\` {
@@ -22,7 +22,7 @@ func goPattern(pattern string) (string, bool) {
 	return pattern, err == nil
 }
 
-// matches errs towards yes for a pattern that Go cannot run.
+// matches returns true for a pattern that Go cannot run.
 func matches(pattern, text string) bool {
 	pattern, _ = goPattern(pattern)
 	matched, err := regexp.MatchString(pattern, text)

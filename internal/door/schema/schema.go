@@ -1,4 +1,12 @@
-// Package schema lowers a tool's JSON Schema to what providers keep, and checks arguments against the original.
+// Package schema checks a call's arguments against its tool's JSON Schema.
+//
+// [Compile] turns a tool's input schema into a [Schema], which has two uses. [Schema.Shown] is the lowered schema:
+// a simplified copy for the model, with only the keywords that every provider accepts. The arguments that the
+// model then writes are held to the original: [Schema.Coerce] converts values of the wrong type, such as "5" for 5,
+// and [Schema.Faults] lists what is still wrong, in words that the model can act on.
+//
+// Inside, a schema is a graph of nodes, one for each subschema, with references resolved. jsonschema-go decides
+// whether a value is valid; the graph serves lowering, coercion and the messages.
 package schema
 
 import (

@@ -14,8 +14,8 @@ import (
 
 type object = map[string]any
 
-// validator can judge a value by any node. The library stops at its first fault and judges by a root
-// alone, so it is given a root in which each node is a property, named by its id.
+// validator checks a value against any node. The library stops at its first fault and validates only against
+// a root, so it is given a root in which each node is a property, named by its id.
 type validator struct {
 	*graph
 	resolved *jsonschema.Resolved
@@ -29,7 +29,7 @@ func newValidator(source []byte) (*validator, error) {
 	root := &jsonschema.Schema{Properties: map[string]*jsonschema.Schema{}}
 	for _, n := range g.nodes {
 		part := &jsonschema.Schema{}
-		if err := json.Unmarshal(encode(n.modern()), part); err != nil {
+		if err := json.Unmarshal(encode(n.draft2020()), part); err != nil {
 			return nil, err
 		}
 		for _, choice := range n.choices() { // set here, since the library would round big integers
@@ -45,8 +45,8 @@ func newValidator(source []byte) (*validator, error) {
 	return &validator{g, resolved}, err
 }
 
-// modern writes n in draft 2020-12, with references in place of its subschemas.
-func (n *node) modern() any {
+// draft2020 writes n in draft 2020-12, with references in place of its subschemas.
+func (n *node) draft2020() any {
 	if n.never {
 		return false
 	}
@@ -145,7 +145,7 @@ func native(value any) any {
 	return value
 }
 
-// check is one use of a validator. Alternatives inside alternatives can take for ever, so it has a budget of steps.
+// check is one use of a validator. Alternatives inside alternatives can take exponential time, so it has a budget of steps.
 type check struct {
 	*validator
 	steps int
@@ -166,7 +166,8 @@ func (c *check) valid(n *node, value any) bool {
 
 // charge takes from the budget the most steps that validation can need.
 func (c *check) charge(n *node, value any, depth int) {
-	if c.steps--; depth > json5.MaxDepth {
+	c.steps--
+	if depth > json5.MaxDepth {
 		c.steps = -1
 	}
 	members, _ := value.(object)

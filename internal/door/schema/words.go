@@ -32,7 +32,7 @@ var limitWords = [...]struct{ keyword, words string }{
 	{"minItems", "%s or more items"}, {"maxItems", "at most %s items"}, {"minProperties", "%s or more keys"}, {"maxProperties", "at most %s keys"},
 }
 
-// limits words what n asks of a value beyond its type.
+// limits describes n's constraints other than its type.
 func (n *node) limits() (notes []string) {
 	for _, limit := range limitWords {
 		// Generators write the range of a machine word, which tells a model nothing.
@@ -52,7 +52,7 @@ func (n *node) limits() (notes []string) {
 	return notes
 }
 
-// describe words what a value has to be, such as "an integer, at least 1". Depth is how far it looks inside.
+// describe says what a value has to be, such as "an integer, at least 1". Depth is how far it looks inside.
 func (g *graph) describe(n *node, depth int) string {
 	if n == nil || depth < 0 {
 		return "a value"
