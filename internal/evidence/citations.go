@@ -19,7 +19,7 @@ type claim struct {
 	problem int
 }
 
-// resolveCitations applies rules 3 and 7: every cited line was observed, and still counts.
+// resolveCitations applies the not_observed and stale rules: every cited line was observed, and still counts.
 func (c *checker) resolveCitations() []*claim {
 	var claims []*claim
 	for _, b := range c.blocks {

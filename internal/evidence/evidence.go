@@ -1,5 +1,10 @@
 // Package evidence checks an answer against what tools showed to the model.
 //
+// An [Observation] is what one successful tool call showed, with each [Line] of a file in it. [Check] finds each
+// [Citation] in the answer (a file and lines) and the quotes beside it (code spans and fences), and compares them
+// with the observations. Its [Report] has a [Problem] for each broken rule, and the [Verdict] that follows from them.
+// A [Requirement] says which verdicts a caller accepts. docs/evidence.md lists the rules by problem code.
+//
 // Verified means that the cited lines were really shown to the model and contain what the answer
 // quotes beside them. It does not mean that the answer is right: prose is not checked.
 // The package does no I/O, so a verdict can be worked out again from the record alone.

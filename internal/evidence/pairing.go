@@ -6,7 +6,7 @@ import (
 	"spoor/internal/evidence/internal/answer"
 )
 
-// checkQuotes applies rule 4, which finds each citation's quotes, and passes them on to rule 5.
+// checkQuotes finds each citation's quotes (the no_quote rule) and compares them with its lines (quote_mismatch).
 func (c *checker) checkQuotes() {
 	for _, passage := range passages(c.blocks) {
 		for i, b := range passage {

@@ -21,7 +21,7 @@ func (cl *claim) head() int {
 	return cl.End
 }
 
-// requireSupport applies the first half of rule 5: one of a citation's quotes stands on its lines.
+// requireSupport applies the first half of the quote_mismatch rule: one of a citation's quotes stands on its lines.
 func (c *checker) requireSupport(cl *claim, quotes []*answer.Quote) {
 	switch {
 	case cl.file == nil:

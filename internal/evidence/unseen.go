@@ -8,7 +8,7 @@ import (
 	"spoor/internal/evidence/internal/token"
 )
 
-// checkSeen applies rule 6: near a citation, nothing is quoted that the model was not shown.
+// checkSeen applies the unseen_quote rule: near a citation, nothing is quoted that the model was not shown.
 func (c *checker) checkSeen(saysNotFound bool) {
 	all := passages(c.blocks)
 	for i, passage := range all {

@@ -9,7 +9,7 @@ import (
 	"spoor/internal/evidence/internal/token"
 )
 
-// checkValues tightens rule 5 where the answer says outright what the cited lines hold.
+// checkValues tightens the quote_mismatch rule where the answer says outright what the cited lines hold.
 // Without it a wrong value would pass if it were a name, a path, on another cited line or in the next sentence.
 func (c *checker) checkValues(all []*claim) {
 	var before []*claim // cited by the latest sentence, unless the subject has changed since

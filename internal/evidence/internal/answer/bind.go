@@ -56,7 +56,8 @@ func (s *Sentence) bindWithin() {
 	// after[i] is the first likely file from mention i on.
 	after := make([]*mention, len(s.mentions)+1)
 	for i, m := range slices.Backward(s.mentions) {
-		if after[i] = after[i+1]; m.isFile() && m.likelihood >= maybeFile {
+		after[i] = after[i+1]
+		if m.isFile() && m.likelihood >= maybeFile {
 			after[i] = m
 		}
 	}

@@ -90,7 +90,8 @@ func (e *excerpt) sentences(introduced bool) []*Sentence {
 		mentions = append(mentions, &mention{path: q.Path, likelihood: surelyFile, ranges: numbered})
 		q.Located = true
 	}
-	if q.Text = strings.Join(text, "\n"); token.HasWord(q.Text) {
+	q.Text = strings.Join(text, "\n")
+	if token.HasWord(q.Text) {
 		mentions = append(mentions, &mention{quote: q})
 	}
 	return []*Sentence{{mentions: mentions}}

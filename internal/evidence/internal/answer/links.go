@@ -29,7 +29,8 @@ func (r *prose) readLinkTargets() []link {
 			if end.peek(0) == '(' {
 				depth++
 			} else if end.peek(0) == ')' {
-				if depth--; depth == 0 {
+				depth--
+				if depth == 0 {
 					break
 				}
 			}

@@ -101,7 +101,8 @@ func (r *prose) releaseNumbers(at int) {
 		}
 		text := fold(string(r.original[m.start:m.end]))
 		end, _, ok := cursor{text, 0}.ranges(plural)
-		if ok = ok && end.at == len(text); ok {
+		ok = ok && end.at == len(text)
+		if ok {
 			copy(r.text[m.start:], text)
 		}
 		return ok

@@ -30,10 +30,13 @@ func (r *Record) Place(f *File, block []BlockLine, cited func(line int) bool) (r
 		}
 		p := r.Pattern(l.Text)
 		var found []Run
-		if l.Number != 0 {
+		switch {
+		case l.Number != 0:
 			found = f.FindWithin(p, l.Number, l.Number)
-		} else if found = f.Find(p); previous != nil {
-			found = f.following(previous, found, l.AfterGap, cited)
+		case previous != nil:
+			found = f.following(previous, f.Find(p), l.AfterGap, cited)
+		default:
+			found = f.Find(p)
 		}
 		if len(found) == 0 {
 			return nil, l

@@ -75,7 +75,8 @@ func (p *Pattern) Starts(text []Token) iter.Seq[int] {
 			return
 		}
 		for i := range text {
-			if matched = p.advance(matched, text[i].Text); matched < n {
+			matched = p.advance(matched, text[i].Text)
+			if matched < n {
 				continue
 			}
 			matched = p.fallback[n-1]
