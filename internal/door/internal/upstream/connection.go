@@ -142,7 +142,7 @@ func ask[P, R any](ctx context.Context, c *connection, send func(context.Context
 	defer context.AfterFunc(c.life, cancel)()
 
 	typed, err := send(context.WithValue(ctx, exchangeKey{}, x), params)
-	response, sent := x.outcome()
+	response := x.response.Load()
 	switch {
 	case response != nil && response.Error != nil:
 		return nil, formatRPCError(response.Error)
@@ -155,13 +155,13 @@ func ask[P, R any](ctx context.Context, c *connection, send func(context.Context
 	case errors.Is(err, mcp.ErrConnectionClosed):
 		c.end(err)
 	}
-	return nil, &brokenExchange{err, sent}
+	return nil, &brokenExchange{err, x.sent.Load()}
 }
 
 // formatRPCError adds a JSON-RPC error's code and data to its message.
 func formatRPCError(err error) error {
-	var wire *jsonrpc.Error
-	if !errors.As(err, &wire) {
+	wire, ok := errors.AsType[*jsonrpc.Error](err)
+	if !ok {
 		return err
 	}
 	if len(wire.Data) == 0 || string(wire.Data) == "null" {
@@ -173,8 +173,7 @@ func formatRPCError(err error) error {
 // rpcError returns the server's JSON-RPC error in err, if there is one.
 func rpcError(err error) *jsonrpc.Error {
 	const rejectedByTransport = -32005 // the SDK's own, for a failed HTTP request
-	var wire *jsonrpc.Error
-	if errors.As(err, &wire) && wire.Code != rejectedByTransport {
+	if wire, ok := errors.AsType[*jsonrpc.Error](err); ok && wire.Code != rejectedByTransport {
 		return wire
 	}
 	return nil

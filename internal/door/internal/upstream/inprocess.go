@@ -24,7 +24,7 @@ func (l *inProcess) Connect(ctx context.Context) (_ mcp.Connection, err error) {
 
 func (l *inProcess) Write(ctx context.Context, msg jsonrpc.Message) error {
 	x, _ := exchangeOf(ctx)
-	x.setSent(true)
+	x.sent.Store(true)
 	return l.Connection.Write(ctx, msg)
 }
 

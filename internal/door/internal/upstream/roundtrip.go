@@ -102,7 +102,7 @@ func (l *httpLink) send(req *http.Request, token string) (*http.Response, error)
 	ctx, cancel := context.WithCancel(req.Context())
 	unbind := context.AfterFunc(l.requests, cancel)
 	release := func() { unbind(); cancel() }
-	req = req.Clone(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { x.setSent(true) }}))
+	req = req.Clone(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { x.sent.Store(true) }}))
 	for name, value := range l.conn.spec.Headers {
 		if strings.EqualFold(name, "Host") {
 			req.Host = value
@@ -122,7 +122,7 @@ func (l *httpLink) send(req *http.Request, token string) (*http.Response, error)
 		return nil, err
 	}
 	if resp.StatusCode >= http.StatusTemporaryRedirect && resp.StatusCode < http.StatusInternalServerError {
-		x.setSent(false)
+		x.sent.Store(false)
 	}
 	resp.Body = &releasingBody{resp.Body, release}
 	return resp, nil
@@ -146,11 +146,11 @@ func readJSONResponse(resp *http.Response, x *exchange) (*http.Response, error) 
 		return nil, err
 	}
 	if len(body) > maxMessage {
-		x.setResponse(&jsonrpc.Response{Error: errTooLarge})
+		x.response.Store(&jsonrpc.Response{Error: errTooLarge})
 		return nil, errTooLarge
 	}
 	if response := responseIn(body); response != nil {
-		x.setResponse(response)
+		x.response.Store(response)
 	}
 	return withBody(resp, body), nil
 }
@@ -183,7 +183,7 @@ func (l *httpLink) handleErrorStatus(req *http.Request, resp *http.Response, x *
 	}
 	l.maybeLegacy.Store(post && !inSession && code < http.StatusInternalServerError)
 	if response := responseIn(body); post && response != nil && response.Error != nil {
-		x.setResponse(response)
+		x.response.Store(response)
 		return withBody(resp, body), nil
 	}
 	if code >= http.StatusInternalServerError {

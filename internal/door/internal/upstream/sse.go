@@ -99,7 +99,7 @@ func (e *sseFilter) message(data *bounded) []byte {
 		return nil
 	}
 	if response, ok := msg.(*jsonrpc.Response); ok {
-		e.x.setResponse(response)
+		e.x.response.Store(response)
 	}
 	if data.oversized {
 		encoded, _ := jsonrpc.EncodeMessage(msg)

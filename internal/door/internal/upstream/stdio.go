@@ -133,13 +133,13 @@ func (l *stdio) Write(ctx context.Context, msg jsonrpc.Message) error {
 		return ctx.Err()
 	}
 	x, _ := exchangeOf(ctx)
-	x.setSent(true)
+	x.sent.Store(true)
 	written := make(chan error, 1)
 	go func() {
 		defer func() { <-l.writing }()
 		n, err := l.stdin.Write(append(line, '\n'))
 		if err != nil {
-			x.setSent(n > 0)
+			x.sent.Store(n > 0)
 			l.conn.end(err)
 		}
 		written <- err

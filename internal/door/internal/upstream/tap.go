@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"sync"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -13,9 +14,8 @@ import (
 // whether the request was sent, and the raw response.
 type exchange struct {
 	ctx      context.Context
-	mu       sync.Mutex
-	sent     bool
-	response *jsonrpc.Response
+	sent     atomic.Bool
+	response atomic.Pointer[jsonrpc.Response]
 }
 
 type exchangeKey struct{}
@@ -27,24 +27,6 @@ func exchangeOf(ctx context.Context) (*exchange, bool) {
 		return x, true
 	}
 	return new(exchange), false
-}
-
-func (x *exchange) setSent(sent bool) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	x.sent = sent
-}
-
-func (x *exchange) setResponse(response *jsonrpc.Response) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	x.response = response
-}
-
-func (x *exchange) outcome() (response *jsonrpc.Response, sent bool) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	return x.response, x.sent
 }
 
 // tap sits between the SDK and a stream of messages, and hands each response to its exchange.
@@ -74,7 +56,7 @@ func (t *tap) Read(ctx context.Context) (jsonrpc.Message, error) {
 		switch msg := msg.(type) {
 		case *jsonrpc.Response:
 			if x, ok := t.pending.LoadAndDelete(msg.ID); ok {
-				x.(*exchange).setResponse(msg)
+				x.(*exchange).response.Store(msg)
 				// The SDK need not decode what nobody will read.
 				return &jsonrpc.Response{ID: msg.ID, Result: json.RawMessage("{}")}, nil
 			}
