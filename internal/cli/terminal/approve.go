@@ -30,7 +30,7 @@ func Approver(keyboard any, p *Progress) func(ctx context.Context, tool string, 
 			return false
 		}
 		defer p.hold()()
-		return p.ask(ctx, keyboard.(*os.File), escapeInvisible(tool), args)
+		return p.ask(ctx, keyboard.(*os.File), escape(tool, isInvisible), args)
 	}
 }
 
@@ -62,18 +62,18 @@ func (p *Progress) ask(ctx context.Context, keyboard *os.File, tool string, args
 func ExactArguments(args json.RawMessage) string {
 	var compact bytes.Buffer
 	if json.Compact(&compact, args) != nil {
-		return escapeInvisible(string(args))
+		return escape(string(args), isInvisible)
 	}
 	var out strings.Builder
 	for rest, depth := compact.Bytes(), 0; len(rest) > 0; rest = rest[1:] {
 		switch c := rest[0]; c {
 		case '"':
-			end := stringEnd(rest)
 			var text string
-			_ = json.Unmarshal(rest[:end+1], &text) // Compact has accepted it
+			decoder := json.NewDecoder(bytes.NewReader(rest))
+			_ = decoder.Decode(&text) // Compact has accepted it
 			plain, _ := plainjson.Marshal(text)
-			out.WriteString(escapeInvisible(string(plain)))
-			rest = rest[end:]
+			out.WriteString(escape(string(plain), isInvisible))
+			rest = rest[decoder.InputOffset()-1:]
 		case '{', '[':
 			out.WriteByte(c)
 			if depth == 0 && len(rest) > 2 {
@@ -99,22 +99,11 @@ func ExactArguments(args json.RawMessage) string {
 	return out.String()
 }
 
-// stringEnd returns where the valid JSON string at the start of text closes.
-func stringEnd(text []byte) int {
-	at := 1
-	for ; text[at] != '"'; at++ {
-		if text[at] == '\\' {
-			at++
-		}
-	}
-	return at
-}
-
-// escapeInvisible writes invisible characters as JSON escapes.
-func escapeInvisible(text string) string {
+// escape writes the characters that match as JSON escapes.
+func escape(text string, matches func(rune) bool) string {
 	var out strings.Builder
 	for _, r := range text {
-		if isInvisible(r) {
+		if matches(r) {
 			for _, unit := range utf16.AppendRune(nil, r) {
 				fmt.Fprintf(&out, `\u%04x`, unit)
 			}

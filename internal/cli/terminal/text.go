@@ -9,7 +9,6 @@
 package terminal
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"io"
@@ -80,20 +79,13 @@ func runeWidth(r rune) int {
 
 // WriteJSON writes indented JSON, with control characters escaped.
 func WriteJSON(w io.Writer, value any) error {
-	var document, out bytes.Buffer
+	var document strings.Builder
 	encoder := plainjson.NewEncoder(&document)
 	encoder.SetIndent("", "  ")
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}
-	for _, r := range document.String() {
-		if isControl(r) {
-			fmt.Fprintf(&out, `\u%04x`, r)
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	_, err := w.Write(out.Bytes())
+	_, err := io.WriteString(w, escape(document.String(), isControl))
 	return err
 }
 

@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -36,10 +37,7 @@ func PrintTurn(w io.Writer, turn session.Turn) {
 func PrintProof(w io.Writer, turn session.Turn) {
 	paint := PaintFor(w)
 	PrintCitations(w, turn.Citations)
-	colour := map[evidence.Verdict]Colour{evidence.Verified: Green, evidence.Unverified: Red}[turn.Verdict]
-	if colour == "" {
-		colour = Yellow
-	}
+	colour := cmp.Or(map[evidence.Verdict]Colour{evidence.Verified: Green, evidence.Unverified: Red}[turn.Verdict], Yellow)
 	if turn.Stop == event.StopStep && turn.Answer == "" {
 		fmt.Fprintf(w, "one step: %s\n", callCount(turn.Calls))
 	} else {

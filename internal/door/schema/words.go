@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -65,10 +66,7 @@ func (g *graph) describe(n *node, depth int) string {
 		}
 		limits = append(limits, part.limits()...)
 	}
-	if kind == "" {
-		kind = "a value"
-	}
-	return strings.Join(append([]string{kind}, limits...), ", ")
+	return strings.Join(append([]string{cmp.Or(kind, "a value")}, limits...), ", ")
 }
 
 func (g *graph) kind(n *node, depth int) string {
