@@ -87,7 +87,7 @@ func isUTF16Text(head []byte, codec encoding.Encoding) bool {
 		return false
 	}
 	text, _ := codec.NewDecoder().Bytes(head[:min(len(head), 1024)]) // compressed data fails well within that
-	text = bytes.TrimSuffix(text, replacement) // head may end inside a character
+	text = bytes.TrimSuffix(text, replacement)                       // head may end inside a character
 	return !bytes.Contains(text, replacement) && !slices.ContainsFunc(text, isControl)
 }
 
