@@ -102,7 +102,7 @@ func (r *crashRig) exchange(method, path, body string, into any) bool {
 }
 
 func (r *crashRig) ask(key int) bool {
-	var turn session.Turn
+	var turn session.TurnResult
 	question := fmt.Sprint("Question ", r.questions.Add(1))
 	if !r.exchange(http.MethodPost, "/v1/turns", fmt.Sprintf(`{"message": %q, "session": "s%d"}`, question, key), &turn) {
 		return false
@@ -143,7 +143,7 @@ func (r *crashRig) crash(n int, moment time.Duration) {
 func (r *crashRig) record() (answers map[string]string, calls map[string]session.Call, cut int) {
 	answers, calls = map[string]string{}, map[string]session.Call{}
 	for key := range crashSessions {
-		var shown struct{ Turns []session.Turn }
+		var shown struct{ Turns []session.TurnResult }
 		if !r.ask(key) || !r.exchange(http.MethodGet, fmt.Sprint("/v1/sessions/s", key), "", &shown) {
 			r.t.Fatalf("session %d cannot be continued or read", key)
 		}

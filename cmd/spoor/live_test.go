@@ -11,11 +11,11 @@ import (
 	"spoor/internal/record/session"
 )
 
-func askOnce(t *testing.T, args ...string) session.Turn {
+func askOnce(t *testing.T, args ...string) session.TurnResult {
 	cmd := exec.CommandContext(t.Context(), "spoor", append([]string{"ask", "--json", "--root", "testdata/project"}, args...)...)
 	cmd.Env, cmd.Stderr = append(os.Environ(), "SPOOR_HOME="+t.TempDir(), "SPOOR_CONFIG="), t.Output()
 	out, _ := cmd.Output() // the document says how it went
-	var turn session.Turn
+	var turn session.TurnResult
 	if err := json.Unmarshal(out, &turn); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}

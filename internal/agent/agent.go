@@ -57,7 +57,7 @@ type Runtime interface {
 
 // Limit returns the limit that the turn has reached, or "".
 func (t *Turn) Limit() event.Stop {
-	switch events := t.Session.Events().Turn(); {
+	switch events := t.Session.Events().LastTurn(); {
 	case events.StaleSteps() >= staleStepLimit:
 		return event.StopLoop
 	case events.Steps() >= t.Terms.MaxSteps:

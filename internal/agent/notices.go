@@ -28,10 +28,10 @@ func nudge(t *Turn, text string) bool {
 	if !t.Terms.Recovery || len(text) > maxAnnouncementBytes || !announcesLooking(text) || len(t.Session.Events().Check(text).Citations) > 0 {
 		return false
 	}
-	if session.Last[*event.ChildSpawned](t.Session.Events().Turn()) != nil { // the looking is a child's
+	if session.Last[*event.ChildSpawned](t.Session.Events().LastTurn()) != nil { // the looking is a child's
 		return false
 	}
-	for notice := range session.All[*event.Notice](t.Session.Events().Turn()) {
+	for notice := range session.All[*event.Notice](t.Session.Events().LastTurn()) {
 		if notice.Reason == nudgeNotice.Reason {
 			return false
 		}

@@ -47,7 +47,7 @@ func emptiness(reply model.Reply) error {
 
 // recoverFrom prepares another request after a fault, or returns the fault when that would not help.
 func recoverFrom(t *Turn, mode model.Mode, fault error) error {
-	kind, inARow := model.KindOf(fault), faultsInARow(t.Session.Events().Turn())
+	kind, inARow := model.KindOf(fault), faultsInARow(t.Session.Events().LastTurn())
 	canConstrain := mode == model.Native && t.Terms.ToolMode == string(model.Auto)
 	switch {
 	case kind == model.Overflow && inARow <= MaxOverflows:
@@ -86,10 +86,10 @@ func (l Loop) mode(t *Turn) model.Mode {
 		return setting
 	}
 	events := t.Session.Events()
-	head, turn := session.Last[*event.Context](events), events.Turn()
+	head, turn := session.Last[*event.Context](events), events.LastTurn()
 	// A session stays constrained while that works, so that each turn need not fail its way there again.
 	stays := head != nil && head.Mode == model.Constrained && head.Model == l.Info.Ref
-	if earlier := events[:len(events)-len(turn)].Turn(); stays && session.Last[*event.Reply](turn) == nil {
+	if earlier := events[:len(events)-len(turn)].LastTurn(); stays && session.Last[*event.Reply](turn) == nil {
 		stays = slices.ContainsFunc(earlier.Calls(), func(call session.Call) bool { return call.Success })
 	}
 	if !l.Info.NativeTools || l.Info.Small || stays || keepsFailing(turn) {
@@ -133,17 +133,17 @@ func hasProblem(draft *event.Rejected, code string) bool {
 func expectation(t *Turn, closing bool) model.Expectation {
 	events := t.Session.Events()
 	sawAny, sawFiles := false, false
-	for result := range session.All[*event.ToolResult](events.Turn()) {
+	for result := range session.All[*event.ToolResult](events.LastTurn()) {
 		sawAny, sawFiles = sawAny || result.Success, sawFiles || result.Success && result.Source != nil
 	}
 	switch cites := t.NeedsEvidence && sawFiles; {
-	case cites && (closing || events.Turn().StaleSteps() > 0):
+	case cites && (closing || events.LastTurn().StaleSteps() > 0):
 		return model.CitationOnly
 	case closing:
 		return model.TextOnly
 	case cites:
 		return model.CallOrCitation
-	case (t.NeedsEvidence && !t.Conversational || t.OneStep) && !sawAny && events.Turn().Steps() < blindSteps:
+	case (t.NeedsEvidence && !t.Conversational || t.OneStep) && !sawAny && events.LastTurn().Steps() < blindSteps:
 		return model.CallOnly
 	}
 	return model.CallOrText

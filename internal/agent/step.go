@@ -44,7 +44,7 @@ func (t *Turn) BeginStep(info model.Info, reply *event.Reply) *Step {
 
 // resultBudget is what all results of one step may take. Each refusal of a prompt by the server halves it.
 func (t *Turn) resultBudget(info model.Info) int {
-	events := t.Session.Events().Turn()
+	events := t.Session.Events().LastTurn()
 	question := session.Last[*event.TurnStarted](events).Question
 	budget := min((t.Room(info)-model.EstimateTokens(question))/2, MaxStepTokens)
 	for reply := range session.All[*event.Reply](events) {
@@ -76,7 +76,7 @@ func (s *Step) Call(ctx context.Context, position int) (*event.ToolResult, error
 
 // End follows the last call. If the step is the first in a row to learn nothing, it stages a notice and returns its text.
 func (s *Step) End() string {
-	if s.turn.Session.Events().Turn().StaleSteps() != 1 || s.Reply.Closing {
+	if s.turn.Session.Events().LastTurn().StaleSteps() != 1 || s.Reply.Closing {
 		return ""
 	}
 	s.turn.Session.Stage(repeatNotice)

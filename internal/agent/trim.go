@@ -58,7 +58,7 @@ func Fit(s *session.Session, room int) ([]model.Message, error) {
 	}
 	trim.Calls, trim.Children = s.CallCount(), events.Unreported()
 	s.Stage(trim)
-	if chosen == last && events.Turn().Steps() > 0 {
+	if chosen == last && events.LastTurn().Steps() > 0 {
 		s.Stage(droppedNotice)
 	}
 	return Messages(s.Events()), nil
@@ -71,7 +71,7 @@ func possibleCuts(events session.Events) []int64 {
 	if trim := session.Last[*event.Trimmed](events); trim != nil {
 		keptFrom = trim.KeepFrom
 	}
-	turnStart := events.Turn()[0].Seq
+	turnStart := events.LastTurn()[0].Seq
 	for _, e := range events {
 		reply, isReply := e.Data.(*event.Reply)
 		if _, asks := questionIn(e.Data); e.Seq >= keptFrom && (asks || isReply && reply.Fault == "" && e.Seq > turnStart) {
@@ -93,7 +93,7 @@ func questionIn(data event.Data) (text string, asks bool) {
 }
 
 func trimFor(events session.Events, keepFrom int64, digestRoom int) *event.Trimmed {
-	trim := &event.Trimmed{ReadFrom: min(keepFrom, events.Turn()[0].Seq), KeepFrom: keepFrom}
+	trim := &event.Trimmed{ReadFrom: min(keepFrom, events.LastTurn()[0].Seq), KeepFrom: keepFrom}
 	var digestedTo int64
 	if old := session.Last[*event.Trimmed](events); old != nil {
 		trim.Digest, digestedTo = slices.Clone(old.Digest), old.ReadFrom

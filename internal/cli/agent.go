@@ -144,7 +144,7 @@ func (a *app) runAgent(ctx context.Context, f agentFlags) (err error) {
 		if err != nil {
 			return err
 		}
-		sessions, run = client, func(ctx context.Context, r turn.Request) session.Turn { return a.runRemotely(ctx, client, r) }
+		sessions, run = client, func(ctx context.Context, r turn.Request) session.TurnResult { return a.runRemotely(ctx, client, r) }
 	}
 	if f.request.Session, err = f.sessionKey(ctx, sessions); err != nil {
 		return err

@@ -11,7 +11,7 @@ import (
 )
 
 // agentDocument is OpenClaw's JSON for a turn, with ours under turn.
-func agentDocument(t session.Turn, sessionID string, local bool) map[string]any {
+func agentDocument(t session.TurnResult, sessionID string, local bool) map[string]any {
 	payloads := []map[string]any{}
 	if t.Answer != "" {
 		payloads = append(payloads, map[string]any{"text": t.Answer, "mediaUrl": nil})
@@ -34,7 +34,7 @@ func agentDocument(t session.Turn, sessionID string, local bool) map[string]any 
 	return document
 }
 
-func agentMeta(t session.Turn, sessionID string) map[string]any {
+func agentMeta(t session.TurnResult, sessionID string) map[string]any {
 	tools, successful, failures := []string{}, []string{}, 0
 	for _, call := range t.Calls {
 		if !slices.Contains(tools, call.Name) {

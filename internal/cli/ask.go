@@ -125,7 +125,7 @@ func (a *app) question(ctx context.Context, args []string) (string, error) {
 }
 
 // printTurn prints an outcome and returns its exit code.
-func (a *app) printTurn(t session.Turn) error {
+func (a *app) printTurn(t session.TurnResult) error {
 	if t.Error != nil {
 		a.complain(t.Error)
 	}
@@ -161,7 +161,7 @@ func (w *checkedWriter) Write(p []byte) (int, error) {
 
 // orTerminal leaves a terminal unwrapped, so that it gets its colours.
 func (w *checkedWriter) orTerminal() io.Writer {
-	if terminal.Is(w.Writer) {
+	if terminal.IsTerminal(w.Writer) {
 		return w.Writer
 	}
 	return w

@@ -88,7 +88,7 @@ func (a *app) evaluate(cmd *cobra.Command, suite *eval.Suite, f evalFlags) error
 }
 
 // runSuite prints each row as it is known: to stdout as the table, or to stderr when stdout is for JSON.
-func (a *app) runSuite(cmd *cobra.Command, sched *scheduler.Scheduler, suite *eval.Suite, f evalFlags) (eval.Report, error) {
+func (a *app) runSuite(cmd *cobra.Command, sched *scheduler.Scheduler, suite *eval.Suite, f evalFlags) (eval.Scores, error) {
 	table, progress := a.out, terminal.NewProgress(a.err)
 	defer progress.Doing("")
 	if a.json {
@@ -113,7 +113,7 @@ func (a *app) runSuite(cmd *cobra.Command, sched *scheduler.Scheduler, suite *ev
 	return eval.Run(cmd.Context(), sched, suite, f.request, f.repeat, starting, done)
 }
 
-func (a *app) printReport(report eval.Report) error {
+func (a *app) printReport(report eval.Scores) error {
 	if a.json {
 		return a.printJSON(report)
 	}

@@ -60,7 +60,7 @@ func exitFor(failure *fail.Error) exit {
 }
 
 // exitForTurn returns nil for a turn that reached what was required.
-func exitForTurn(t session.Turn) error {
+func exitForTurn(t session.TurnResult) error {
 	switch {
 	case t.OK:
 		return nil

@@ -97,7 +97,7 @@ func (a *app) gatewayConfig() (*config.Live, error) {
 }
 
 func (a *app) gatewayLogger() *slog.Logger {
-	if terminal.Is(a.err) {
+	if terminal.IsTerminal(a.err) {
 		return slog.New(slog.NewTextHandler(a.err, nil))
 	}
 	return slog.New(slog.NewJSONHandler(a.err, nil))

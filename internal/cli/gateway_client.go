@@ -36,7 +36,7 @@ func (a *app) gatewayClient(address string) (*client.Client, error) {
 	})
 }
 
-func (a *app) askGateway(ctx context.Context, address string, request turn.Request) session.Turn {
+func (a *app) askGateway(ctx context.Context, address string, request turn.Request) session.TurnResult {
 	client, err := a.gatewayClient(address)
 	if err != nil {
 		return turn.Failed(request.Session, err)
@@ -45,7 +45,7 @@ func (a *app) askGateway(ctx context.Context, address string, request turn.Reque
 }
 
 // runRemotely runs a turn in a gateway, with its progress on stderr.
-func (a *app) runRemotely(ctx context.Context, client *client.Client, request turn.Request) session.Turn {
+func (a *app) runRemotely(ctx context.Context, client *client.Client, request turn.Request) session.TurnResult {
 	progress := terminal.NewProgress(a.err)
 	progress.Doing("asking the gateway")
 	request.Watcher = turn.Watcher{Waiting: progress.Waiting, Event: progress.Event}

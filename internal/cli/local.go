@@ -13,7 +13,7 @@ import (
 )
 
 // runLocally runs a turn and its children in this process, with its progress on stderr.
-func (a *app) runLocally(ctx context.Context, request turn.Request) session.Turn {
+func (a *app) runLocally(ctx context.Context, request turn.Request) session.TurnResult {
 	sched, err := a.scheduler()
 	if err != nil {
 		return turn.Failed(request.Session, err)

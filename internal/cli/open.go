@@ -31,8 +31,8 @@ import (
 
 const (
 	pageFile = "trajectory.html"
-	// gatewayPatience is how long a gateway on this machine gets to show that it is there.
-	gatewayPatience = 2 * time.Second
+	// gatewayTimeout is how long a gateway on this machine gets to show that it is there.
+	gatewayTimeout = 2 * time.Second
 )
 
 func (a *app) sessionsOpenCommand() *cobra.Command {
@@ -83,7 +83,7 @@ func (a *app) openSession(ctx context.Context, args []string, show func(link str
 
 // linkToGateway asks the gateway at the configured address, if it has the session: another home's may share the token.
 func linkToGateway(ctx context.Context, c *config.Config, key, id string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, gatewayPatience)
+	ctx, cancel := context.WithTimeout(ctx, gatewayTimeout)
 	defer cancel()
 	client, err := client.New("", "", func() (*config.Config, error) { return c, nil })
 	if err != nil {

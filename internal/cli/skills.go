@@ -44,7 +44,7 @@ func (a *app) listSkills(c *config.Config, agent string) error {
 		return err
 	}
 	skills, secrets := skill.Load(c, terms.Agent), redact.New(c.Secrets...)
-	objection := door.NewScope(policy.Owner(), terms, "").Rules(c).Policy.Objection(policy.Tool{Name: skill.ToolName})
+	objection := door.NewScope(policy.Owner(), terms, "").Rules(c).Policy.DenyReason(policy.Tool{Name: skill.ToolName})
 	for i := range skills {
 		s := &skills[i]
 		if s.Description = secrets.Text(s.Description); s.Active && objection != "" {

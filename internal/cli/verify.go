@@ -124,7 +124,7 @@ func (a *app) verify(ctx context.Context, dir string, options trajectory.Options
 	return err
 }
 
-func printIntact(w io.Writer, report trajectory.Report) {
+func printIntact(w io.Writer, report trajectory.Verification) {
 	paint := terminal.PaintFor(w)
 	fmt.Fprintf(w, "%s %s, %s, %s in session %s\n", paint.With(terminal.Green, "the bundle is intact:"), terminal.Count(int(report.EventCount), "event"),
 		terminal.Count(len(report.Turns), "turn"), terminal.Count(report.CallCount, "call"), terminal.Line(report.SessionKey, 200))
@@ -149,7 +149,7 @@ func printIntact(w io.Writer, report trajectory.Report) {
 	}
 }
 
-func verdictCell(t trajectory.Turn) string {
+func verdictCell(t trajectory.CheckedTurn) string {
 	var notes []string
 	if !t.Finished {
 		notes = append(notes, "did not finish")

@@ -27,8 +27,8 @@ type Extensions struct {
 		Entries map[string]Switch `json:"entries" doc:"Bundles by name. They are off until turned on here." ignore:"config env hooks subagent llm apiKey"`
 	} `json:"plugins" doc:"Bundles of MCP servers and skills." ignore:"slots installs bundledDiscovery"`
 
-	// Bundles are the plugins found under plugins.load.paths, on or off.
-	Bundles []Plugin `json:"-"`
+	// FoundPlugins are the plugins found under plugins.load.paths, on or off.
+	FoundPlugins []Plugin `json:"-"`
 }
 
 // Switch turns one skill or plugin on or off.

@@ -113,8 +113,8 @@ func (p *pluginReader) load(siblings []*pluginReader) {
 		p.warn("skipped %s, since %s has that name already; remove one, or name the folder after the bundle", p.Folder, siblings[clash].Folder)
 		return
 	}
-	if i := slices.IndexFunc(p.config.Bundles, func(other Plugin) bool { return other.Name == p.Name }); i >= 0 {
-		p.warn("skipped %s, since %s has that name already", p.Folder, p.config.Bundles[i].Folder)
+	if i := slices.IndexFunc(p.config.FoundPlugins, func(other Plugin) bool { return other.Name == p.Name }); i >= 0 {
+		p.warn("skipped %s, since %s has that name already", p.Folder, p.config.FoundPlugins[i].Folder)
 		return
 	}
 	p.Off = p.config.whyOff(p.Name)
@@ -125,7 +125,7 @@ func (p *pluginReader) load(siblings []*pluginReader) {
 	if p.Off == "" {
 		p.loadServers()
 	}
-	p.config.Bundles = append(p.config.Bundles, p.Plugin)
+	p.config.FoundPlugins = append(p.config.FoundPlugins, p.Plugin)
 }
 
 func (p *pluginReader) readManifest() error {

@@ -71,8 +71,8 @@ func TestAPluginIsOffUntilTurnedOn(t *testing.T) {
 		`entries: {other: {config: {key: "x"}}}`: false,
 	} {
 		c := withPlugin(t, `plugins: {load: {paths: ["kit"]}, `+settings+`}`, map[string]string{".mcp.json": kitServers}).Current()
-		if _, on := c.MCP.Servers["calc"]; on != want || (c.Bundles[0].Off == "") != want {
-			t.Errorf("with %s: on is %v, off says %q", settings, on, c.Bundles[0].Off)
+		if _, on := c.MCP.Servers["calc"]; on != want || (c.FoundPlugins[0].Off == "") != want {
+			t.Errorf("with %s: on is %v, off says %q", settings, on, c.FoundPlugins[0].Off)
 		}
 	}
 }

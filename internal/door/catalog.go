@@ -121,7 +121,7 @@ func (c *Catalog) with(scope Scope) *Catalog {
 // admit settles whether a tool is offered, unless it is withheld already.
 func (t *Tool) admit(rules Rules, input json.RawMessage) {
 	if t.Withheld == "" {
-		t.Withheld = rules.Policy.Objection(t.subject)
+		t.Withheld = rules.Policy.DenyReason(t.subject)
 	}
 	if t.Withheld != "" {
 		return

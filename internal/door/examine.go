@@ -80,7 +80,7 @@ func (d *Door) examine(ctx context.Context, s *session.Session, scope Scope, r R
 	if a.paths = catalog.pathScope(a.tool, scope.root); a.paths != nil && !a.paths.Permits(a.call.Args) {
 		return a.refuse(event.Denied, "That path is outside what this tool may reach.")
 	}
-	if scope.RefuseRepeats && s.Events().Turn().SameResults(a.call.Name, a.secrets.JSON(a.call.Args)) >= 2 {
+	if scope.RefuseRepeats && s.Events().LastTurn().SameResults(a.call.Name, a.secrets.JSON(a.call.Args)) >= 2 {
 		return a.refuse(event.Repeated, "This call gave the same result twice and was not run again. Answer from what you have seen, or try something else.")
 	}
 	return a
@@ -176,7 +176,7 @@ func (a attempt) validate(scope Scope) attempt {
 	}
 	// With no duplicate key left, what is checked is what the server reads.
 	a.call.Args = schema.Canonical(args)
-	if faults := a.tool.schema.Faults(a.call.Args); len(faults) > 0 {
+	if faults := a.tool.schema.Problems(a.call.Args); len(faults) > 0 {
 		return a.refuse(event.InvalidArguments, strings.Join(faults, "; ")+". Correct the arguments and call it again.")
 	}
 	return a

@@ -30,17 +30,17 @@ type checker struct {
 	// found holds the quotes that stand on cited lines, and so need no search of the whole record.
 	found      map[*answer.Quote]bool
 	placements map[fenceInFile]placement
-	report     Report
+	report     Result
 }
 
 // Check gives the verdict on an answer. The same input always gives the same report.
-func Check(in Input) Report {
+func Check(in Input) Result {
 	c := &checker{
 		claims:     map[*answer.Citation]*claim{},
 		misquoted:  map[*answer.Quote]bool{},
 		found:      map[*answer.Quote]bool{},
 		placements: map[fenceInFile]placement{},
-		report:     Report{Problems: []Problem{}, Warnings: []string{}, Citations: []Citation{}},
+		report:     Result{Problems: []Problem{}, Warnings: []string{}, Citations: []Citation{}},
 	}
 	c.record, c.echoes = index(in)
 	looked := slices.ContainsFunc(in.Observations, Observation.counts)

@@ -127,7 +127,7 @@ func TestFeedbackSaysWhatFailed(t *testing.T) {
 func TestRequirementDecidesRepair(t *testing.T) {
 	clock := evidence.Observation{Text: "12:00"}
 	for name, c := range map[string]struct {
-		report         evidence.Report
+		report         evidence.Result
 		meets, repairs string
 	}{
 		"verified":         {check("´RETRIES´: limits.py:7", wholeShop()...), "auto verified observed none", ""},

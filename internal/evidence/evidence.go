@@ -2,7 +2,7 @@
 //
 // An [Observation] is what one successful tool call showed, with each [Line] of a file in it. [Check] finds each
 // [Citation] in the answer (a file and lines) and the quotes beside it (code spans and fences), and compares them
-// with the observations. Its [Report] has a [Problem] for each broken rule, and the [Verdict] that follows from them.
+// with the observations. Its [Result] has a [Problem] for each broken rule, and the [Verdict] that follows from them.
 // A [Requirement] says which verdicts a caller accepts. docs/evidence.md lists the rules by problem code.
 //
 // Verified means that the cited lines were really shown to the model and contain what the answer
@@ -80,8 +80,8 @@ type Citation struct {
 	Call string `json:"call"`
 }
 
-// Report is the outcome of a check. Its slices are never nil.
-type Report struct {
+// Result is the outcome of a check. Its slices are never nil.
+type Result struct {
 	Verdict   Verdict    `json:"verdict"`
 	Problems  []Problem  `json:"problems"`
 	Warnings  []string   `json:"warnings"`

@@ -10,7 +10,7 @@ const maxFeedbackProblems = 3
 
 // Feedback is the repair message for the model, or empty when no rule is broken.
 // It holds no example, because a small model would copy it.
-func (r Report) Feedback() string {
+func (r Result) Feedback() string {
 	if len(r.Problems) == 0 {
 		return ""
 	}
@@ -37,6 +37,6 @@ func (r Report) Feedback() string {
 	return b.String()
 }
 
-func (r Report) has(code string) bool {
+func (r Result) has(code string) bool {
 	return slices.ContainsFunc(r.Problems, func(p Problem) bool { return p.Code == code })
 }

@@ -23,7 +23,7 @@ func ParseRequirement(s string) (Requirement, error) {
 }
 
 // Meets reports whether the verdict is good enough for q. The empty requirement is auto.
-func (r Report) Meets(q Requirement) bool {
+func (r Result) Meets(q Requirement) bool {
 	looked := r.Verdict == Observed || r.Verdict == NotFound
 	switch {
 	case q == RequireNone, r.Verdict == Verified:
@@ -38,6 +38,6 @@ func (r Report) Meets(q Requirement) bool {
 
 // NeedsRepair reports whether the model should be asked to try again. NOT FOUND is never
 // repaired, since pressing a model that found nothing invites it to invent something.
-func (r Report) NeedsRepair(q Requirement) bool {
+func (r Result) NeedsRepair(q Requirement) bool {
 	return !r.Meets(q) && r.Verdict != NotFound
 }

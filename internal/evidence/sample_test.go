@@ -67,7 +67,7 @@ func read(call, path, content string) evidence.Observation {
 // ticks lets answers be written as raw strings, with ´ for a backtick.
 func ticks(answer string) string { return strings.ReplaceAll(answer, "´", "`") }
 
-func check(answer string, observations ...evidence.Observation) evidence.Report {
+func check(answer string, observations ...evidence.Observation) evidence.Result {
 	return evidence.Check(evidence.Input{
 		Answer: ticks(answer), Question: "Is it gbp-penny?", Tools: []string{"files__read_file"}, Observations: observations,
 	})
@@ -81,7 +81,7 @@ func wholeShop() []evidence.Observation {
 	return all
 }
 
-func codes(r evidence.Report) []string {
+func codes(r evidence.Result) []string {
 	var all []string
 	for _, p := range r.Problems {
 		all = append(all, p.Code)

@@ -18,7 +18,7 @@ import (
 const noticeMark = "\n\n---\nSpoor: "
 
 // withNotice returns the answer, and after it the verdict, unless that is verified and the turn is in order.
-func withNotice(t session.Turn) string {
+func withNotice(t session.TurnResult) string {
 	reason := "The record does not back this up."
 	switch {
 	case t.OK && t.Verdict == evidence.Verified:
@@ -57,12 +57,12 @@ func (c completion) chunk(delta object, finish any) object {
 	return c.document("chat.completion.chunk", object{"index": 0, "delta": delta, "finish_reason": finish})
 }
 
-func usageOf(t session.Turn) object {
+func usageOf(t session.TurnResult) object {
 	return object{"prompt_tokens": t.Usage.InputTokens, "completion_tokens": t.Usage.OutputTokens, "total_tokens": t.Usage.InputTokens + t.Usage.OutputTokens}
 }
 
 // awaitAnswer is await, but a recorded failure is an error too. OpenAI's protocol has no place for a turn that failed.
-func awaitAnswer(who caller, job *scheduler.Job) (session.Turn, error) {
+func awaitAnswer(who caller, job *scheduler.Job) (session.TurnResult, error) {
 	t, err := await(who, job)
 	if t.Error != nil {
 		return t, t.Error

@@ -26,10 +26,10 @@ func (g *Gateway) submit(ctx context.Context, who caller, request scheduler.Requ
 }
 
 // await returns a job's turn as the caller may see it. It fails only when the record does not hold the turn.
-func await(who caller, job *scheduler.Job) (session.Turn, error) {
+func await(who caller, job *scheduler.Job) (session.TurnResult, error) {
 	<-job.Done
 	if record.IsFault(job.Err) || job.Err != nil && job.Turn.Question == "" {
-		return session.Turn{}, job.Err
+		return session.TurnResult{}, job.Err
 	}
 	return who.turn(job.Turn), nil
 }

@@ -35,11 +35,11 @@ func (c caller) summary(s record.Summary) record.Summary {
 	}
 }
 
-func (c caller) turn(t session.Turn) session.Turn {
+func (c caller) turn(t session.TurnResult) session.TurnResult {
 	if c.IsOwner() {
 		return t
 	}
-	return session.Turn{
+	return session.TurnResult{
 		Session: c.shown(t.Session), Agent: t.Agent, Model: t.Model, Question: t.Question, TurnEnded: *c.outcome(&t.TurnEnded),
 		Calls: t.Calls, Usage: t.Usage, ToolMode: t.ToolMode, Repairs: t.Repairs, Millis: t.Millis,
 	}

@@ -17,8 +17,8 @@ const (
 	Unreachable FaultKind = "unreachable"
 	// Missing: the server lacks the model.
 	Missing FaultKind = "missing"
-	// Passing: the same request may well work next time.
-	Passing FaultKind = "passing"
+	// Transient: the same request may well work next time.
+	Transient FaultKind = "passing"
 	// TimedOut: the server went quiet for too long.
 	TimedOut FaultKind = "timed_out"
 	// Overflow: the prompt does not fit the window.

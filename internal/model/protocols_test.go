@@ -71,9 +71,9 @@ func TestFailuresAreSortedByWhatCanBeDone(t *testing.T) {
 		kind  model.FaultKind
 		words string
 	}{
-		{modeltest.Fail(429, "slow down"), model.Passing, "slow down"},
-		{modeltest.Fail(503, "server busy"), model.Passing, "HTTP 503"},
-		{modeltest.Fail(529, "Overloaded"), model.Passing, "Overloaded"},
+		{modeltest.Fail(429, "slow down"), model.Transient, "slow down"},
+		{modeltest.Fail(503, "server busy"), model.Transient, "HTTP 503"},
+		{modeltest.Fail(529, "Overloaded"), model.Transient, "Overloaded"},
 		{modeltest.Fail(429, "You exceeded your current quota"), model.Refused, "plan"},
 		{modeltest.Fail(401, "bad key sk-secret-0123456789"), model.Refused, "bad key [hidden]"},
 		{modeltest.Fail(404, "no such model"), model.Missing, "model"},
@@ -86,10 +86,10 @@ func TestFailuresAreSortedByWhatCanBeDone(t *testing.T) {
 		{modeltest.Fail(500, "model requires more system memory"), model.Refused, "smaller model"},
 		{modeltest.Fail(400, strings.Repeat("long\n", 9000)), model.Refused, "long . Check"},
 		{modeltest.Reply{Text: "Half", Calls: withCall.Calls, Error: "XML syntax error on line 3"}, model.Malformed, "XML"},
-		{modeltest.Reply{Text: "Half", Calls: withCall.Calls, Error: "runner crashed"}, model.Passing, "crashed"},
-		{modeltest.Reply{Text: "Half", Calls: withCall.Calls, Cut: true}, model.Passing, "unfinished"},
+		{modeltest.Reply{Text: "Half", Calls: withCall.Calls, Error: "runner crashed"}, model.Transient, "crashed"},
+		{modeltest.Reply{Text: "Half", Calls: withCall.Calls, Cut: true}, model.Transient, "unfinished"},
 		{modeltest.Reply{Calls: withCall.Calls, Length: true}, model.CutOff, "maxTokens"},
-		{modeltest.Reply{Body: "data: {\"half\n\n"}, model.Passing, "broke off"},
+		{modeltest.Reply{Body: "data: {\"half\n\n"}, model.Transient, "broke off"},
 	}
 	eachProtocol(t, func(t *testing.T, s scripted) {
 		m := s.open(openai.Options{APIKey: "sk-secret-0123456789"})
@@ -169,7 +169,7 @@ func TestAScriptFromAFilePlaysInOrderAndItsLastStepRepeats(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, s scripted) {
 		s.Script(steps...)
 		m := s.open(openai.Options{})
-		ask(t.Context(), m, question).wantFault(t, model.Passing, "busy")
+		ask(t.Context(), m, question).wantFault(t, model.Transient, "busy")
 		ask(t.Context(), m, question).wantText(t, "hi")
 		ask(t.Context(), m, question).wantText(t, "hi")
 	})

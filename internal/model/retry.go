@@ -25,7 +25,7 @@ func (r retrying) Complete(ctx context.Context, p Prompt, delta func(Delta)) (Re
 		reply.Retries += retries
 		fault, ok := errors.AsType[*Fault](err)
 		switch {
-		case !ok || fault.Kind != Passing:
+		case !ok || fault.Kind != Transient:
 			return reply, err
 		case fault.RetryAfter > maxRetryAfter:
 			return reply, fmt.Errorf("%w. It asks for a pause of %s; ask again after that", err, fault.RetryAfter.Round(time.Second))

@@ -25,7 +25,7 @@ func (f *flaky) Complete(context.Context, model.Prompt, func(model.Delta)) (mode
 }
 
 func busy(pause time.Duration) error {
-	return &model.Fault{Kind: model.Passing, Message: "busy", RetryAfter: pause}
+	return &model.Fault{Kind: model.Transient, Message: "busy", RetryAfter: pause}
 }
 
 func TestRetriesWaitAsAskedAndAreBounded(t *testing.T) {

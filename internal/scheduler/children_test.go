@@ -81,12 +81,12 @@ func (n *lab) request() turn.Request {
 	return turn.Request{Question: "QUESTION", Session: "s", Root: n.root}
 }
 
-func ask(ctx context.Context, s *scheduler.Scheduler, request turn.Request) (session.Turn, error) {
+func ask(ctx context.Context, s *scheduler.Scheduler, request turn.Request) (session.TurnResult, error) {
 	request.Principal = cmp.Or(request.Principal, policy.Owner())
 	return s.Ask(ctx, scheduler.Request{Request: request})
 }
 
-func askAndWait(ctx context.Context, s *scheduler.Scheduler, request turn.Request) (session.Turn, error) {
+func askAndWait(ctx context.Context, s *scheduler.Scheduler, request turn.Request) (session.TurnResult, error) {
 	request.Principal = cmp.Or(request.Principal, policy.Owner())
 	return s.Ask(ctx, scheduler.Request{Request: request, WaitForChildren: true})
 }

@@ -44,7 +44,7 @@ type family struct {
 }
 
 type endedTurn struct {
-	session.Turn
+	session.TurnResult
 	err    error
 	origin int64
 	at     time.Time
@@ -57,7 +57,7 @@ func (s *Scheduler) newFamily(ctx context.Context, key string) *family {
 }
 
 // ask runs the caller's turn, after the reports that a dead process left undelivered.
-func (f *family) ask(place *Place, request turn.Request) (session.Turn, error) {
+func (f *family) ask(place *Place, request turn.Request) (session.TurnResult, error) {
 	s, err := f.openFor(place, request)
 	if err != nil {
 		return turn.Failed(request.Session, f.Host.Failure(err)), err
@@ -70,7 +70,7 @@ func (f *family) ask(place *Place, request turn.Request) (session.Turn, error) {
 }
 
 // askAndWait is ask for a caller that follows the whole family.
-func (f *family) askAndWait(place *Place, request turn.Request) (session.Turn, error) {
+func (f *family) askAndWait(place *Place, request turn.Request) (session.TurnResult, error) {
 	defer context.AfterFunc(place.Context, func() { f.cancel(context.Cause(place.Context)) })()
 	if approve := request.Approve; approve != nil {
 		var asking sync.Mutex // children may need approval at once, and a person answers one at a time
@@ -90,7 +90,7 @@ func (f *family) askAndWait(place *Place, request turn.Request) (session.Turn, e
 }
 
 // runTurn runs one of the family's turns. If that is stopped or fails, so are the children that it spawned.
-func (f *family) runTurn(ctx context.Context, s *session.Session, request turn.Request) (t session.Turn, err error) {
+func (f *family) runTurn(ctx context.Context, s *session.Session, request turn.Request) (t session.TurnResult, err error) {
 	if f.self != nil { // a child that only waits for its own children holds no slot
 		if err := f.slots.Acquire(ctx, f.self.share); err != nil {
 			return turn.Failed(f.key, err), err
@@ -118,8 +118,8 @@ func (f *family) runTurn(ctx context.Context, s *session.Session, request turn.R
 			c.cancel(errAbandoned)
 		}
 	}
-	if own := s.Events().Turn(); own != nil && own[0].Seq > before {
-		ended := endedTurn{Turn: t, err: err, origin: own[0].Seq, at: time.Now()}
+	if own := s.Events().LastTurn(); own != nil && own[0].Seq > before {
+		ended := endedTurn{TurnResult: t, err: err, origin: own[0].Seq, at: time.Now()}
 		if request.Report != nil {
 			ended.origin = request.Report.Child.Origin
 		} else {
@@ -159,7 +159,7 @@ func (f *family) list(ctx context.Context) (err error) {
 }
 
 // outcome sums up a settled family whose question was asked.
-func (f *family) outcome() (session.Turn, error) {
+func (f *family) outcome() (session.TurnResult, error) {
 	var first, last *endedTurn
 	calls, usage, repairs := []session.Call{}, event.Usage{}, 0
 	for i, ended := range f.turns {
@@ -170,7 +170,7 @@ func (f *family) outcome() (session.Turn, error) {
 			first = cmp.Or(first, last)
 		}
 	}
-	t := last.Turn
+	t := last.TurnResult
 	t.Question, t.Calls, t.Usage, t.Repairs = first.Question, calls, usage, repairs
 	t.Millis = last.at.Sub(first.at).Milliseconds() + first.Millis
 	switch {

@@ -25,12 +25,12 @@ type Job struct {
 	// Done is closed once Turn and Err are set. A turn that falls short or is stopped is no error.
 	// When something fails, Turn says so too, and holds whatever was recorded.
 	Done chan struct{}
-	Turn session.Turn
+	Turn session.TurnResult
 	Err  error
 }
 
 // Ask runs a request and returns its outcome.
-func (s *Scheduler) Ask(ctx context.Context, request Request) (session.Turn, error) {
+func (s *Scheduler) Ask(ctx context.Context, request Request) (session.TurnResult, error) {
 	job, err := s.Submit(ctx, request)
 	if err != nil {
 		return turn.Failed(request.Session, s.Host.Failure(err)), err
@@ -115,7 +115,7 @@ func checkAccess(s *session.Session, request turn.Request) error {
 		return fail.Errorf(fail.Usage, "session %s belongs to the sender %s; choose another key", s.Key, started.Sender)
 	case isOthers, started == nil && request.Side:
 		return fail.Errorf(fail.NotFound, "there is no session %s; `spoor sessions list` shows them", s.Key)
-	case started != nil && started.Parent == "" && s.Events().Turn() == nil:
+	case started != nil && started.Parent == "" && s.Events().LastTurn() == nil:
 		return fail.Errorf(fail.Usage, "session %s holds calls that were made without a model, and takes no questions; choose another key", s.Key)
 	case started != nil && started.Parent != "" && !request.Side: // it would run without the limits that it inherited
 		return fail.Errorf(fail.Usage, "session %s is a child's, and only its parent may continue it; ask the parent, or ask a side question", s.Key)

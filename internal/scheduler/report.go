@@ -29,7 +29,7 @@ func reportTokens(parent *session.Session) int {
 
 // formatReport writes a report from a child's record. The event holds exactly the lines that the text shows.
 func (s *Scheduler) formatReport(c *child, events session.Events, tokens int, who policy.Principal) (string, *event.ChildReported) {
-	ended := cmp.Or(session.Last[*event.TurnEnded](events.Turn()), session.Unfinished())
+	ended := cmp.Or(session.Last[*event.TurnEnded](events.LastTurn()), session.Unfinished())
 	reported := &event.ChildReported{Session: c.spawned.Session, Status: events.Status(), Verdict: evidence.Unverified}
 	if c.timedOut {
 		reported.Status = event.ChildTimeout

@@ -72,5 +72,5 @@ func (c *chain) advance(ctx context.Context) (err error) {
 
 // isDown reports a failure that says nothing about the question or the reply.
 func isDown(err error) bool {
-	return slices.Contains([]model.FaultKind{model.Unreachable, model.Missing, model.Refused, model.TimedOut, model.Passing}, model.KindOf(err))
+	return slices.Contains([]model.FaultKind{model.Unreachable, model.Missing, model.Refused, model.TimedOut, model.Transient}, model.KindOf(err))
 }

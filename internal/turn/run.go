@@ -26,12 +26,12 @@ type run struct {
 	// origin is the turn.started of the question that the turn works for.
 	origin int64
 	// accepted is the check of the draft that ended the turn, which need not be made again.
-	accepted *evidence.Report
+	accepted *evidence.Result
 }
 
 // Run runs one turn on a session that the caller has opened. A turn that falls short or is stopped is no error.
 // When something fails, the error comes with a turn that says so and holds whatever was recorded.
-func (h *Host) Run(ctx context.Context, s *session.Session, request Request) (session.Turn, error) {
+func (h *Host) Run(ctx context.Context, s *session.Session, request Request) (session.TurnResult, error) {
 	r := &run{Request: request, host: h, session: s}
 	ctx, cancel := s.Context(ctx)
 	defer cancel()
@@ -78,7 +78,7 @@ func (r *run) converse(ctx context.Context, runtime agent.Runtime, t *agent.Turn
 		if err := r.recheck(ctx, t); err != nil {
 			return stop, err
 		}
-		turn := r.session.Events().Turn()
+		turn := r.session.Events().LastTurn()
 		if stop != event.StopAnswered || session.Count[*event.Rejected](turn) >= t.Terms.Repairs || r.awaitsChildren() {
 			return stop, nil
 		}
@@ -116,7 +116,7 @@ func (r *run) awaitsChildren() bool {
 }
 
 // finish records the outcome, whatever it is.
-func (r *run) finish(ctx context.Context, stop event.Stop, failure error) (session.Turn, error) {
+func (r *run) finish(ctx context.Context, stop event.Stop, failure error) (session.TurnResult, error) {
 	if failure != nil {
 		stop = event.StopError
 	}
@@ -158,7 +158,7 @@ func (r *run) addWarnings(outcome *event.TurnEnded) {
 }
 
 // failToBegin ends a turn that could not start. A child's and a report's are recorded, since no caller hears of them.
-func (r *run) failToBegin(ctx context.Context, err error) (session.Turn, error) {
+func (r *run) failToBegin(ctx context.Context, err error) (session.TurnResult, error) {
 	if ctx.Err() != nil || r.Report == nil && r.Ancestors == nil {
 		return Failed(r.Session, r.host.Failure(err)), err
 	}
@@ -174,8 +174,8 @@ func (h *Host) Failure(err error) *fail.Error {
 }
 
 // Failed returns the document for a turn that never began.
-func Failed(key string, err error) session.Turn {
-	turn := session.Turn{Session: key, TurnEnded: *session.Unfinished(), Calls: []session.Call{}}
+func Failed(key string, err error) session.TurnResult {
+	turn := session.TurnResult{Session: key, TurnEnded: *session.Unfinished(), Calls: []session.Call{}}
 	turn.Error, turn.Warnings = fail.Of(err), []string{}
 	if turn.Error.Type != fail.Cancelled {
 		turn.Stop = event.StopError

@@ -55,7 +55,7 @@ func (h *Host) ownersText(c *config.Config, scope door.Scope, skills []skill.Ski
 	}
 	secrets := h.Door.Secrets()
 	text, faults = workspace.Prompt(c.Workspace(scope.Agent()), files, window/filesShare, secrets)
-	faults = append(faults, skill.Faults(skills)...)
+	faults = append(faults, skill.Warnings(skills)...)
 	active := skill.Active(skills)
 	if len(active) == 0 || !scope.Rules(c).Policy.Allows(policy.Tool{Name: skill.ToolName}) {
 		return text, faults

@@ -108,7 +108,7 @@ func (r *Runtime) prepare(ctx context.Context, t *agent.Turn, closing, lost bool
 	if closing {
 		p.bridged, p.native = nil, nil
 	} else if !t.OneStep {
-		p.steps = t.Terms.MaxSteps - t.Session.Events().Turn().Steps()
+		p.steps = t.Terms.MaxSteps - t.Session.Events().LastTurn().Steps()
 	}
 	prompt, err := t.Compose(r.Info, head)
 	if err != nil {

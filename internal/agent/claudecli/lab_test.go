@@ -153,7 +153,7 @@ func (l *lab) serve(options mcptest.Options, keys object) *mcptest.Server {
 }
 
 // try runs a turn on the session s, unless the request is a side question that names none.
-func (l *lab) try(request turn.Request, script ...modeltest.Step) (session.Turn, error) {
+func (l *lab) try(request turn.Request, script ...modeltest.Step) (session.TurnResult, error) {
 	if script != nil {
 		l.api.Script(script...)
 	}
@@ -177,7 +177,7 @@ func (l *lab) try(request turn.Request, script ...modeltest.Step) (session.Turn,
 	return l.host.Ask(ctx, scheduler.Request{Request: request, WaitForChildren: true})
 }
 
-func (l *lab) ask(request turn.Request, script ...modeltest.Step) session.Turn {
+func (l *lab) ask(request turn.Request, script ...modeltest.Step) session.TurnResult {
 	l.Helper()
 	result, err := l.try(request, script...)
 	l.must(err)
@@ -185,7 +185,7 @@ func (l *lab) ask(request turn.Request, script ...modeltest.Step) session.Turn {
 }
 
 // chat asks without requiring evidence.
-func (l *lab) chat(text string, script ...modeltest.Step) session.Turn {
+func (l *lab) chat(text string, script ...modeltest.Step) session.TurnResult {
 	l.Helper()
 	return l.ask(turn.Request{Question: text, Require: evidence.RequireNone}, script...)
 }
@@ -244,7 +244,7 @@ func (l *lab) wantResets(reasons ...string) {
 }
 
 // wantCalls takes each call as "name outcome".
-func (l *lab) wantCalls(result session.Turn, want ...string) {
+func (l *lab) wantCalls(result session.TurnResult, want ...string) {
 	l.Helper()
 	var got []string
 	for _, call := range result.Calls {

@@ -110,7 +110,7 @@ func (l line) failure(cause string) error {
 	case cause == "model_not_found":
 		kind, next = model.Missing, "Check the model's name"
 	case cause == "rate_limit" || cause == "server_error" || l.Status >= http.StatusInternalServerError:
-		kind, next = model.Passing, "Ask again later"
+		kind, next = model.Transient, "Ask again later"
 	}
 	return model.Faultf(kind, "the Claude CLI failed: %s. %s", strings.TrimSuffix(words, "."), next)
 }

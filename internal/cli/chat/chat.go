@@ -38,19 +38,19 @@ type Chat struct {
 	input       input
 	progress    *terminal.Progress
 	interrupted time.Time
-	short       *session.Turn
+	short       *session.TurnResult
 }
 
 // Run talks until the input ends, the user leaves or ctx ends. When the questions came from a pipe, where nobody
 // may be reading the verdicts, it returns the first turn that fell short.
-func (c *Chat) Run(ctx context.Context) (short *session.Turn, err error) {
+func (c *Chat) Run(ctx context.Context) (short *session.TurnResult, err error) {
 	c.Request.Conversational = true
-	if c.progress = terminal.NewProgress(c.Err); terminal.Is(c.Out) {
+	if c.progress = terminal.NewProgress(c.Err); terminal.IsTerminal(c.Out) {
 		c.progress = terminal.NewProgress(c.Out)
 	}
 	c.input = newInput(c.In, c.Out, c.Err)
 	defer c.input.close()
-	if terminal.Is(c.In) {
+	if terminal.IsTerminal(c.In) {
 		if err := c.greet(ctx); err != nil {
 			return nil, err
 		}
@@ -81,7 +81,7 @@ func (c *Chat) handle(ctx context.Context, text string, fenced bool) error {
 	for {
 		select {
 		case <-c.Interrupts:
-			if stop(); time.Since(c.interrupted) < twice && !terminal.Is(c.In) {
+			if stop(); time.Since(c.interrupted) < twice && !terminal.IsTerminal(c.In) {
 				leave = context.Canceled
 			}
 			c.interrupted = time.Now()
@@ -98,7 +98,7 @@ func (c *Chat) ask(ctx context.Context, request turn.Request) error {
 	c.progress.Doing("starting")
 	stream := terminal.NewStream(c.progress)
 	request.Watcher = turn.Watcher{Waiting: c.progress.Waiting, Event: c.progress.Event, Delta: c.progress.Delta, Log: c.progress.Note, Child: c.Children(c.progress)}
-	if terminal.Is(c.Out) { // a pipe gets the final answer alone
+	if terminal.IsTerminal(c.Out) { // a pipe gets the final answer alone
 		request.Watcher.Event, request.Watcher.Delta = stream.Event, stream.Delta
 	}
 	if approve := terminal.Approver(c.In, c.progress); approve != nil {
@@ -114,7 +114,7 @@ func (c *Chat) ask(ctx context.Context, request turn.Request) error {
 		c.Request.Session, c.Request.InsistOnRoot = result.Session, false
 	}
 	smallTalk := result.Stop == event.StopAnswered && len(result.Calls)+len(result.Citations)+result.Repairs == 0
-	if excused := smallTalk && request.Require == ""; !result.OK && !excused && c.short == nil && !terminal.Is(c.In) {
+	if excused := smallTalk && request.Require == ""; !result.OK && !excused && c.short == nil && !terminal.IsTerminal(c.In) {
 		c.short = &result
 	}
 	if result.Error != nil {

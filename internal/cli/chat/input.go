@@ -35,7 +35,7 @@ type input interface {
 }
 
 func newInput(in io.Reader, out, messages io.Writer) input {
-	if !terminal.Is(in) {
+	if !terminal.IsTerminal(in) {
 		return &plain{lines: bufio.NewReader(in), prompts: io.Discard}
 	}
 	if usual, err := liner.TerminalMode(); err == nil && terminal.HasSize(out) && liner.TerminalSupported() {
@@ -95,7 +95,7 @@ func (c *Chat) readLine(ctx context.Context, prompt string) (string, error) {
 		case <-ctx.Done():
 			return "", ctx.Err()
 		case <-c.Interrupts:
-			if !terminal.Is(c.In) {
+			if !terminal.IsTerminal(c.In) {
 				return "", context.Canceled
 			}
 		}

@@ -53,7 +53,7 @@ func (c *Chat) greet(ctx context.Context) error {
 		return err
 	}
 	c.progress.Note(fmt.Sprintf("Ask about %s. /help lists the commands, and Ctrl-D leaves.", scope.Root()))
-	if s.Events().Turn() != nil && terminal.Is(c.Out) {
+	if s.Events().LastTurn() != nil && terminal.IsTerminal(c.Out) {
 		last := session.Describe(s.Key, s.Started, s.Events())
 		c.progress.Note("Session " + s.Key + " left off here:")
 		fmt.Fprintln(c.Out, terminal.Line(prompt+last.Question, terminal.Columns(c.Out)-1))
@@ -102,7 +102,7 @@ func (c *Chat) showSources(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if last := session.Last[*event.TurnEnded](s.Events().Turn()); last != nil && len(last.Citations) > 0 {
+	if last := session.Last[*event.TurnEnded](s.Events().LastTurn()); last != nil && len(last.Citations) > 0 {
 		fmt.Fprintln(c.Out, "The last answer cites:")
 		terminal.PrintCitations(c.Out, last.Citations)
 	}

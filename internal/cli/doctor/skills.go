@@ -33,7 +33,7 @@ func (e *exam) checkExtensions(ctx context.Context) {
 	for _, fault := range faults {
 		e.note("context", Warning, "%s", fault)
 	}
-	for _, fault := range turn.Memory(e.config, e.terms.Agent).Faults(ctx) {
+	for _, fault := range turn.Memory(e.config, e.terms.Agent).Warnings(ctx) {
 		e.note("memory", Warning, "a search skips %s", fault)
 	}
 	if catalog, err := e.host.Door.Catalog(ctx, e.scope); err == nil {
@@ -43,7 +43,7 @@ func (e *exam) checkExtensions(ctx context.Context) {
 
 func (e *exam) checkBundles() {
 	found := map[string]bool{}
-	for _, bundle := range e.config.Bundles {
+	for _, bundle := range e.config.FoundPlugins {
 		if found[bundle.Name] = true; bundle.Off != "" {
 			e.note("bundles", OK, "%s is off: %s", bundle.Name, bundle.Off)
 		} else if len(bundle.Servers) > 0 {

@@ -12,7 +12,7 @@ import (
 )
 
 // judge returns why a turn does not meet a case, and whether one of the reasons is that its answer is wrong.
-func judge(c Case, t session.Turn) (reasons []string, wrong bool) {
+func judge(c Case, t session.TurnResult) (reasons []string, wrong bool) {
 	for _, cite := range c.Cites {
 		if !slices.ContainsFunc(t.Citations, cite.coveredBy) {
 			reasons = append(reasons, fmt.Sprintf("no checked citation covers a line of %s that matches %q%s", cite.place(), cite.Match, cited(t)))
@@ -61,7 +61,7 @@ func (c Cite) place() string {
 	return c.Path
 }
 
-func cited(t session.Turn) string {
+func cited(t session.TurnResult) string {
 	if len(t.Citations) == 0 {
 		return ""
 	}

@@ -10,8 +10,8 @@ import (
 	"spoor/internal/evidence"
 )
 
-// Report is what `eval --json` prints.
-type Report struct {
+// Scores is what `eval --json` prints.
+type Scores struct {
 	Suite   string   `json:"suite"`
 	Model   string   `json:"model"`
 	Passed  int      `json:"passed"`
@@ -38,8 +38,8 @@ type Summary struct {
 	} `json:"perQuestion"`
 }
 
-func summarise(suite *Suite, results []Result) Report {
-	report := Report{Suite: suite.Name, Cases: append([]Result{}, results...)}
+func summarise(suite *Suite, results []Result) Scores {
+	report := Scores{Suite: suite.Name, Cases: append([]Result{}, results...)}
 	counts := map[Status]int{}
 	for _, result := range results {
 		counts[result.Status]++
@@ -116,7 +116,7 @@ type junitRemark struct {
 }
 
 // WriteJUnit writes the report in the form that CI services read.
-func (r Report) WriteJUnit(w io.Writer) error {
+func (r Scores) WriteJUnit(w io.Writer) error {
 	suite := junitSuite{Name: r.Suite, Tests: len(r.Cases), Failures: r.Failed, Skipped: r.Skipped}
 	for _, result := range r.Cases {
 		c := junitCase{Name: result.Label(), Class: r.Suite, Seconds: float64(result.Millis) / 1000}

@@ -45,7 +45,7 @@ type Result struct {
 
 // Run asks each question repeat times, each in a session of its own, and hands each result to done.
 // It stops early only for a fault that every case would share, or when ctx ends.
-func Run(ctx context.Context, sched *scheduler.Scheduler, suite *Suite, request turn.Request, repeat int, starting func(Case), done func(Result)) (Report, error) {
+func Run(ctx context.Context, sched *scheduler.Scheduler, suite *Suite, request turn.Request, repeat int, starting func(Case), done func(Result)) (Scores, error) {
 	var results []Result
 	for run := 1; run <= repeat; run++ {
 		for _, c := range suite.Cases {
@@ -68,7 +68,7 @@ func Run(ctx context.Context, sched *scheduler.Scheduler, suite *Suite, request 
 	return summarise(suite, results), nil
 }
 
-func resultOf(c Case, t session.Turn, failure error) Result {
+func resultOf(c Case, t session.TurnResult, failure error) Result {
 	result := Result{Name: c.Name, Status: Passed, Reasons: []string{}, Session: t.Session, Repairs: t.Repairs, Usage: t.Usage, Millis: t.Millis, model: t.Model}
 	if kind := model.KindOf(failure); kind == model.Unreachable || kind == model.Missing {
 		result.Status, result.Reasons = Skipped, []string{t.Error.Message}

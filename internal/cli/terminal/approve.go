@@ -18,7 +18,7 @@ const largeArguments = 4 << 10
 // Approver returns a function that asks at the keyboard whether a call may run, or nil unless both input and
 // output are terminals. It shows one prompt at a time, and pauses progress output meanwhile.
 func Approver(keyboard any, p *Progress) func(ctx context.Context, tool string, args json.RawMessage) bool {
-	if !Is(keyboard) || !Is(p.w) {
+	if !IsTerminal(keyboard) || !IsTerminal(p.w) {
 		return nil
 	}
 	prompting := make(chan struct{}, 1)

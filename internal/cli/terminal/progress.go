@@ -43,7 +43,7 @@ type Progress struct {
 
 // NewProgress returns a Progress that is idle until its first event.
 func NewProgress(w io.Writer) *Progress {
-	return &Progress{w: w, paint: PaintFor(w), animate: Is(w) && os.Getenv("TERM") != "dumb"}
+	return &Progress{w: w, paint: PaintFor(w), animate: IsTerminal(w) && os.Getenv("TERM") != "dumb"}
 }
 
 // Doing sets the status line. "" removes it, and leaves the cursor on a clean line.

@@ -96,7 +96,7 @@ func (q *quote) end() {
 // printQuoted writes the words of a model or a tool. A pipe gets them as they are, after indent,
 // unless one of their lines could be taken for Spoor's own.
 func printQuoted(w io.Writer, indent, text string) {
-	if Is(w) {
+	if IsTerminal(w) {
 		q := newQuote(w, PaintFor(w), Columns(w), indent+margin, indent+margin)
 		q.write(text)
 		q.end()

@@ -99,7 +99,7 @@ func (s *Stream) endReply() {
 }
 
 // Finish prints the cited lines and the verdict, and the answer too unless exactly that text was streamed.
-func (s *Stream) Finish(w io.Writer, turn session.Turn) {
+func (s *Stream) Finish(w io.Writer, turn session.TurnResult) {
 	s.endReply()
 	s.Doing("")
 	switch shown := strings.TrimSpace(s.shown); {

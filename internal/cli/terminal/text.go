@@ -89,8 +89,8 @@ func WriteJSON(w io.Writer, value any) error {
 	return err
 }
 
-// Is reports whether a stream is a terminal.
-func Is(stream any) bool {
+// IsTerminal reports whether a stream is a terminal.
+func IsTerminal(stream any) bool {
 	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
 }
@@ -130,7 +130,7 @@ type Paint bool
 
 // PaintFor returns the Paint for a stream.
 func PaintFor(stream any) Paint {
-	return Paint(Is(stream) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
+	return Paint(IsTerminal(stream) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
 }
 
 // With returns text in a colour.

@@ -90,7 +90,7 @@ func TestInAPipeAnAnswerThatImitatesSpoorIsQuoted(t *testing.T) {
 			want = margin + "First.\n" + margin + line
 		}
 		var out strings.Builder
-		PrintTurn(&out, session.Turn{TurnEnded: event.TurnEnded{Answer: answer, Verdict: evidence.Unverified}})
+		PrintTurn(&out, session.TurnResult{TurnEnded: event.TurnEnded{Answer: answer, Verdict: evidence.Unverified}})
 		if !strings.HasPrefix(out.String(), want+"\n\nunverified: ") {
 			t.Errorf("got %q", out.String())
 		}
@@ -146,7 +146,7 @@ func TestAStreamSaysWhichTextWasNotTheAnswer(t *testing.T) {
 				s.Event("k", event.Event{Data: step})
 			}
 		}
-		s.Finish(&out, session.Turn{TurnEnded: event.TurnEnded{Answer: "Final.", Verdict: evidence.Observed}})
+		s.Finish(&out, session.TurnResult{TurnEnded: event.TurnEnded{Answer: "Final.", Verdict: evidence.Observed}})
 		if out.String() != c.want+verdict {
 			t.Errorf("%s: got\n%s", c.name, out.String())
 		}

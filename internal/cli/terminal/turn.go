@@ -18,7 +18,7 @@ import (
 const maxLinesShown = 40
 
 // PrintTurn writes the answer, the cited lines from the record, and the verdict.
-func PrintTurn(w io.Writer, turn session.Turn) {
+func PrintTurn(w io.Writer, turn session.TurnResult) {
 	if turn.Answer != "" {
 		printQuoted(w, "", turn.Answer)
 		fmt.Fprintln(w)
@@ -34,7 +34,7 @@ func PrintTurn(w io.Writer, turn session.Turn) {
 }
 
 // PrintProof writes all of PrintTurn that follows the answer.
-func PrintProof(w io.Writer, turn session.Turn) {
+func PrintProof(w io.Writer, turn session.TurnResult) {
 	paint := PaintFor(w)
 	PrintCitations(w, turn.Citations)
 	colour := cmp.Or(map[evidence.Verdict]Colour{evidence.Verified: Green, evidence.Unverified: Red}[turn.Verdict], Yellow)
@@ -86,14 +86,14 @@ func PrintCitations(w io.Writer, citations []evidence.Citation) {
 
 // printRow writes one line. On a terminal, the rows that it wraps onto begin with rest.
 func printRow(w io.Writer, first, rest, line string) {
-	if !Is(w) {
+	if !IsTerminal(w) {
 		fmt.Fprintln(w, first+Safe(line))
 		return
 	}
 	newQuote(w, PaintFor(w), Columns(w), first, rest).write(line + "\n")
 }
 
-func meaning(turn session.Turn) string {
+func meaning(turn session.TurnResult) string {
 	switch turn.Verdict {
 	case evidence.Verified:
 		return "the cited lines were shown to the model and hold what it quotes"

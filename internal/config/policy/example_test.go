@@ -17,7 +17,7 @@ func Example() {
 		{Name: "git__push", Server: "git"},
 		{Name: "web__fetch", Server: "web"},
 	} {
-		fmt.Printf("%s %v %q\n", tool.Name, rules.Allows(tool), rules.Objection(tool))
+		fmt.Printf("%s %v %q\n", tool.Name, rules.Allows(tool), rules.DenyReason(tool))
 	}
 	// Output:
 	// git__log true ""

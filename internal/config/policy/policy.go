@@ -31,10 +31,10 @@ type Layer struct {
 type Policy []Layer
 
 // Allows reports whether the tool may be listed and called.
-func (p Policy) Allows(tool Tool) bool { return p.Objection(tool) == "" }
+func (p Policy) Allows(tool Tool) bool { return p.DenyReason(tool) == "" }
 
-// Objection names the rule that denies the tool, or returns "".
-func (p Policy) Objection(tool Tool) string {
+// DenyReason names the rule that denies the tool, or returns "".
+func (p Policy) DenyReason(tool Tool) string {
 	for _, layer := range p {
 		for _, rule := range layer.Deny {
 			if matches(rule, tool) || tool.ReadsProject && deniesFileReading(rule) {

@@ -31,7 +31,7 @@ func TestRulesDecideWhichToolsPass(t *testing.T) {
 	} {
 		for i, tool := range tools {
 			if c.policy.Allows(tool) != (c.passes[i] == '+') {
-				t.Errorf("%s: %s has the objection %q", c.name, tool.Name, c.policy.Objection(tool))
+				t.Errorf("%s: %s has the objection %q", c.name, tool.Name, c.policy.DenyReason(tool))
 			}
 		}
 	}

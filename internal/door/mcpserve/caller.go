@@ -26,7 +26,7 @@ func NewCaller(recorder session.Recorder, d *door.Door, scope door.Scope, key st
 		defer s.Close()
 		if s.Started == nil {
 			s.Stage(d.NewSession(scope))
-		} else if s.Started.Sender != scope.Principal().Name() || s.Events().Turn() != nil {
+		} else if s.Started.Sender != scope.Principal().Name() || s.Events().LastTurn() != nil {
 			// In a conversation, a result would pass for one that the model saw.
 			return nil, fmt.Errorf("session %s belongs to someone else", key)
 		}

@@ -12,7 +12,7 @@ import (
 )
 
 // Coerce converts arguments of the wrong type as the schema directs, where nothing is lost by it.
-// What it cannot convert it leaves for Faults to name. Unchanged arguments come back byte for byte.
+// What it cannot convert it leaves for Problems to name. Unchanged arguments come back byte for byte.
 func (s *Schema) Coerce(args json.RawMessage) (out json.RawMessage, changed bool) {
 	if isAbsent(args) {
 		return json.RawMessage("{}"), true

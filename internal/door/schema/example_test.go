@@ -17,7 +17,7 @@ func Example() {
 		log.Fatal(err)
 	}
 	args, _ := s.Coerce([]byte(`{"line": "12"}`))
-	fmt.Printf("%s\n%s\n%s\n", s.Shown(), args, s.Faults(args))
+	fmt.Printf("%s\n%s\n%s\n", s.Shown(), args, s.Problems(args))
 	// Output:
 	// {"type":"object","properties":{"path":{"type":"string"},"line":{"type":"integer","description":"at least 1"}},"required":["path"]}
 	// {"line":12}

@@ -14,9 +14,9 @@ const (
 	describeDepth = 2
 )
 
-// Faults names what is wrong with the arguments, in words from which a model can correct them: first
+// Problems names what is wrong with the arguments, in words from which a model can correct them: first
 // what is missing, then by name. It stops at maxFaults. Nil means that the original schema accepts them.
-func (s *Schema) Faults(args json.RawMessage) []string {
+func (s *Schema) Problems(args json.RawMessage) []string {
 	value, _ := decode(args)
 	if _, isObject := value.(object); !isObject {
 		return []string{"the arguments must be a JSON object"}

@@ -79,7 +79,7 @@ func TestFaultsAgreeWithTheValidatorOnTheUntouchedSchema(t *testing.T) {
 			t.Fatalf("%s: %v, %v", raw, err, compileErr)
 		}
 		valid := resolved.Validate(value) == nil
-		if faults := s.Faults(args); valid != (faults == nil) {
+		if faults := s.Problems(args); valid != (faults == nil) {
 			t.Fatalf("%s on %s gave %q", raw, args, faults)
 		}
 		if coerced, changed := s.Coerce(args); valid && changed {

@@ -3,7 +3,7 @@
 // [Compile] turns a tool's input schema into a [Schema], which has two uses. [Schema.Shown] is the lowered schema:
 // a simplified copy for the model, with only the keywords that every provider accepts. The arguments that the
 // model then writes are held to the original: [Schema.Coerce] converts values of the wrong type, such as "5" for 5,
-// and [Schema.Faults] lists what is still wrong, in words that the model can act on.
+// and [Schema.Problems] lists what is still wrong, in words that the model can act on.
 //
 // Inside, a schema is a graph of nodes, one for each subschema, with references resolved. jsonschema-go decides
 // whether a value is valid; the graph serves lowering, coercion and the messages.
@@ -70,7 +70,7 @@ func (s *Schema) Shown() json.RawMessage { return s.shown }
 func (s *Schema) Properties() []string { return slices.Clone(s.properties) }
 
 // Canonical encodes arguments with sorted keys, each once, so that no two readers can understand them differently.
-// Of duplicate keys the last counts, as it does in Coerce and Faults. Text that is not JSON is returned as it is.
+// Of duplicate keys the last counts, as it does in Coerce and Problems. Text that is not JSON is returned as it is.
 func Canonical(args json.RawMessage) json.RawMessage {
 	value, ok := decode(args)
 	if !ok {

@@ -147,7 +147,7 @@ func TestCanonicalSortsKeysAndKeepsTheLastDuplicate(t *testing.T) {
 }
 
 func TestFaultsNameEveryFieldAndWhatItMustBe(t *testing.T) {
-	got := compile(t, mixed).Faults(json.RawMessage(`{"tags":[1,"b"],"limit":0,"all":"yes","mode":"x","file":"a","range":{},"maybe":1.5}`))
+	got := compile(t, mixed).Problems(json.RawMessage(`{"tags":[1,"b"],"limit":0,"all":"yes","mode":"x","file":"a","range":{},"maybe":1.5}`))
 	want := []string{
 		`path is required: a string`,
 		`all must be a boolean (true or false), not "yes"`,
@@ -189,7 +189,7 @@ func TestTheOriginalSchemaDecides(t *testing.T) {
 		{tree, `{"next":{"next":{"n":1}}}`, `{"next":{"next":{"n":"a"}}}`, "x.next.next.n must be an integer"},
 	} {
 		s := compile(t, c.schema)
-		good, bad := s.Faults(json.RawMessage(`{"x":`+c.good+`}`)), s.Faults(json.RawMessage(`{"x":`+c.bad+`}`))
+		good, bad := s.Problems(json.RawMessage(`{"x":`+c.good+`}`)), s.Problems(json.RawMessage(`{"x":`+c.bad+`}`))
 		if good != nil || len(bad) != 1 || !strings.Contains(bad[0], c.words) {
 			t.Errorf("%s\n\tgave %q and %q", c.schema, good, bad)
 		}
@@ -199,8 +199,8 @@ func TestTheOriginalSchemaDecides(t *testing.T) {
 func TestArgumentsThatWouldTakeForEverToCheckAreRefused(t *testing.T) {
 	s := compile(t, doubling(`{"anyOf":[{"properties":{"x":NEXT}},{"properties":{"x":NEXT}}]}`))
 	args := json.RawMessage(strings.Repeat(`{"x":`, 41) + "1" + strings.Repeat("}", 41))
-	if _, changed := s.Coerce(args); changed || !strings.Contains(fmt.Sprint(s.Faults(args)), "too deeply") {
-		t.Errorf("got %v", s.Faults(args))
+	if _, changed := s.Coerce(args); changed || !strings.Contains(fmt.Sprint(s.Problems(args)), "too deeply") {
+		t.Errorf("got %v", s.Problems(args))
 	}
 }
 
@@ -218,8 +218,8 @@ func FuzzSchema(f *testing.F) {
 			t.Fatalf("shown as %s: %v", s.Shown(), err)
 		}
 		coerced, _ := s.Coerce(json.RawMessage(args))
-		faults := s.Faults(coerced)
-		if strings.Contains(fmt.Sprint(faults), "schema is faulty") || !slices.Equal(faults, s.Faults(schema.Canonical(coerced))) {
+		faults := s.Problems(coerced)
+		if strings.Contains(fmt.Sprint(faults), "schema is faulty") || !slices.Equal(faults, s.Problems(schema.Canonical(coerced))) {
 			t.Fatalf("%s has the faults %q", coerced, faults)
 		}
 	})
@@ -235,6 +235,6 @@ func BenchmarkCheck(b *testing.B) {
 	s := compile(b, mixed)
 	for b.Loop() {
 		args, _ := s.Coerce(json.RawMessage(`{"path":"a","limit":"20"}`))
-		s.Faults(args)
+		s.Problems(args)
 	}
 }

@@ -35,7 +35,7 @@ func bodyOf(request turn.Request) api.TurnBody {
 
 // Run is scheduler.Ask through the gateway, and waits for children. The watcher's Waiting and Event must be set.
 // When ctx ends, the client's turn is cancelled there.
-func (c *Client) Run(ctx context.Context, request turn.Request) session.Turn {
+func (c *Client) Run(ctx context.Context, request turn.Request) session.TurnResult {
 	named := request.Session
 	if !request.Side {
 		request.Session = cmp.Or(request.Session, session.NewKey())
@@ -47,10 +47,10 @@ func (c *Client) Run(ctx context.Context, request turn.Request) session.Turn {
 	return t
 }
 
-func (c *Client) run(ctx context.Context, request turn.Request) (session.Turn, error) {
+func (c *Client) run(ctx context.Context, request turn.Request) (session.TurnResult, error) {
 	body, err := plainjson.Marshal(bodyOf(request))
 	if err != nil {
-		return session.Turn{}, err
+		return session.TurnResult{}, err
 	}
 	// The stream outlasts an interruption for a moment, to bring the turn as it was recorded.
 	listening, hangUp := context.WithCancelCause(context.WithoutCancel(ctx))
@@ -66,14 +66,14 @@ func (c *Client) run(ctx context.Context, request turn.Request) (session.Turn, e
 
 	response, err := c.send(listening, http.MethodPost, "/v1/turns", "text/event-stream", body)
 	if err != nil {
-		return session.Turn{}, err
+		return session.TurnResult{}, err
 	}
 	defer response.Body.Close()
 	return c.readTurn(listening, idleReader{response.Body, silence}, request)
 }
 
-func (c *Client) readTurn(ctx context.Context, stream io.Reader, request turn.Request) (session.Turn, error) {
-	t, cut := session.Turn{Session: request.Session}, io.ErrUnexpectedEOF
+func (c *Client) readTurn(ctx context.Context, stream io.Reader, request turn.Request) (session.TurnResult, error) {
+	t, cut := session.TurnResult{Session: request.Session}, io.ErrUnexpectedEOF
 	for sent, err := range sse.Read(stream, &sse.ReadConfig{MaxEventSize: maxAnswerBytes}) {
 		switch {
 		case err != nil:

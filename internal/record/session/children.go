@@ -36,7 +36,7 @@ func (events Events) IsUnreported(key string) bool {
 
 // Status says how a child ended, given its events.
 func (events Events) Status() event.ChildStatus {
-	ended := Last[*event.TurnEnded](events.Turn())
+	ended := Last[*event.TurnEnded](events.LastTurn())
 	switch {
 	case ended == nil:
 		return event.ChildUnknown
@@ -56,7 +56,7 @@ func (events Events) Status() event.ChildStatus {
 
 // CitedLines returns the lines of the newest turn's checked citations, with the files that they were read from.
 func (events Events) CitedLines() []event.CitedLines {
-	ended := Last[*event.TurnEnded](events.Turn())
+	ended := Last[*event.TurnEnded](events.LastTurn())
 	if ended == nil {
 		return nil
 	}

@@ -18,8 +18,8 @@ func (events Events) LastSeq() int64 {
 	return events[len(events)-1].Seq
 }
 
-// Turn returns the events of the newest turn, from its turn.started on.
-func (events Events) Turn() Events {
+// LastTurn returns the events of the newest turn, from its turn.started on.
+func (events Events) LastTurn() Events {
 	for i, e := range slices.Backward(events) {
 		if e.Data.Type() == event.TypeTurnStarted {
 			return events[i:]

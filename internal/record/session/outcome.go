@@ -46,8 +46,8 @@ func (events Events) upToAnswer() Events {
 func (events Events) Outcome(stop event.Stop) *event.TurnEnded { return events.OutcomeGiven(stop, nil) }
 
 // OutcomeGiven is Outcome for a caller that may have just checked the answer against these same events.
-func (events Events) OutcomeGiven(stop event.Stop, report *evidence.Report) *event.TurnEnded {
-	turn := events.Turn()
+func (events Events) OutcomeGiven(stop event.Stop, report *evidence.Result) *event.TurnEnded {
+	turn := events.LastTurn()
 	outcome := Unfinished()
 	outcome.Stop, outcome.Answer, outcome.Warnings = stop, turn.Answer(), []string{}
 	finished := stop == event.StopAnswered || stop == event.StopStepLimit || stop == event.StopLoop

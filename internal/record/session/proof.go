@@ -9,7 +9,7 @@ import (
 )
 
 // Check gives the verdict on an answer to the newest turn. It depends on the events alone.
-func (events Events) Check(answer string) evidence.Report {
+func (events Events) Check(answer string) evidence.Result {
 	// A report is not the user's words: a child's prose must not make a quote count as seen.
 	asked := Last[*event.TurnStarted](events)
 	input := evidence.Input{Answer: answer, Question: cmp.Or(asked.Follows, asked.Question), Observations: events.observations()}
@@ -18,7 +18,7 @@ func (events Events) Check(answer string) evidence.Report {
 			input.Tools = append(input.Tools, tool.Name)
 		}
 	}
-	for call := range All[*event.ToolResult](events.Turn()) {
+	for call := range All[*event.ToolResult](events.LastTurn()) {
 		if call.Success && !slices.Contains(input.Tools, call.Name) {
 			input.Tools = append(input.Tools, call.Name)
 		}
@@ -41,7 +41,7 @@ func (events Events) shown() []shownResult {
 	var results []shownResult
 	var question int64
 	var inTurn, replied bool
-	sent, turnStart := 0, events.Turn()[0].Seq
+	sent, turnStart := 0, events.LastTurn()[0].Seq
 	for _, e := range events {
 		switch data := e.Data.(type) {
 		case *event.TurnStarted:
@@ -96,7 +96,7 @@ func (events Events) EarlierFiles() []event.FileVersion {
 }
 
 func (events Events) observations() []evidence.Observation {
-	turn, shown := events.Turn(), events.shown()
+	turn, shown := events.LastTurn(), events.shown()
 	fresh := map[event.FileVersion]bool{}
 	if recheck := Last[*event.Rechecked](turn); recheck != nil {
 		for _, file := range recheck.Unchanged {

@@ -9,17 +9,17 @@ import (
 )
 
 // Turns returns every turn of a session, or record.ErrNoSession.
-func Turns(ctx context.Context, log record.Log, key string) ([]Turn, error) {
+func Turns(ctx context.Context, log record.Log, key string) ([]TurnResult, error) {
 	started, err := Find(ctx, log, key)
 	if err != nil {
 		return nil, err
 	}
-	turns := []Turn{}
+	turns := []TurnResult{}
 	for part, err := range Split(ctx, log, key) {
 		if err != nil {
 			return nil, err
 		}
-		if part.Turn() != nil {
+		if part.LastTurn() != nil {
 			turns = append(turns, Describe(key, started, part))
 		}
 	}
@@ -64,7 +64,7 @@ func Split(ctx context.Context, log record.Log, key string) iter.Seq2[Events, er
 				yield(nil, err)
 				return
 			}
-			if e.Data.Type() == event.TypeTurnStarted && part.Turn() != nil {
+			if e.Data.Type() == event.TypeTurnStarted && part.LastTurn() != nil {
 				if !yield(part, nil) {
 					return
 				}

@@ -1,9 +1,9 @@
 // Package session writes one session of the record, and works out from its events all that is ever said about it.
 //
-//	Recorder  opens a session for writing: it takes the lease, redacts each event, and tells the observer
-//	Session   the loaded part of one session; Stage adds events, and Commit makes them durable
-//	Events    a run of events, with the pure functions over them: Calls, Check, Outcome
-//	Turn      one question and what came of it, as callers are shown it
+//	Recorder    opens a session for writing: it takes the lease, redacts each event, and tells the observer
+//	Session     the loaded part of one session; Stage adds events, and Commit makes them durable
+//	Events      a run of events, with the pure functions over them: Calls, Check, Outcome
+//	TurnResult  one question and what came of it, as callers are shown it
 package session
 
 import (

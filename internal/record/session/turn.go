@@ -16,8 +16,8 @@ const (
 	UnapprovedText  = "This call needs a person's approval, and did not get it."
 )
 
-// Turn is one question and all that came of it, as `ask --json` prints it.
-type Turn struct {
+// TurnResult is one question and all that came of it, as `ask --json` prints it.
+type TurnResult struct {
 	Session  string `json:"session"`
 	Agent    string `json:"agent"`
 	Model    string `json:"model"`
@@ -82,13 +82,13 @@ func Unfinished() *event.TurnEnded {
 }
 
 // Describe sums up the newest turn of events.
-func Describe(key string, started *event.SessionStarted, events Events) Turn {
-	own := events.Turn()
+func Describe(key string, started *event.SessionStarted, events Events) TurnResult {
+	own := events.LastTurn()
 	if end := slices.IndexFunc(own, func(e event.Event) bool { return e.Data.Type() == event.TypeTurnEnded }); end >= 0 {
 		own = own[:end+1] // a child's cancellation may be noted long after
 	}
 	question := own[0].Data.(*event.TurnStarted)
-	turn := Turn{
+	turn := TurnResult{
 		Session: key, Agent: question.Agent, Model: question.Model, Root: started.Root, Question: question.Question,
 		TurnEnded: *cmp.Or(Last[*event.TurnEnded](own), Unfinished()),
 		Calls:     own.Calls(),

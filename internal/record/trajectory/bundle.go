@@ -2,7 +2,7 @@
 //
 // A bundle is a folder with events.jsonl, in which each line holds the hash of the one before, and a signed [Manifest],
 // which holds the hash of the last. [WriteBundle] makes one. [Verify] checks the signature and the chain, replays the
-// events to compute every verdict again, and returns a [Report] with the first [Fault]. Given a project, it also lists
+// events to compute every verdict again, and returns a [Verification] with the first [Fault]. Given a project, it also lists
 // each cited line that has changed. [WriteATIF] exports to ATIF, a format of evaluation tools, which is not signed.
 //
 // docs/record.md describes the formats. They are released: fields may be added, never renamed or given another meaning.

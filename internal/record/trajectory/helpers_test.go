@@ -108,7 +108,7 @@ func (r *record) answer(text string) *record {
 
 // trim drops all before the running turn.
 func (r *record) trim() *record {
-	start := r.window.Turn()[0].Seq
+	start := r.window.LastTurn()[0].Seq
 	return r.add(&event.Trimmed{ReadFrom: start, KeepFrom: start, Calls: r.calls})
 }
 
@@ -143,14 +143,14 @@ func export(t testing.TB, stored []event.Stored) string {
 	return written.Dir
 }
 
-func verified(t testing.TB, dir string, options Options) Report {
+func verified(t testing.TB, dir string, options Options) Verification {
 	t.Helper()
 	report, err := Verify(t.Context(), dir, options)
 	check(t, err)
 	return report
 }
 
-func verdicts(report Report) string {
+func verdicts(report Verification) string {
 	if report.Fault != nil {
 		return report.Fault.Message
 	}

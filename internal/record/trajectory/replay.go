@@ -22,7 +22,7 @@ const (
 type replay struct {
 	manifest Manifest
 	rules    int
-	report   Report
+	report   Verification
 	project  *project
 
 	window  session.Events
@@ -33,8 +33,8 @@ type replay struct {
 }
 
 func newReplay(m Manifest, options Options, rules int) *replay {
-	r := &replay{manifest: m, rules: rules, report: Report{
-		SessionKey: m.SessionKey, SessionID: m.SessionID, PublicKey: m.PublicKey, Pinned: options.Signer != nil, EventCount: m.EventCount, Turns: []Turn{},
+	r := &replay{manifest: m, rules: rules, report: Verification{
+		SessionKey: m.SessionKey, SessionID: m.SessionID, PublicKey: m.PublicKey, Pinned: options.Signer != nil, EventCount: m.EventCount, Turns: []CheckedTurn{},
 	}}
 	if options.Root != nil {
 		r.project = newProject(options)
@@ -118,7 +118,7 @@ func (r *replay) beginTurn(seq int64, started *event.TurnStarted) error {
 		r.forgetBefore(trim.ReadFrom)
 	}
 	unfinished := session.Unfinished()
-	r.report.Turns = append(r.report.Turns, Turn{Seq: seq, Question: brief(started.Question), Verdict: unfinished.Verdict, Stop: unfinished.Stop})
+	r.report.Turns = append(r.report.Turns, CheckedTurn{Seq: seq, Question: brief(started.Question), Verdict: unfinished.Verdict, Stop: unfinished.Stop})
 	return nil
 }
 
@@ -139,7 +139,7 @@ func (r *replay) forgetBefore(seq int64) {
 }
 
 // running returns the turn that an event belongs to.
-func (r *replay) running() (*Turn, error) {
+func (r *replay) running() (*CheckedTurn, error) {
 	if turns := r.report.Turns; len(turns) > 0 && !turns[len(turns)-1].Finished {
 		return &turns[len(turns)-1], nil
 	}
@@ -150,7 +150,7 @@ func (r *replay) checkDraft(l line, draft *event.Rejected) error {
 	if _, err := r.running(); err != nil {
 		return err
 	}
-	answer := r.window.Turn().Answer()
+	answer := r.window.LastTurn().Answer()
 	recomputed := r.window.Check(answer)
 	return r.compare(l, "a rejected draft of turn",
 		&event.TurnEnded{Answer: draft.Draft, Verdict: draft.Verdict, Problems: draft.Problems},
@@ -195,12 +195,12 @@ func (r *replay) compare(l line, what string, recorded, recomputed *event.TurnEn
 	return nil
 }
 
-func (r *replay) finish() (Report, error) {
+func (r *replay) finish() (Verification, error) {
 	switch {
 	case len(r.open) > 0:
-		return Report{}, faultf(FaultDamaged, 0, "call %s has no result in %s", r.open[0].ID, eventsFile)
+		return Verification{}, faultf(FaultDamaged, 0, "call %s has no result in %s", r.open[0].ID, eventsFile)
 	case len(r.report.Turns) != r.manifest.TurnCount:
-		return Report{}, faultf(FaultDamaged, 0, "the manifest counts %d turns, and %s holds %d", r.manifest.TurnCount, eventsFile, len(r.report.Turns))
+		return Verification{}, faultf(FaultDamaged, 0, "the manifest counts %d turns, and %s holds %d", r.manifest.TurnCount, eventsFile, len(r.report.Turns))
 	}
 	r.report.OK = true
 	return r.report, nil

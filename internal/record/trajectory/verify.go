@@ -57,8 +57,8 @@ type Options struct {
 	Version func(name string) string
 }
 
-// Report is what a check found. With a Fault it holds nothing else, since nothing else can be trusted.
-type Report struct {
+// Verification is what a check found. With a Fault it holds nothing else, since nothing else can be trusted.
+type Verification struct {
 	OK         bool   `json:"ok"`
 	Fault      *Fault `json:"fault"`
 	SessionKey string `json:"sessionKey,omitempty"`
@@ -68,13 +68,13 @@ type Report struct {
 	EventCount int64  `json:"eventCount"`
 	CallCount  int    `json:"callCount"`
 	// UnknownEvents are of types that a later version added. They are in the chain, and affect no verdict.
-	UnknownEvents int    `json:"unknownEvents"`
-	Turns         []Turn `json:"turns"`
-	Files         *Files `json:"files,omitempty"`
+	UnknownEvents int           `json:"unknownEvents"`
+	Turns         []CheckedTurn `json:"turns"`
+	Files         *Files        `json:"files,omitempty"`
 }
 
-// Turn is one turn's outcome, recomputed from its events.
-type Turn struct {
+// CheckedTurn is one turn's outcome, recomputed from its events.
+type CheckedTurn struct {
 	// Seq is its turn.started. Question is cut at 200 bytes.
 	Seq      int64            `json:"seq"`
 	Question string           `json:"question"`
@@ -86,30 +86,30 @@ type Turn struct {
 }
 
 // Verify checks the bundle in dir, in one pass. An error means that it could not be read, and says nothing of the bundle.
-func Verify(ctx context.Context, dir string, options Options) (Report, error) {
+func Verify(ctx context.Context, dir string, options Options) (Verification, error) {
 	report, err := verify(ctx, dir, options, currentRules)
 	if fault, ok := errors.AsType[*Fault](err); ok {
-		return Report{Fault: fault, Turns: []Turn{}}, nil
+		return Verification{Fault: fault, Turns: []CheckedTurn{}}, nil
 	}
 	return report, err
 }
 
-func verify(ctx context.Context, dir string, options Options, rules int) (Report, error) {
+func verify(ctx context.Context, dir string, options Options, rules int) (Verification, error) {
 	manifest, err := readManifest(dir, rules)
 	if err != nil {
-		return Report{}, err
+		return Verification{}, err
 	}
 	if options.Signer != nil && FormatKey(options.Signer) != manifest.PublicKey {
-		return Report{}, faultf(FaultSigner, 0, "it is signed by %s, not by %s", manifest.PublicKey, FormatKey(options.Signer))
+		return Verification{}, faultf(FaultSigner, 0, "it is signed by %s, not by %s", manifest.PublicKey, FormatKey(options.Signer))
 	}
 	file, err := openRegular(filepath.Join(dir, eventsFile))
 	if err != nil {
-		return Report{}, unreadable(eventsFile, err)
+		return Verification{}, unreadable(eventsFile, err)
 	}
 	defer file.Close()
 	r := newReplay(manifest, options, rules)
 	if err := walkChain(ctx, file, manifest, r.add); err != nil {
-		return Report{}, err
+		return Verification{}, err
 	}
 	return r.finish()
 }

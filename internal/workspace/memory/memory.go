@@ -114,8 +114,8 @@ func (m Memory) readAll(ctx context.Context) (texts map[string]string, skipped [
 	return texts, skipped
 }
 
-// Faults names the files that a search has to skip.
-func (m Memory) Faults(ctx context.Context) []string {
+// Warnings names the files that a search has to skip.
+func (m Memory) Warnings(ctx context.Context) []string {
 	_, skipped := m.readAll(ctx)
 	return skipped
 }

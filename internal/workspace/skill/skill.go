@@ -60,7 +60,7 @@ func places(c *config.Config, agent string) []place {
 	for _, extra := range c.Skills.Load.ExtraDirs {
 		all = append(all, place{source: "extraDirs", base: c.Resolve(extra), inner: "."})
 	}
-	for _, plugin := range c.Bundles {
+	for _, plugin := range c.FoundPlugins {
 		from := place{source: "bundle " + plugin.Name, base: plugin.Folder}
 		if plugin.Off != "" {
 			from.off = "its bundle is off: " + plugin.Off
@@ -110,8 +110,8 @@ func Active(all []Skill) []Skill {
 	return slices.DeleteFunc(slices.Clone(all), func(s Skill) bool { return !s.Active })
 }
 
-// Faults returns a warning for each skill that was skipped as broken.
-func Faults(all []Skill) []string {
+// Warnings returns a warning for each skill that was skipped as broken.
+func Warnings(all []Skill) []string {
 	var warnings []string
 	for _, s := range all {
 		if s.Broken {

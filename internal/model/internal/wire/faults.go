@@ -34,7 +34,7 @@ func (s *Server) transportFault(ctx context.Context, err error) error {
 	failure, isNetwork := errors.AsType[*net.OpError](err)
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || isNetwork && (failure.Op == "read" || failure.Op == "write") ||
 		strings.Contains(err.Error(), "server closed idle connection") {
-		return model.Faultf(model.Passing, "the connection to %s broke: %v", s, err)
+		return model.Faultf(model.Transient, "the connection to %s broke: %v", s, err)
 	}
 	if isNetwork {
 		err = failure.Err
@@ -48,9 +48,9 @@ func (s *Server) ReadFault(ctx context.Context, err error) error {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case errors.Is(err, io.EOF):
-		return model.Faultf(model.Passing, "the reply from %s ended unfinished", s)
+		return model.Faultf(model.Transient, "the reply from %s ended unfinished", s)
 	}
-	return model.Faultf(model.Passing, "the reply from %s broke off: %v", s, err)
+	return model.Faultf(model.Transient, "the reply from %s broke off: %v", s, err)
 }
 
 // ProtocolFault is the fault for an answer in some other protocol.
@@ -103,7 +103,7 @@ func (s *Server) classify(status int, message string) *model.Fault {
 	case status == http.StatusPaymentRequired || says("exceeded your current quota", "credit balance"):
 		advice = "Check the account's plan, or use another model"
 	case status == http.StatusTooManyRequests || status == http.StatusRequestTimeout:
-		kind, advice = model.Passing, ""
+		kind, advice = model.Transient, ""
 	case says("not support tool", "that support tool", "requires --jinja", "enable-auto-tool-choice"):
 		kind, advice = model.NoTools, "Use --tool-mode constrained, or another model"
 	case status == http.StatusNotFound:
@@ -117,7 +117,7 @@ func (s *Server) classify(status int, message string) *model.Fault {
 	case says("more system memory", "out of memory", "unable to load model", "unable to allocate"):
 		advice = "Use a smaller model, or lower its contextTokens"
 	case status == http.StatusOK || status >= http.StatusInternalServerError && status != http.StatusNotImplemented:
-		kind, advice = model.Passing, ""
+		kind, advice = model.Transient, ""
 	}
 	text := fmt.Sprintf("%s answered HTTP %d", s, status)
 	if status == http.StatusOK {

@@ -103,7 +103,7 @@ func (b *ReplyBuilder) Finish(reason string, maxReply int) (model.Reply, error) 
 	case "content_filter", "refusal":
 		return b.Failed(model.Faultf(model.Refused, "the model's provider stopped the reply (%s). Reword the question, or use another model", reason))
 	case "error":
-		return b.Failed(model.Faultf(model.Passing, "the model's provider ended the reply with an error"))
+		return b.Failed(model.Faultf(model.Transient, "the model's provider ended the reply with an error"))
 	}
 	reply, _ := b.Failed(nil)
 	taken := map[string]bool{"": true} // a missing or repeated id is replaced
