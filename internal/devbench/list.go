@@ -55,7 +55,8 @@ func (l listing) write(out *excerpt.Builder, pattern string, anyIgnored bool) {
 		if pattern == "" {
 			out.WriteString("There are no files to list.")
 		} else {
-			fmt.Fprintf(out, "No file's name matches %.100q. Leave out pattern to see the files, or use search_code to look inside them.", pattern)
+			out.Echo = fmt.Sprintf("%.100q", pattern)
+			fmt.Fprintf(out, "No file's name matches %s. Leave out pattern to see the files, or use search_code to look inside them.", out.Echo)
 		}
 		if anyIgnored {
 			out.WriteString(" What .gitignore excludes is left out.")

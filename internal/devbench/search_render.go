@@ -18,6 +18,7 @@ const (
 // writeSearchResult gives `path:12: text` rows, best hit first. describe is asked once for each file shown.
 func writeSearchResult(out *excerpt.Builder, result codesearch.Result, describe func(path string) scanned) {
 	rows := searchRows{out: out, describe: describe, files: map[string]scanned{}, written: map[rowKey]bool{}}
+	out.Echo = result.Echo
 	if result.Note != "" {
 		fmt.Fprintln(out, strings.ToValidUTF8(result.Note, "\uFFFD"))
 	} else if len(result.Hits) == 0 {

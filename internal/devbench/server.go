@@ -47,7 +47,7 @@ func (run tool) handle(ctx context.Context, request *mcp.CallToolRequest) (*mcp.
 	if result.IsError {
 		text = strings.ToValidUTF8(failure.Error(), "\uFFFD")
 	} else { // even an empty list, or a host would number a note as if it were the file
-		result.Meta = mcp.Meta{excerpt.MetaKey: append([]excerpt.File{}, out.Files()...)}
+		result.Meta = mcp.Meta{excerpt.MetaKey: append([]excerpt.File{}, out.Files()...), excerpt.EchoKey: out.Echo}
 	}
 	result.Content = []mcp.Content{&mcp.TextContent{Text: text}}
 	return result, nil

@@ -63,7 +63,8 @@ func (d *Door) launchFor(c *config.Config, name, sender, turnRoot string) launch
 		l.Bench = &devbench.Options{Root: cmp.Or(l.TurnRoot, resolve(entry.Root)), Encoding: entry.Encoding, Hide: c.PrivatePaths(), Version: d.version}
 	case entry.Command != "":
 		l.Spec.Command, l.Spec.Args, l.Spec.Env = config.ExpandHome(entry.Command), entry.Args, merge(entry.Env, own.Env)
-		if l.Spec.Cwd = resolve(entry.Cwd); entry.Paths != nil { // relative paths must mean there what they mean to the check
+		l.Spec.Cwd = resolve(entry.Cwd)
+		if entry.Paths != nil { // relative paths must mean there what they mean to the check
 			l.Spec.Cwd = cmp.Or(l.Spec.Cwd, l.TurnRoot, resolve(entry.Paths.Root))
 		}
 	default:

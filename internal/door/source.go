@@ -22,7 +22,7 @@ const maxNumberedBytes = 1 << 20
 
 // sourceOf says which lines of which files a result holds. It is nil when the tool is not about files.
 func (a attempt) sourceOf(answer upstream.Result, turnRoot string) *event.Source {
-	source := &event.Source{Server: a.tool.Server, Files: answer.Files}
+	source := &event.Source{Server: a.tool.Server, Files: answer.Files, Echo: answer.Echo}
 	if bench := a.tool.route.connection.launch.Bench; bench != nil {
 		source.Root = bench.Root
 		return source

@@ -103,9 +103,12 @@ func index(in Input) (record, echoes *seen.Record) {
 	return record, echoes
 }
 
-// cutEcho takes out what a file tool's opening note has in quotation marks, as in `"x" does not occur`.
-// If the first line is a row of a file instead, its text is among the Lines anyway.
+// cutEcho takes the model's own words out of a result. For a file tool that does not say which they are, it takes
+// the first quotation of the first line. If that line is a row of a file, its text is among the Lines anyway.
 func (o Observation) cutEcho() (text, echo string) {
+	if before, after, found := strings.Cut(o.Text, o.Echo); found && o.Echo != "" {
+		return before + " " + after, o.Echo
+	}
 	note, _, _ := strings.Cut(o.Text, "\n")
 	at := strings.IndexByte(note, '"')
 	if !o.AboutFiles || at < 0 {

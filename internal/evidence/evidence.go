@@ -49,6 +49,8 @@ type Observation struct {
 	Lines []Line
 	// AboutFiles is set for a file tool's result, even one with no lines.
 	AboutFiles bool
+	// Echo is the part of Text that the tool says it only repeats from the call.
+	Echo string
 }
 
 // Input is an answer and everything that it may rest on.

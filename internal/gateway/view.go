@@ -84,7 +84,7 @@ func (c caller) data(data event.Data) event.Data {
 			ID: d.ID, Name: d.Name, Success: d.Success, Executed: d.Executed, Error: d.Error, Observation: d.Observation, Server: d.Server, Millis: d.Millis,
 		}
 		if d.Source != nil {
-			shown.Source = &event.Source{Server: d.Source.Server, Files: d.Source.Files}
+			shown.Source = &event.Source{Server: d.Source.Server, Files: d.Source.Files, Echo: d.Source.Echo}
 		}
 		return shown
 	case *event.ToolSearch:

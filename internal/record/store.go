@@ -5,8 +5,8 @@
 //	lease    the right to write one session; it has one holder, and can be lost
 //	job      a request that is waiting or running, which any process can see and cancel
 //
-// Package sqlite is the built-in store. Another one implements Store, passes the suite in package storetest,
-// and is named in cli/store.go, the only place that chooses. Package trajectory exports and verifies sessions.
+// Package sqlite is the built-in store. Another one implements Store, is added to the backends of
+// contract_test.go, and is named in cli/store.go, the only place that chooses. Package trajectory exports and verifies sessions.
 package record
 
 import (
@@ -35,6 +35,7 @@ type Store interface {
 	Jobs
 	// String says where the store is, without credentials.
 	String() string
+	// Close ends the claims that are left.
 	Close() error
 }
 

@@ -46,7 +46,7 @@ func (in *inquiry) answer(ctx context.Context, walk Walk) (Result, error) {
 	if word, how := in.lacking(top); word != "" {
 		return missing(ctx, walk, word, how)
 	}
-	result := Result{Note: in.note()}
+	result := in.note()
 	for i, kept := range search.best.kept {
 		if kept.score < rivalShare*search.best.kept[0].score {
 			break
@@ -60,7 +60,7 @@ func (in *inquiry) answer(ctx context.Context, walk Walk) (Result, error) {
 	return result, nil
 }
 
-func (in *inquiry) note() string {
+func (in *inquiry) note() Result {
 	var absent []string
 	for i, t := range in.terms {
 		if in.census.usage[i].lines == 0 && t.foreign == "" && t.isSubject() && !slices.Contains(absent, t.typed) {
@@ -68,9 +68,10 @@ func (in *inquiry) note() string {
 		}
 	}
 	if len(absent) > 0 {
-		return fmt.Sprintf("Matched by words, best first; %.60q occurs nowhere.", strings.Join(absent, ", "))
+		echo := fmt.Sprintf("%.60q", strings.Join(absent, ", "))
+		return Result{Echo: echo, Note: "Matched by words, best first; " + echo + " occurs nowhere."}
 	}
-	return "Matched by words, best first."
+	return Result{Note: "Matched by words, best first."}
 }
 
 // missing words a miss, with the nearest name of the project if word looks like a typo.
@@ -79,8 +80,9 @@ func missing(ctx context.Context, walk Walk, word, how string) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	echo := fmt.Sprintf("%.60q", word)
 	if near != "" {
-		return Result{Note: fmt.Sprintf("%.60q %s; if you meant %s, search for that.", word, how, near)}, nil
+		return Result{Echo: echo, Note: fmt.Sprintf("%s %s; if you meant %s, search for that.", echo, how, near)}, nil
 	}
-	return Result{Note: fmt.Sprintf("%.60q %s: if the question is about it, say that it was not found; otherwise search without it.", word, how)}, nil
+	return Result{Echo: echo, Note: fmt.Sprintf("%s %s: if the question is about it, say that it was not found; otherwise search without it.", echo, how)}, nil
 }

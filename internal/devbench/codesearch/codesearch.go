@@ -40,4 +40,6 @@ type Result struct {
 	Hits  []Hit
 	Total int    // matching lines, shown or not
 	Note  string // for the model: how the query was understood, or help on a miss
+	// Echo is the part of Note that repeats the query.
+	Echo string
 }

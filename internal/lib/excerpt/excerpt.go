@@ -7,8 +7,13 @@ import (
 	"strings"
 )
 
-// MetaKey is the key, in an MCP result's _meta, under which a server lists its []File.
-const MetaKey = "spoor/files"
+// The keys of an MCP result's _meta.
+const (
+	// MetaKey lists the result's []File.
+	MetaKey = "spoor/files"
+	// EchoKey has the part of the result that only repeats the call's own words, as a note on a miss does.
+	EchoKey = "spoor/echo"
+)
 
 // File is the part of one file that a result shows.
 type File struct {
@@ -49,6 +54,8 @@ func (l Line) In(text string) (string, bool) {
 // Everything written must be valid UTF-8, or JSON transport would move the spans.
 type Builder struct {
 	strings.Builder
+	// Echo is what goes under EchoKey.
+	Echo  string
 	files []File
 }
 

@@ -1,7 +1,7 @@
 // Package event defines what the record holds. A session is an append-only list of events, and the prompt,
 // the verdict and every export are worked out from them.
 //
-// To add a kind of event, give its struct a Type method and list it in types.go. Its text is redacted (redact.go),
+// To add a kind of event, give its struct a Type method and list it in kinds. Its text is redacted (redact.go),
 // and a sender sees none of it until gateway/view.go lists its fields.
 package event
 

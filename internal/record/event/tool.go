@@ -54,6 +54,8 @@ type Source struct {
 	Server string         `json:"server" redact:"-"`
 	Root   string         `json:"root,omitempty" redact:"-"`
 	Files  []excerpt.File `json:"files,omitempty"`
+	// Echo is the part of the observation that only repeats the call's own words. It is no evidence.
+	Echo string `json:"echo,omitempty"`
 }
 
 // Approval is a person's decision on a call that tools.ask matches.

@@ -1,6 +1,8 @@
 package event
 
 import (
+	"reflect"
+
 	"spoor/internal/evidence"
 	"spoor/internal/model"
 )
@@ -30,42 +32,20 @@ const (
 	TypeTurnEnded      Type = "turn.ended"
 )
 
+// kinds has a nil pointer of each known body.
+var kinds = []Data{
+	(*SessionStarted)(nil), (*TurnStarted)(nil), (*Imported)(nil), (*TurnEnded)(nil),
+	(*Context)(nil), (*Trimmed)(nil), (*Reply)(nil), (*Notice)(nil), (*RuntimeSession)(nil),
+	(*ToolCall)(nil), (*Approval)(nil), (*ToolResult)(nil), (*ToolSearch)(nil),
+	(*ChildSpawned)(nil), (*ChildReported)(nil), (*Rechecked)(nil), (*Rejected)(nil),
+}
+
+// blank returns an empty body of a type, or nil if the type is unknown.
 func blank(of Type) Data {
-	switch of {
-	case TypeSessionStarted:
-		return &SessionStarted{}
-	case TypeTurnStarted:
-		return &TurnStarted{}
-	case TypeContext:
-		return &Context{}
-	case TypeTrimmed:
-		return &Trimmed{}
-	case TypeReply:
-		return &Reply{}
-	case TypeNotice:
-		return &Notice{}
-	case TypeToolCall:
-		return &ToolCall{}
-	case TypeToolResult:
-		return &ToolResult{}
-	case TypeApproval:
-		return &Approval{}
-	case TypeToolSearch:
-		return &ToolSearch{}
-	case TypeImported:
-		return &Imported{}
-	case TypeChildSpawned:
-		return &ChildSpawned{}
-	case TypeChildReported:
-		return &ChildReported{}
-	case TypeRuntimeSession:
-		return &RuntimeSession{}
-	case TypeRechecked:
-		return &Rechecked{}
-	case TypeRejected:
-		return &Rejected{}
-	case TypeTurnEnded:
-		return &TurnEnded{}
+	for _, kind := range kinds {
+		if kind.Type() == of {
+			return reflect.New(reflect.TypeOf(kind).Elem()).Interface().(Data)
+		}
 	}
 	return nil
 }

@@ -130,6 +130,7 @@ func observe(result *event.ToolResult, earlier bool, isStale func(event.FileVers
 		return observation
 	}
 	source := result.Source
+	observation.Echo = source.Echo
 	for _, file := range source.Files {
 		stale := isStale(event.FileVersion{Server: source.Server, Root: source.Root, Path: file.Path, Version: file.Version})
 		if stale || earlier { // only the lines that are still true may be quoted

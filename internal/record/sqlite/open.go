@@ -95,8 +95,13 @@ func (s *Store) statement(ctx context.Context, query string) (stmt *sql.Stmt, er
 	return stmt, err
 }
 
-// Close releases the file.
-func (s *Store) Close() error { return s.db.Close() }
+// Close implements record.Store.
+func (s *Store) Close() error {
+	for _, held := range s.claims.Range {
+		held.(*claim).Release()
+	}
+	return s.db.Close()
+}
 
 func (s *Store) migrate(ctx context.Context) error {
 	if version, err := schemaVersion(ctx, s.db); err != nil || version == len(migrations) {

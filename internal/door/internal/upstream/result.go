@@ -79,6 +79,7 @@ func toolResult(a *rawResult) (Result, error) {
 	if result.Bare && json.Unmarshal(a.Meta[excerpt.MetaKey], &result.Files) != nil {
 		result.Files = nil
 	}
+	_ = json.Unmarshal(a.Meta[excerpt.EchoKey], &result.Echo) // most servers give none
 	return result, nil
 }
 

@@ -96,6 +96,8 @@ type Result struct {
 	Bare bool
 	// Files is the server's list of the file lines in Text. It is set only when Bare.
 	Files []excerpt.File
+	// Echo is the part of Text that the server says it only repeats from the call.
+	Echo string
 }
 
 // The ways in which a request fails, for errors.Is.
