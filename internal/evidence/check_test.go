@@ -35,6 +35,7 @@ func TestVerdictFollowsWhatWasShown(t *testing.T) {
 	windows := limits("c1", func(l *evidence.Line) { l.Root = `C:\My Code\shop` })
 	long := read("c1", "long.py", "FIRST = 1\n"+strings.Repeat("pass\n", 50)+"LAST = 2")
 	miss := evidence.Observation{Text: `"redis_pool" does not occur in this project.`, AboutFiles: true}
+	reworded := evidence.Observation{Text: "Searched \"src\".\nNothing has redis_pool.", Echo: "redis_pool", AboutFiles: true}
 	head := "ALL = [" + strings.Repeat("item, ", 40)
 	wide, hit := read("c1", "a.py", head+"last]"), read("c2", "a.py", head)
 	for name, c := range map[string]struct {
@@ -46,6 +47,7 @@ func TestVerdictFollowsWhatWasShown(t *testing.T) {
 		"not found without looking":  {"NOT FOUND", nil, "unverified no_tool_call"},
 		"not found after no matches": {"**NOT FOUND**：沒有。", shown{{Text: "no matches"}}, "not_found"},
 		"not found as a subject":     {"Not found errors give 404.", shown{fresh}, "observed no_citation"},
+		"an echo in any wording":     {cart + " It sizes ´redis_pool´.", shown{fresh, reworded}, "unverified unseen_quote"},
 		"search hit":                 {cart, shown{only(fresh, 2, 6, 9)}, "verified"},
 		"gap in a range":             {"´CART_SIZE´: limits.py:6-8", shown{only(fresh, 6, 8)}, "unverified not_observed"},
 		"range over two reads":       {"´CART_SIZE´: limits.py:6-8", shown{only(fresh, 8), only(fresh, 6, 7)}, "verified"},

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"spoor/internal/config"
 	"spoor/internal/config/policy"
 	"spoor/internal/door/mcptest"
+	"spoor/internal/lib/fail"
 	"spoor/internal/model/modeltest"
 	"spoor/internal/record/event"
 )
@@ -258,4 +260,20 @@ func TestEditsApplyWithinATurnAndABrokenOneIsReported(t *testing.T) {
 	r.send(owner, "GET /v1/tools", "").is(200, "tools.1.name", "devbench__read_file", "tools.1.offered", "false").says("tools.deny")
 	r.send(owner, "GET /metrics", "").says("\nspoor_config_broken 1\n")
 	r.waitFor("the log to say so", func() bool { return r.operations.has("last edit is broken") })
+}
+
+func TestASenderSeesNothingThatIsNotListed(t *testing.T) {
+	const private = "/home/owner/private"
+	sender := caller{Principal: policy.Sender("ann")}
+	for _, data := range []event.Data{
+		&event.Unknown{Kind: "added.later", Body: []byte(`{"path":"` + private + `"}`)},
+		&event.TurnEnded{Warnings: []string{"in any wording: " + private}, Error: &fail.Error{Type: "added_later", Message: private}},
+		&event.Trimmed{Children: []event.ChildSpawned{{Ancestors: []event.Ancestor{{Workspace: private}}}}},
+	} {
+		for who, sees := range map[caller]bool{sender: false, {}: false, {Principal: policy.Owner()}: true} {
+			if text := must(json.Marshal(who.data(data))); strings.Contains(string(text), private) != sees {
+				t.Errorf("%+v is shown %s", who.Principal, text)
+			}
+		}
+	}
 }

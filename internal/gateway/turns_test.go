@@ -14,6 +14,7 @@ import (
 	"spoor/internal/door/mcptest"
 	"spoor/internal/gateway/api"
 	"spoor/internal/model/modeltest"
+	"spoor/internal/record/event"
 	"spoor/internal/scheduler"
 	"spoor/internal/turn"
 )
@@ -248,4 +249,36 @@ func TestAChildsReportIsWaitedForOnlyWhenAsked(t *testing.T) {
 	r.send(ann, "GET /v1/sessions/s/events", "").omits(r.root)
 	child := r.send(ann, "GET /v1/sessions?q=s:child:+find", "").omits(senderMark).at("sessions.0.key")
 	r.send(ann, "GET "+api.SessionPath(child), "").is(200, "turns.0.verdict", "verified")
+}
+
+func TestTheTurnsOfAnotherProcessAreListedAndCancelled(t *testing.T) {
+	r := newRig(t, "")
+	r.hold()
+	other, waiting := r.newScheduler(), make(chan struct{})
+	defer other.Close()
+	request := scheduler.Request{Request: turn.Request{Question: "Where?", Session: "s", Root: r.root, Principal: policy.Owner()}}
+	running := must(other.Submit(t.Context(), request))
+	r.waitForModel(1)
+	request.Watcher.Waiting = func() { close(waiting) }
+	queued := must(other.Submit(t.Context(), request))
+	<-waiting
+	r.send(owner, "GET /v1/sessions", "").is(200, "sessions.0.running", "true")
+	r.send(owner, "POST /v1/sessions/s/cancel", "").is(200, "cancelled", "2")
+	for _, job := range []*scheduler.Job{running, queued} {
+		if <-job.Done; job.Turn.Stop != event.StopCancelled {
+			t.Errorf("got %+v", job.Turn)
+		}
+	}
+	r.send(owner, "GET /v1/sessions/s", "").is(200, "running", "false", "turns.#", "1")
+	r.send(owner, "GET /v1/sessions", "").is(200, "sessions.0.running", "false")
+}
+
+func TestChildrenAndReportsAreCountedAndLogged(t *testing.T) {
+	r := newRig(t, `tools: {alsoAllow: ["sessions_spawn"]}, agents: {defaults: {evidence: {require: "none"}}}`)
+	r.model.Script(modeltest.Call("sessions_spawn", `{"task":"Look"}`), modeltest.Say("Done."))
+	r.ask(owner, `{"message": "Where?", "waitForChildren": true}`).is(200)
+	r.send(owner, "GET /metrics", "").says("spoor_turn_duration_seconds_count 3\n").says(`spoor_tool_calls_total{outcome="ok"} 1`)
+	if !r.operations.has(":child:") {
+		t.Error("the log has no line for the child's turn")
+	}
 }

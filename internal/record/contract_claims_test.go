@@ -1,4 +1,4 @@
-package storetest
+package record_test
 
 import (
 	"context"
@@ -30,7 +30,7 @@ func (c check) leases() {
 func (c check) lostLease() {
 	c.add("s", 0, 0, &event.Notice{})
 	lost := must(c.a.Acquire(c.Context(), "s", nil))
-	c.Revoke("s")
+	c.equal("revoke", c.revoke(), nil)
 	next := must(c.b.Acquire(c.Context(), "s", nil))
 	defer next.Release()
 	c.await("the loss", lost.Context().Done())
@@ -41,11 +41,11 @@ func (c check) lostLease() {
 	c.equal("the next holder's append", next.Append(c.Context(), 1, event.Event{Data: &event.Notice{}}), nil)
 }
 
-func (c check) deadProcess() {
+func (c check) closedStore() {
 	defer must(c.a.Acquire(c.Context(), "s", nil)).Release()
 	defer must(c.a.AddJob(c.Context(), record.Job{Session: "s"})).Release()
 	changed := c.b.Watch(c.Context(), "s")
-	c.Kill(c.a)
+	c.equal("close", c.a.Close(), nil)
 	for len(must(c.b.Holders(c.Context(), "s")))+len(must(c.b.Jobs(c.Context(), "s"))) > 0 {
 		c.await("its claims to end", changed)
 	}

@@ -1,4 +1,4 @@
-package storetest
+package record_test
 
 import (
 	"errors"
@@ -132,7 +132,7 @@ func (c check) observing() {
 	defer s.Close()
 	s.Stage(&event.SessionStarted{})
 	c.equal("commit", s.Commit(c.Context(), &event.Notice{}), nil)
-	c.Revoke("s")
+	c.equal("revoke", c.revoke(), nil)
 	c.equal("a failed commit", record.IsFault(s.Commit(c.Context(), &event.Notice{})), true)
 	c.equal("heard", heard, []int64{1, 2})
 }

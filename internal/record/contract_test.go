@@ -1,34 +1,44 @@
-// Package storetest is the contract of record.Store, as a suite that any store can be put through.
-package storetest
+package record_test
 
 import (
+	"os"
+	"path/filepath"
 	"reflect"
 	"testing"
 	"time"
 
 	"spoor/internal/record"
 	"spoor/internal/record/event"
+	"spoor/internal/record/sqlite"
 )
 
-// Backend is one empty store.
-type Backend struct {
-	// Open connects to it as a separate process would.
-	Open func() record.Store
-	// Kill does to a connection's claims what the death of its process would.
-	Kill func(record.Store)
-	// Revoke takes a session's lease from a holder that is still running.
-	Revoke func(session string)
+// backend is one empty store.
+type backend struct {
+	// open connects to it as a separate process would.
+	open func() (record.Store, error)
+	// revoke takes every lease from holders that are still running.
+	revoke func() error
+}
+
+// backends has every kind of store. Each has to keep the whole contract.
+var backends = map[string]func(*testing.T) backend{
+	"sqlite": func(t *testing.T) backend {
+		home := filepath.Join(t.TempDir(), "a folder?#%")
+		return backend{
+			open:   func() (record.Store, error) { return sqlite.Open(t.Context(), filepath.Join(home, "spoor.db")) },
+			revoke: func() error { return os.RemoveAll(filepath.Join(home, "locks")) },
+		}
+	},
 }
 
 // check is one test, with two connections to its backend.
 type check struct {
 	*testing.T
-	Backend
+	backend
 	a, b record.Store
 }
 
-// Run tests a kind of store. newBackend is called for each test.
-func Run(t *testing.T, newBackend func(*testing.T) Backend) {
+func TestEveryStoreKeepsTheContract(t *testing.T) {
 	for name, test := range map[string]func(check){
 		"events come back in order and unchanged":  check.roundTrip,
 		"an append after a stale number fails":     check.staleAppend,
@@ -39,15 +49,20 @@ func Run(t *testing.T, newBackend func(*testing.T) Backend) {
 		"delete removes one whole session":         check.deletion,
 		"a lease makes the second writer wait":     check.leases,
 		"a lost lease ends and cannot write":       check.lostLease,
-		"a dead process holds nothing":             check.deadProcess,
+		"a closed store holds nothing":             check.closedStore,
 		"any process sees and cancels a job":       check.jobs,
 		"a watcher hears of another's changes":     check.watching,
 		"the observer hears of what is durable":    check.observing,
 	} {
-		t.Run(name, func(t *testing.T) {
-			backend := newBackend(t)
-			test(check{t, backend, backend.Open(), backend.Open()})
-		})
+		for kind, newBackend := range backends {
+			t.Run(kind+"/"+name, func(t *testing.T) {
+				empty := newBackend(t)
+				a, b := must(empty.open()), must(empty.open())
+				defer a.Close()
+				defer b.Close()
+				test(check{t, empty, a, b})
+			})
+		}
 	}
 }
 

@@ -232,3 +232,19 @@ func TestArgumentsThatAreNotJSONAreAFailedCall(t *testing.T) {
 	result := l.ask(turn.Request{}, modeltest.Call(prefix+readFile, `{"path": config`), read, answer)
 	l.wantCalls(result, readFile+" invalid_arguments", readFile+" ok")
 }
+
+func TestTheModelIsToldOnceThatItRepeatsItself(t *testing.T) {
+	l := realLab(t)
+	l.equal("verdict", l.ask(turn.Request{}, read, read, answer).Verdict, evidence.Verified)
+	l.equal("notices", strings.Count(l.last().Text(), "You have already seen this result"), 1)
+	l.wantResets()
+}
+
+func TestAFallbackFromTheCLIHasTheSendersOwnServers(t *testing.T) {
+	l := newLab(t, "/bin/false")
+	l.defaults["model"] = object{"primary": claude, "fallbacks": []string{"ollama/" + modeltest.Model}}
+	l.sections["gateway"] = object{"auth": object{"senders": object{"ann": object{"token": "ann-token-0123456789abcdef"}}}}
+	l.serve(mcptest.Options{}, object{"senders": object{"ann": object{}}})
+	request := turn.Request{Principal: policy.Sender("ann"), Require: evidence.RequireNone, ToolMode: "native"}
+	l.wantCalls(l.ask(request, modeltest.Call("kit__add", `{"a":1,"b":2}`), modeltest.Say("3")), "kit__add ok")
+}

@@ -3,6 +3,7 @@ package sqlite
 import (
 	"bytes"
 	"database/sql"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,7 +14,6 @@ import (
 
 	"spoor/internal/record"
 	"spoor/internal/record/event"
-	"spoor/internal/record/storetest"
 )
 
 func open(t testing.TB, path string) *Store {
@@ -45,23 +45,20 @@ func remove(t testing.TB, log *Store) error {
 	return withLease(t, log, func(lease record.Lease) error { return lease.Delete(t.Context()) })
 }
 
-func TestKeepsTheContract(t *testing.T) {
-	storetest.Run(t, func(t *testing.T) storetest.Backend {
-		path := filepath.Join(t.TempDir(), "a folder?#%", "spoor.db")
-		return storetest.Backend{
-			Open: func() record.Store { return open(t, path) },
-			Kill: func(store record.Store) { // the system would unlock its files, and leave them
-				for _, held := range store.(*Store).claims.Range {
-					_ = held.(*claim).lock.Unlock()
-				}
-			},
-			Revoke: func(session string) {
-				if err := os.Remove(open(t, path).leasePath(session)); err != nil {
-					t.Fatal(err)
-				}
-			},
-		}
-	})
+func TestADeadProcessHoldsNothingAndItsFilesAreCleared(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "spoor.db")
+	dead, living := open(t, path), open(t, path)
+	_, leaseErr := dead.TryAcquire(t.Context(), "s")
+	_, jobErr := dead.AddJob(t.Context(), record.Job{Session: "s"})
+	for _, held := range dead.claims.Range {
+		_ = held.(*claim).lock.Unlock() // as the system would, which leaves the files
+	}
+	holders, holdersErr := living.Holders(t.Context(), "s")
+	jobs, jobsErr := living.Jobs(t.Context(), "s")
+	files, filesErr := os.ReadDir(living.locksFolder())
+	if err := errors.Join(leaseErr, jobErr, holdersErr, jobsErr, filesErr); err != nil || len(holders)+len(jobs)+len(files) > 0 {
+		t.Errorf("holders %v, jobs %v, files %v: %v", holders, jobs, files, err)
+	}
 }
 
 func TestFormat1IsSummarisedAndItsWritersKeepTheSummariesTrue(t *testing.T) {
