@@ -1,5 +1,5 @@
 # Twenty questions about the asyncio package of Python 3.11's standard library.
-# Model-labelled; each expected line was checked against Python 3.11.7. Search ranking is not tuned on this code.
+# Model-labelled; each expected line was checked against Python 3.11.7.
 #
 #   DIR=$(python3.11 -c 'import asyncio; print(asyncio.__path__[0])')
 #   spoor eval evals/python-stdlib.yaml --root "$DIR"
