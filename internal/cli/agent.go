@@ -3,13 +3,11 @@ package cli
 import (
 	"cmp"
 	"context"
-	"math"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"spoor/internal/config"
 	"spoor/internal/evidence"
 	"spoor/internal/lib/fail"
 	"spoor/internal/record/session"
@@ -20,7 +18,6 @@ import (
 type agentFlags struct {
 	request                turn.Request
 	file, key, id, address string
-	timeout                float64
 	local                  bool
 }
 
@@ -48,7 +45,7 @@ func (a *app) agentCommand() *cobra.Command {
 	flags.StringVar(&f.key, "session-key", "", "create or continue this session; a bare `KEY` becomes agent:ID:KEY")
 	flags.StringVar(&f.id, "session-id", "", "continue the session with this `ID`, or create one under it")
 	flags.StringVar(&f.request.Model, "model", "", "the model, as `PROVIDER/ID`")
-	flags.Float64Var(&f.timeout, "timeout", 0, "stop the turn after this many `SECONDS` (default: no limit)")
+	flags.Float64("timeout", 0, "stop the turn after this many `SECONDS` (default: no limit)")
 	flags.BoolVar(&f.local, "local", false, "run in this process, on the current folder")
 	flags.StringVar(&f.address, "gateway", "", "the gateway's `URL` (default: the one in the config)")
 	for _, name := range []string{"thinking", "verbose"} { // OpenClaw's scripts pass these, and nothing rests on them
@@ -66,6 +63,7 @@ func (f *agentFlags) check(cmd *cobra.Command) error {
 			return misuse(cmd, "--%s is empty; give it a value or leave it out", name)
 		}
 	}
+	timeout, err := timeLimit(cmd)
 	switch owner := agentOfKey(f.key); {
 	case given("message") == given("message-file"):
 		return misuse(cmd, "give the question once, with -m TEXT or --message-file FILE")
@@ -73,14 +71,12 @@ func (f *agentFlags) check(cmd *cobra.Command) error {
 		return misuse(cmd, "name the session once, with --session-key or --session-id")
 	case f.local && f.address != "":
 		return misuse(cmd, "--local uses no gateway; leave out one of the two")
-	case f.timeout < 0 || math.IsNaN(f.timeout):
-		return misuse(cmd, "--timeout is a number of seconds, or 0 for no limit")
+	case err != nil:
+		return err
 	case owner != "" && cmp.Or(f.request.Agent, owner) != owner:
 		return misuse(cmd, "the session key belongs to the agent %s, not to %s", owner, f.request.Agent)
 	}
-	if given("timeout") {
-		f.request.Timeout = new(config.Seconds(min(f.timeout, 1e9)))
-	}
+	f.request.Timeout = timeout
 	f.request.Agent, f.request.DefaultRequire = cmp.Or(f.request.Agent, agentOfKey(f.key)), evidence.RequireNone
 	return nil
 }

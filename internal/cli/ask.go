@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"bufio"
 	"context"
 	"fmt"
 	"io"
 	"math"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -22,7 +24,6 @@ import (
 type turnFlags struct {
 	request        turn.Request
 	tools, require string
-	timeout        float64
 }
 
 func (f *turnFlags) register(cmd *cobra.Command) {
@@ -34,12 +35,12 @@ func (f *turnFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.tools, "tools", "", "refuse calls to all but this `LIST`, such as a,b* (empty: all calls)")
 	flags.StringVar(&f.require, "require", "", "the `VERDICT` that is good enough: auto, verified, observed or none")
 	flags.IntVar(&f.request.MaxSteps, "max-steps", 0, "stop after `N` requests with tools (default 12)")
-	flags.Float64Var(&f.timeout, "timeout", 0, "stop a turn after this many `SECONDS` (default: no limit)")
+	flags.Float64("timeout", 0, "stop a turn after this many `SECONDS` (default: no limit)")
 	flags.StringVar(&f.request.ToolMode, "tool-mode", "", "`MODE` of tool calls: auto, native or constrained")
 }
 
 // parse returns the request, without its question.
-func (f *turnFlags) parse(cmd *cobra.Command) (turn.Request, error) {
+func (f *turnFlags) parse(cmd *cobra.Command) (_ turn.Request, err error) {
 	request, given := f.request, cmd.Flags().Changed
 	request.Require, request.InsistOnRoot = evidence.Requirement(f.require), given("root")
 	if given("tools") {
@@ -50,22 +51,33 @@ func (f *turnFlags) parse(cmd *cobra.Command) (turn.Request, error) {
 			}
 		}
 	}
-	if given("timeout") {
-		request.Timeout = new(config.Seconds(min(f.timeout, 1e9)))
-	}
-	switch {
-	case given("max-steps") && request.MaxSteps < 1:
+	if given("max-steps") && request.MaxSteps < 1 {
 		return request, misuse(cmd, "--max-steps must be at least 1")
-	case f.timeout < 0 || math.IsNaN(f.timeout):
-		return request, misuse(cmd, "--timeout is a number of seconds, or 0 for no limit")
+	}
+	if request.Timeout, err = timeLimit(cmd); err != nil {
+		return request, err
 	}
 	// An empty value is usually a shell variable that was not set, and the default is not what was meant.
-	for _, name := range []string{"root", "agent", "model", "session", "require"} {
+	for _, name := range []string{"root", "agent", "model", "session", "require", "gateway"} {
 		if value, _ := cmd.Flags().GetString(name); given(name) && value == "" {
 			return request, misuse(cmd, "--%s is empty; give it a value or leave it out", name)
 		}
 	}
+	if given("gateway") && given("root") {
+		return request, misuse(cmd, "--root cannot be used with --gateway, which answers about its own root; give that to `spoor gateway run --root`")
+	}
 	return request, nil
+}
+
+// timeLimit reads --timeout. Without that flag it returns nil, and the config decides.
+func timeLimit(cmd *cobra.Command) (*time.Duration, error) {
+	switch seconds, _ := cmd.Flags().GetFloat64("timeout"); {
+	case seconds < 0 || math.IsNaN(seconds):
+		return nil, misuse(cmd, "--timeout is a number of seconds, or 0 for no limit")
+	case cmd.Flags().Changed("timeout"):
+		return new(config.Seconds(min(seconds, 1e9))), nil
+	}
+	return nil, nil
 }
 
 func (a *app) askCommand() *cobra.Command {
@@ -79,9 +91,6 @@ func (a *app) askCommand() *cobra.Command {
   spoor ask --session bug --json "Which callers pass a timeout?"`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			request, err := flags.parse(cmd)
-			if err == nil {
-				err = checkGatewayFlag(cmd, address)
-			}
 			if err == nil {
 				request.Question, err = a.question(cmd.Context(), args)
 			}
@@ -134,9 +143,8 @@ func (a *app) printTurn(t session.TurnResult) error {
 			return err
 		}
 	} else if t.Error == nil {
-		out := &checkedWriter{Writer: a.out}
-		if terminal.PrintTurn(out.orTerminal(), t); out.err != nil {
-			return fmt.Errorf("cannot write the answer: %w. `spoor sessions show %s` has it", out.err, t.Session)
+		if err := printAnswer(a.out, t); err != nil {
+			return fmt.Errorf("cannot write the answer: %w. `spoor sessions show %s` has it", err, t.Session)
 		}
 	}
 	if t.Stop != event.StopAnswered && t.Question != "" && t.Session != "" && !t.OK {
@@ -145,24 +153,13 @@ func (a *app) printTurn(t session.TurnResult) error {
 	return exitForTurn(t)
 }
 
-// checkedWriter remembers a failed write, so that an answer lost to a full disk is not exit 0.
-type checkedWriter struct {
-	io.Writer
-	err error
-}
-
-func (w *checkedWriter) Write(p []byte) (int, error) {
-	n, err := w.Writer.Write(p)
-	if err != nil {
-		w.err = err
+// printAnswer reports a failed write, so that an answer lost to a full disk is not exit 0.
+func printAnswer(w io.Writer, t session.TurnResult) error {
+	if terminal.IsTerminal(w) { // behind a buffer it would get no colours
+		terminal.PrintTurn(w, t)
+		return nil
 	}
-	return n, err
-}
-
-// orTerminal leaves a terminal unwrapped, so that it gets its colours.
-func (w *checkedWriter) orTerminal() io.Writer {
-	if terminal.IsTerminal(w.Writer) {
-		return w.Writer
-	}
-	return w
+	buffered := bufio.NewWriter(w)
+	terminal.PrintTurn(buffered, t)
+	return buffered.Flush()
 }

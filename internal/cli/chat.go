@@ -64,7 +64,7 @@ func (a *app) chat(cmd *cobra.Command, request turn.Request) error {
 	defer signal.Stop(interrupts)
 	a.releaseSignals()
 
-	conversation := chat.Chat{Scheduler: sched, Request: request, In: a.in, Out: a.out, Err: a.err, Interrupts: interrupts, Children: childProgress}
+	conversation := chat.Chat{Scheduler: sched, Request: request, In: a.in, Out: a.out, Err: a.err, Interrupts: interrupts}
 	short, err := conversation.Run(ctx)
 	if err == nil && short != nil {
 		return exitForTurn(*short)

@@ -11,16 +11,14 @@ import (
 	"spoor/internal/config"
 )
 
+var levelColours = map[doctor.Level]terminal.Colour{doctor.OK: terminal.Green, doctor.Warning: terminal.Yellow, doctor.Fault: terminal.Red}
+
 func (a *app) doctorCommand() *cobra.Command {
 	var options doctor.Options
 	cmd := &cobra.Command{
 		Use: "doctor", Short: "Check the config, the record, the model and the tools, and say what to do next", Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			at, err := config.Locate(a.configFlag)
-			if err != nil {
-				return err
-			}
-			live, err := config.Watch(at)
+			live, err := openConfig(a.configFlag, config.Watch)
 			if err != nil {
 				return err
 			}
@@ -42,22 +40,13 @@ func (a *app) doctorCommand() *cobra.Command {
 
 func (a *app) printFindings(findings []doctor.Finding) error {
 	healthy := !slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Level == doctor.Fault })
-	if a.json {
-		if err := a.printJSON(map[string]any{"ok": healthy, "checks": findings}); err != nil {
-			return err
-		}
-	} else {
-		colours := map[doctor.Level]terminal.Colour{doctor.OK: terminal.Green, doctor.Warning: terminal.Yellow, doctor.Fault: terminal.Red}
+	return a.printCheck(healthy, exitFailed, map[string]any{"ok": healthy, "checks": findings}, func() {
 		for _, f := range findings {
-			level := terminal.PaintFor(a.out).With(colours[f.Level], fmt.Sprintf("%-7s", f.Level))
+			level := terminal.PaintFor(a.out).With(levelColours[f.Level], fmt.Sprintf("%-7s", f.Level))
 			fmt.Fprintf(a.out, "%s  %-7s  %s\n", level, f.Subject, terminal.Line(f.Message, 0))
 		}
 		if healthy {
 			fmt.Fprintln(a.out, "\nReady. In a project's folder, try: spoor ask \"What does the README say this project is?\"")
 		}
-	}
-	if !healthy {
-		return exitFailed
-	}
-	return nil
+	})
 }

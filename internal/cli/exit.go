@@ -86,3 +86,16 @@ func (a *app) printJSON(value any) error {
 	}
 	return nil
 }
+
+// printCheck prints what a check found, as the document or through printText. If it did not pass, it returns failure.
+func (a *app) printCheck(passed bool, failure exit, document any, printText func()) error {
+	if !a.json {
+		printText()
+	} else if err := a.printJSON(document); err != nil {
+		return err
+	}
+	if !passed {
+		return failure
+	}
+	return nil
+}

@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"spoor/internal/cli/terminal"
+	"spoor/internal/gateway/viewer"
 	"spoor/internal/lib/fail"
 	"spoor/internal/record"
 	"spoor/internal/record/event"
@@ -78,9 +80,10 @@ func (a *app) export(ctx context.Context, sched *scheduler.Scheduler, log record
 	return trajectory.WriteBundle(dir, s, signer)
 }
 
+// exportPage writes a session into dir as one page. It replaces an earlier page of Spoor's there, and nothing else.
 func exportPage(dir string, s trajectory.Session) (export trajectory.Export, err error) {
 	export.Dir = dir
-	export.Files, err = exportHTML(dir, s.Key, func(yield func(event.Event, error) bool) {
+	events := func(yield func(event.Event, error) bool) {
 		for stored, err := range s.Events {
 			var e event.Event
 			if err == nil {
@@ -94,7 +97,9 @@ func exportPage(dir string, s trajectory.Session) (export trajectory.Export, err
 				return
 			}
 		}
-	})
+	}
+	write := func(w io.Writer) error { return viewer.WritePage(w, s.Key, events) }
+	export.Files, err = trajectory.WriteFile(dir, "trajectory.html", viewer.Mark, write)
 	return export, err
 }
 

@@ -77,11 +77,7 @@ func (a *app) runGateway(ctx context.Context, root string, port *uint16) error {
 
 // gatewayConfig generates the token first if one is needed, so that the config knows it as a secret.
 func (a *app) gatewayConfig() (*config.Live, error) {
-	at, err := config.Locate(a.configFlag)
-	if err != nil {
-		return nil, err
-	}
-	c, err := config.Load(at)
+	c, err := openConfig(a.configFlag, config.Load)
 	if err != nil {
 		return nil, err
 	}
@@ -89,11 +85,11 @@ func (a *app) gatewayConfig() (*config.Live, error) {
 		return nil, err
 	}
 	if c.Gateway.Auth.Token == "" {
-		if err := gateway.GenerateToken(at.Home); err != nil {
+		if err := gateway.GenerateToken(c.Home); err != nil {
 			return nil, err
 		}
 	}
-	return config.Watch(at)
+	return openConfig(a.configFlag, config.Watch)
 }
 
 func (a *app) gatewayLogger() *slog.Logger {

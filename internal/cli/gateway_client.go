@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/spf13/cobra"
-
 	"spoor/internal/cli/terminal"
 	"spoor/internal/config"
 	"spoor/internal/door"
@@ -15,24 +13,10 @@ import (
 	"spoor/internal/turn"
 )
 
-func checkGatewayFlag(cmd *cobra.Command, address string) error {
-	switch given := cmd.Flags().Changed; {
-	case given("gateway") && address == "":
-		return misuse(cmd, "--gateway is empty; give it a value or leave it out")
-	case given("gateway") && given("root"):
-		return misuse(cmd, "--root cannot be used with --gateway, which answers about its own root; give that to `spoor gateway run --root`")
-	}
-	return nil
-}
-
 // gatewayClient reaches the gateway at address, or this home's own when that is "".
 func (a *app) gatewayClient(address string) (*client.Client, error) {
 	return client.New(address, os.Getenv("SPOOR_TOKEN"), func() (*config.Config, error) {
-		at, err := config.Locate(a.configFlag)
-		if err != nil {
-			return nil, err
-		}
-		return config.Load(at)
+		return openConfig(a.configFlag, config.Load)
 	})
 }
 

@@ -2,11 +2,11 @@ package cli
 
 import (
 	"context"
-	"fmt"
 
 	"spoor/internal/cli/terminal"
+	"spoor/internal/config"
 	"spoor/internal/config/policy"
-	"spoor/internal/record/event"
+	"spoor/internal/record"
 	"spoor/internal/record/session"
 	"spoor/internal/scheduler"
 	"spoor/internal/turn"
@@ -22,22 +22,43 @@ func (a *app) runLocally(ctx context.Context, request turn.Request) session.Turn
 	progress := terminal.NewProgress(a.err)
 	defer progress.Doing("")
 	progress.Doing("starting")
-	request.Watcher = turn.Watcher{Waiting: progress.Waiting, Event: progress.Event, Delta: progress.Delta, Log: progress.Note, Child: childProgress(progress)}
+	request.Watcher = turn.Watcher{Waiting: progress.Waiting, Event: progress.Event, Delta: progress.Delta, Log: progress.Note, Child: progress.Child}
 	request.Approve = terminal.Approver(a.in, progress)
 	request.Principal = policy.Owner()
 	result, _ := sched.Ask(ctx, scheduler.Request{Request: request, WaitForChildren: true}) // the turn carries its error
 	return result
 }
 
-// childProgress shows what children do, and keeps a sign of life while the parent only waits.
-func childProgress(progress *terminal.Progress) func(string, event.Event) {
-	return func(key string, e event.Event) {
-		switch data := e.Data.(type) {
-		case *event.ToolCall:
-			progress.Note(terminal.Line(fmt.Sprintf("%s → %s %s", key, data.Name, data.Args), 160))
-		case *event.TurnEnded:
-			progress.Note(fmt.Sprintf("%s: %s, %s", key, data.Stop, data.Verdict))
-		}
-		progress.Doing("a child is working")
+// localSessions answers for `agent --local` from this home.
+type localSessions struct{ *app }
+
+func (l localSessions) DefaultAgent(context.Context) (string, error) {
+	c, err := openConfig(l.configFlag, config.Load)
+	if err != nil {
+		return "", err
 	}
+	terms, err := c.Terms("")
+	return terms.Agent, err
+}
+
+func (l localSessions) SessionKey(ctx context.Context, id string) (key string, err error) {
+	err = l.withRecord(ctx, func(_ *scheduler.Scheduler, log record.Log) error {
+		found, err := log.Sessions(ctx, record.Query{ID: id, Limit: 1})
+		if len(found) > 0 {
+			key = found[0].Key
+		}
+		return err
+	})
+	return key, err
+}
+
+func (l localSessions) SessionID(ctx context.Context, key string) (id string, err error) {
+	err = l.withRecord(ctx, func(_ *scheduler.Scheduler, log record.Log) error {
+		started, err := session.Find(ctx, log, key)
+		if err == nil {
+			id = started.ID
+		}
+		return err
+	})
+	return id, err
 }

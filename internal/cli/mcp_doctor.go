@@ -38,28 +38,15 @@ type serverHealth struct {
 func (a *app) mcpDoctorCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "doctor [NAME]", Short: "Check servers, and exit 1 on a fault", Args: takes(0, 1)}
 	connect := cmd.Flags().Bool("probe", false, "also connect, and list the published names")
-	var asker probeFlags
-	asker.register(cmd)
-	return a.onServers(cmd, func(c *config.Config, names []string) error {
-		probes, err := asker.probe(cmd.Context(), c, names, *connect)
-		if err != nil {
-			return err
-		}
-		servers, healthy := []serverHealth{}, true
-		for _, p := range probes {
-			health := serverHealth{Name: p.Name, OK: !hasError(p.issues), Issues: p.issues, Tools: p.published()}
-			servers, healthy = append(servers, health), healthy && health.OK
-		}
-		if a.json {
-			err = a.printJSON(map[string]any{"path": c.Path, "ok": healthy, "servers": servers})
-		} else {
-			a.printProbes(probes)
-		}
-		if err == nil && !healthy {
-			return exitFailed
-		}
-		return err
-	})
+	return a.onProbes(cmd, connect, healthReport)
+}
+
+func healthReport(c *config.Config, probes []probed) map[string]any {
+	servers := []serverHealth{}
+	for _, p := range probes {
+		servers = append(servers, serverHealth{Name: p.Name, OK: !hasError(p.issues), Issues: p.issues, Tools: p.published()})
+	}
+	return map[string]any{"path": c.Path, "ok": allHealthy(probes), "servers": servers}
 }
 
 // setupIssues finds what can be known without connecting.
@@ -106,11 +93,7 @@ func fixedDoor(c *config.Config) *door.Door {
 
 func (a *app) printIssues(issues []issue) {
 	for _, i := range issues {
-		colour := terminal.Yellow
-		if i.Level == doctor.Fault {
-			colour = terminal.Red
-		}
 		message := strings.ReplaceAll(terminal.Safe(strings.TrimSpace(i.Message)), "\n", "\n    ")
-		fmt.Fprintf(a.out, "  %s %s\n", terminal.PaintFor(a.out).With(colour, string(i.Level)+":"), message)
+		fmt.Fprintf(a.out, "  %s %s\n", terminal.PaintFor(a.out).With(levelColours[i.Level], string(i.Level)+":"), message)
 	}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"spoor/internal/cli/terminal"
 	"spoor/internal/config"
 	"spoor/internal/lib/fail"
+	"spoor/internal/lib/redact"
 )
 
 // addFlags describe a new server.
@@ -73,7 +75,8 @@ func (f addFlags) entry() (entry config.Server, err error) {
 	if entry.Transport == "http" {
 		entry.Transport = "streamable-http"
 	}
-	if entry.Cwd = fromHere(f.Cwd); f.Cwd == "" && filepath.Base(f.Command) != f.Command {
+	entry.Cwd = fromHere(f.Cwd)
+	if f.Cwd == "" && filepath.Base(f.Command) != f.Command {
 		entry.Command = fromHere(f.Command)
 	}
 	for _, names := range [][]string{entry.ToolFilter.Include, entry.ToolFilter.Exclude} {
@@ -136,7 +139,7 @@ func (a *app) addServer(ctx context.Context, name string, entry config.Server, t
 	if entry.Auth != "" {
 		fmt.Fprintf(a.err, "Next, sign in with `spoor mcp login %s`.\n", terminal.Safe(name))
 	}
-	return a.printEdit("Added %s to %s\n", name, path)
+	return a.printDone(map[string]any{"name": name, "path": path}, "Added "+name+" to "+path)
 }
 
 // tryServer fails if the server would give no tool. Lesser faults are only shown.
@@ -158,11 +161,13 @@ func (a *app) tryServer(ctx context.Context, c *config.Config, name string) erro
 	return nil
 }
 
-func (a *app) printEdit(format, name, path string) error {
+// printDone reports a change to a server, as the document or as the sentence.
+func (a *app) printDone(document map[string]any, sentence string) error {
 	if a.json {
-		return a.printJSON(map[string]any{"ok": true, "name": name, "path": path})
+		document["ok"] = true
+		return a.printJSON(document)
 	}
-	fmt.Fprintf(a.out, format, terminal.Safe(name), terminal.Safe(path))
+	fmt.Fprintln(a.out, terminal.Safe(sentence))
 	return nil
 }
 
@@ -176,6 +181,33 @@ func (a *app) mcpUnsetCommand() *cobra.Command {
 		if err := fixedDoor(c).ForgetLogins(names[0]); err != nil {
 			a.warn(fmt.Sprintf("its login could not be deleted: %v", err))
 		}
-		return a.printEdit("Removed %s from %s\n", names[0], path)
+		return a.printDone(map[string]any{"name": names[0], "path": path}, "Removed "+names[0]+" from "+path)
+	})
+}
+
+func (a *app) mcpLoginCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "login NAME", Short: "Sign in to a server that uses OAuth", Args: takes(1, 1)}
+	sender := cmd.Flags().String("sender", "", "sign in for the server's sender with this `NAME`")
+	return a.onServers(cmd, func(c *config.Config, names []string) error {
+		err := fixedDoor(c).Login(cmd.Context(), names[0], *sender, func(url string) {
+			fmt.Fprintf(a.err, "Open this address in a browser on this computer:\n\n  %s\n\n", terminal.Safe(url))
+		})
+		if _, inConfig := errors.AsType[*config.Error](err); inConfig || cmd.Context().Err() != nil {
+			return cmp.Or(cmd.Context().Err(), err)
+		} else if err != nil {
+			return fail.Errorf(fail.Server, "%s", redact.New(c.Secrets...).Text(err.Error()))
+		}
+		return a.printDone(map[string]any{"name": names[0]}, "Signed in to "+names[0])
+	})
+}
+
+func (a *app) mcpLogoutCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "logout NAME", Short: "Delete a server's login from this computer", Args: takes(1, 1)}
+	sender := cmd.Flags().String("sender", "", "sign out the server's sender with this `NAME`")
+	return a.onServers(cmd, func(c *config.Config, names []string) error {
+		if err := fixedDoor(c).Logout(names[0], *sender); err != nil {
+			return err
+		}
+		return a.printDone(map[string]any{"name": names[0]}, "Signed out of "+names[0])
 	})
 }

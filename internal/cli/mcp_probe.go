@@ -20,10 +20,23 @@ import (
 // probeFlags say for whom servers are checked.
 type probeFlags struct{ agent, root, sender string }
 
-func (f *probeFlags) register(cmd *cobra.Command) {
+// onProbes makes a command that checks the chosen servers, and exits 1 on a fault. report gives its JSON.
+func (a *app) onProbes(cmd *cobra.Command, connect *bool, report func(*config.Config, []probed) map[string]any) *cobra.Command {
+	var f probeFlags
 	cmd.Flags().StringVar(&f.agent, "agent", "", "judge the tools by the rules of the agent with this `ID` (default: the default one)")
 	cmd.Flags().StringVar(&f.root, "root", "", "the project's `DIR` (default: the current one)")
 	cmd.Flags().StringVar(&f.sender, "sender", "", "connect as the gateway's sender with this `NAME` (default: the owner)")
+	return a.onServers(cmd, func(c *config.Config, names []string) error {
+		probes, err := f.probe(cmd.Context(), c, names, *connect)
+		if err != nil {
+			return err
+		}
+		return a.printCheck(allHealthy(probes), exitFailed, report(c, probes), func() { a.printProbes(probes) })
+	})
+}
+
+func allHealthy(probes []probed) bool {
+	return !slices.ContainsFunc(probes, func(p probed) bool { return hasError(p.issues) })
 }
 
 // probed is what was learnt about one server. Only Name and issues are set unless it was connected to.
@@ -48,10 +61,7 @@ func (p probed) published() []string {
 
 // probe checks servers, all at once.
 func (f probeFlags) probe(ctx context.Context, c *config.Config, names []string, connect bool) ([]probed, error) {
-	terms, err := c.Terms(f.agent)
-	if err != nil && f.agent == "" {
-		terms, err = c.Terms(c.AgentIDs()[0])
-	}
+	terms, err := c.TermsOrFirst(f.agent)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +121,8 @@ func (a *app) printProbes(probes []probed) {
 			state += ", as far as can be told without connecting"
 		}
 		fmt.Fprintf(a.out, "%s: %s\n", terminal.Line(p.Name, 0), state)
-		if a.printIssues(p.issues); p.Protocol != "" {
+		a.printIssues(p.issues)
+		if p.Protocol != "" {
 			a.printTools(p)
 		}
 	}
@@ -140,23 +151,7 @@ func (a *app) printTools(p probed) {
 
 func (a *app) mcpProbeCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "probe [NAME]", Short: "Connect to servers and list their tools", Args: takes(0, 1)}
-	var asker probeFlags
-	asker.register(cmd)
-	return a.onServers(cmd, func(c *config.Config, names []string) error {
-		probes, err := asker.probe(cmd.Context(), c, names, true)
-		if err != nil {
-			return err
-		}
-		if a.json {
-			err = a.printJSON(probeReport(c, probes))
-		} else {
-			a.printProbes(probes)
-		}
-		if err == nil && slices.ContainsFunc(probes, func(p probed) bool { return hasError(p.issues) }) {
-			return exitFailed
-		}
-		return err
-	})
+	return a.onProbes(cmd, new(true), probeReport)
 }
 
 func probeReport(c *config.Config, probes []probed) map[string]any {

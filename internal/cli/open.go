@@ -5,10 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"iter"
 	"log/slog"
-	"net"
 	"net/netip"
 	"os"
 	"os/exec"
@@ -21,19 +18,14 @@ import (
 	"spoor/internal/door"
 	"spoor/internal/gateway"
 	"spoor/internal/gateway/client"
-	"spoor/internal/gateway/viewer"
 	"spoor/internal/record"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
-	"spoor/internal/record/trajectory"
 	"spoor/internal/scheduler"
 )
 
-const (
-	pageFile = "trajectory.html"
-	// gatewayTimeout is how long a gateway on this machine gets to show that it is there.
-	gatewayTimeout = 2 * time.Second
-)
+// gatewayTimeout is how long a gateway on this machine gets to show that it is there.
+const gatewayTimeout = 2 * time.Second
 
 func (a *app) sessionsOpenCommand() *cobra.Command {
 	var noOpen bool
@@ -44,7 +36,8 @@ within five minutes. If this home's gateway is not running, the command serves t
 		Example: "  spoor sessions open bug\n  spoor sessions open --no-open",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.openSession(cmd.Context(), args, func(link string) {
-				if fmt.Fprintln(a.out, link); !noOpen {
+				fmt.Fprintln(a.out, link)
+				if !noOpen {
 					a.browse(link)
 				}
 			})
@@ -117,11 +110,15 @@ func (a *app) serveViewer(ctx context.Context, sched *scheduler.Scheduler, key, 
 	if err != nil {
 		return err
 	}
+	client, err := client.New("http://"+listener.Addr().String(), token, nil)
+	if err != nil {
+		return err
+	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	served := make(chan error, 1)
 	go func() { served <- g.ServeViewer(ctx, listener) }()
-	link, err := linkTo(ctx, listener.Addr(), token, key)
+	link, err := client.ViewerLink(ctx, key)
 	if err != nil {
 		stop()
 		return errors.Join(err, <-served)
@@ -129,14 +126,6 @@ func (a *app) serveViewer(ctx context.Context, sched *scheduler.Scheduler, key, 
 	fmt.Fprintln(a.err, "This home has no gateway at its configured address, so the viewer is served from here. Ctrl-C stops it.")
 	show(link)
 	return <-served
-}
-
-func linkTo(ctx context.Context, address net.Addr, token, key string) (string, error) {
-	client, err := client.New("http://"+address.String(), token, nil)
-	if err != nil {
-		return "", err
-	}
-	return client.ViewerLink(ctx, key)
 }
 
 // browse hands a link to the desktop, if there is one.
@@ -157,9 +146,4 @@ func (a *app) browse(link string) {
 		return
 	}
 	go func() { _ = browser.Wait() }() // it may last as long as the browser does
-}
-
-// exportHTML writes a session into dir as one page. It replaces an earlier page of Spoor's there, and nothing else.
-func exportHTML(dir, key string, events iter.Seq2[event.Event, error]) (files []string, err error) {
-	return trajectory.WriteFile(dir, pageFile, viewer.Mark, func(w io.Writer) error { return viewer.WritePage(w, key, events) })
 }

@@ -1,16 +1,23 @@
 // Package cli is the command line. Stdout carries a command's result alone; all else goes to stderr.
+//
+// [Main] runs one command. Each is a method of app, which holds the streams and the shared flags, and returns an
+// error or an exit code (exit.go). store.go is the wiring: it opens the config, and makes the store and the scheduler.
+// Package terminal draws turns, and packages chat, doctor and eval do the work of those commands.
+//
+// A question goes ask.go (the flags become a turn.Request), local.go, scheduler.Ask, and comes back to printTurn as a
+// session.TurnResult. With --gateway, gateway_client.go takes the place of local.go.
 package cli
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/spf13/cobra"
-
-	"spoor/internal/config"
 )
 
 // app is what every command shares.
@@ -108,18 +115,23 @@ func (a *app) jsonFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&a.json, "json", false, "print one JSON document")
 }
 
-// watchConfig loads the config, and says what is odd about it.
-func (a *app) watchConfig() (*config.Live, error) {
-	at, err := config.Locate(a.configFlag)
-	if err != nil {
-		return nil, err
+// release is set by the linker for a release build.
+var release = "0.1.0-dev"
+
+func version() string { return release }
+
+func (a *app) versionCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "version", Short: "Print the version", Args: takes(0, 0),
+		RunE: func(*cobra.Command, []string) error {
+			platform := runtime.GOOS + "/" + runtime.GOARCH
+			if a.json {
+				return a.printJSON(map[string]string{"version": version(), "go": runtime.Version(), "platform": platform})
+			}
+			_, err := fmt.Fprintf(a.out, "spoor %s (%s, %s)\n", version(), runtime.Version(), platform)
+			return err
+		},
 	}
-	live, err := config.Watch(at)
-	if err != nil {
-		return nil, err
-	}
-	for _, warning := range live.Current().Warnings {
-		a.warn(warning)
-	}
-	return live, nil
+	a.jsonFlag(cmd)
+	return cmd
 }

@@ -144,7 +144,8 @@ func (a *app) listSessions(ctx context.Context, log record.Log, limit int) error
 			cmp.Or(string(s.Verdict), "-"), terminal.Line(s.Question, 60),
 		})
 	}
-	if terminal.Table(a.out, rows); more {
+	terminal.Table(a.out, rows)
+	if more {
 		fmt.Fprintln(a.err, "There are more; --limit all lists them.")
 	}
 	return nil
@@ -170,7 +171,8 @@ func (a *app) showSession(ctx context.Context, log record.Log, key string) error
 			fmt.Fprintln(a.out, paint.With(terminal.Dim, terminal.CallLine(call, terminal.Columns(a.out))))
 		}
 		fmt.Fprintln(a.out)
-		if terminal.PrintTurn(a.out, t); t.Error != nil {
+		terminal.PrintTurn(a.out, t)
+		if t.Error != nil {
 			fmt.Fprintln(a.out, "failed:", terminal.Safe(t.Error.Message))
 		}
 	}
@@ -188,7 +190,8 @@ func (a *app) showCalls(ctx context.Context, log record.Log, key string) error {
 		fmt.Fprintln(a.out, "no tools were run")
 	}
 	for _, call := range calls {
-		if fmt.Fprintln(a.out, terminal.CallLine(call, 0)); !call.Success {
+		fmt.Fprintln(a.out, terminal.CallLine(call, 0))
+		if !call.Success {
 			fmt.Fprintln(a.out, "   ", terminal.Line(call.Observation, 200))
 		}
 	}

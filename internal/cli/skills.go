@@ -47,7 +47,8 @@ func (a *app) listSkills(c *config.Config, agent string) error {
 	objection := door.NewScope(policy.Owner(), terms, "").Rules(c).Policy.DenyReason(policy.Tool{Name: skill.ToolName})
 	for i := range skills {
 		s := &skills[i]
-		if s.Description = secrets.Text(s.Description); s.Active && objection != "" {
+		s.Description = secrets.Text(s.Description)
+		if s.Active && objection != "" {
 			s.Active, s.Inactive = false, "the agent lacks skill_read: "+objection
 		}
 	}

@@ -11,6 +11,27 @@ import (
 	"spoor/internal/turn"
 )
 
+// openConfig finds the config that the value of --config names, and passes it to config.Load or config.Watch.
+func openConfig[T any](flag string, open func(config.Location) (*T, error)) (*T, error) {
+	at, err := config.Locate(flag)
+	if err != nil {
+		return nil, err
+	}
+	return open(at)
+}
+
+// watchConfig loads the config, and says what is odd about it.
+func (a *app) watchConfig() (*config.Live, error) {
+	live, err := openConfig(a.configFlag, config.Watch)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range live.Current().Warnings {
+		a.warn(warning)
+	}
+	return live, nil
+}
+
 // newScheduler wires a process together, and is the only place that chooses a store. The caller must Close it.
 func newScheduler(live *config.Live) *scheduler.Scheduler {
 	path := filepath.Join(live.Current().Home, "spoor.db")

@@ -108,27 +108,22 @@ func (a *app) verify(ctx context.Context, dir string, options trajectory.Options
 		return fail.Errorf(fail.Usage, "%s is a file; give the bundle's folder, such as %s", dir, filepath.Dir(dir))
 	}
 	report, err := trajectory.Verify(ctx, dir, options)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case a.json:
-		err = a.printJSON(report)
-	case report.OK:
-		printIntact(a.out, report)
-	default:
-		fmt.Fprintln(a.out, terminal.PaintFor(a.out).With(terminal.Red, "the bundle does not check out:"), terminal.Line(report.Fault.Message, 0))
 	}
-	if err == nil && !report.OK {
-		return exitFellShort
-	}
-	return err
+	return a.printCheck(report.OK, exitFellShort, report, func() { printVerification(a.out, report) })
 }
 
-func printIntact(w io.Writer, report trajectory.Verification) {
+func printVerification(w io.Writer, report trajectory.Verification) {
 	paint := terminal.PaintFor(w)
+	if !report.OK {
+		fmt.Fprintln(w, paint.With(terminal.Red, "the bundle does not check out:"), terminal.Line(report.Fault.Message, 0))
+		return
+	}
 	fmt.Fprintf(w, "%s %s, %s, %s in session %s\n", paint.With(terminal.Green, "the bundle is intact:"), terminal.Count(int(report.EventCount), "event"),
 		terminal.Count(len(report.Turns), "turn"), terminal.Count(report.CallCount, "call"), terminal.Line(report.SessionKey, 200))
-	if fmt.Fprintln(w, "signed by", terminal.Line(report.PublicKey, 0)); report.Pinned {
+	fmt.Fprintln(w, "signed by", terminal.Line(report.PublicKey, 0))
+	if report.Pinned {
 		fmt.Fprintln(w, "which is the key that you gave")
 	} else {
 		fmt.Fprintln(w, "anyone can make a key; --key checks that it is the one you expect")

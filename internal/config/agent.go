@@ -100,6 +100,14 @@ func (c *Config) Terms(id string) (Terms, error) {
 	return terms, nil
 }
 
+// TermsOrFirst is Terms for a check, which takes the first agent when none is named and none is the default.
+func (c *Config) TermsOrFirst(id string) (Terms, error) {
+	if _, err := c.agentID(""); id == "" && err != nil {
+		id = c.AgentIDs()[0]
+	}
+	return c.Terms(id)
+}
+
 func soleModel(models map[string]ModelEntry) string {
 	for ref := range models {
 		if len(models) == 1 && !strings.Contains(ref, "*") {

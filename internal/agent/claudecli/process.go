@@ -69,7 +69,8 @@ func (p *process) read() {
 	scanner.Buffer(nil, maxLineBytes)
 	for scanner.Scan() {
 		var l line
-		if _ = json.Unmarshal(scanner.Bytes(), &l); l.Type != "" {
+		_ = json.Unmarshal(scanner.Bytes(), &l)
+		if l.Type != "" {
 			p.lines <- l
 		}
 	}
@@ -86,7 +87,8 @@ func (p *process) send(message object) {
 func (p *process) stop(finished bool, each func(line)) {
 	grace := exitLimit
 	if !finished {
-		if grace = subprocess.Grace; p.cmd.Process.Signal(syscall.SIGTERM) != nil {
+		grace = subprocess.Grace
+		if p.cmd.Process.Signal(syscall.SIGTERM) != nil {
 			grace = 0
 		}
 	}

@@ -91,7 +91,8 @@ func (b *blocks) UnmarshalJSON(data []byte) error {
 func (b blocks) text() string {
 	parts := make([]string, len(b))
 	for i, part := range b {
-		if parts[i] = part.Text; part.Type != "text" {
+		parts[i] = part.Text
+		if part.Type != "text" {
 			parts[i] = "[" + part.Type + "]"
 		}
 	}

@@ -32,8 +32,6 @@ type Chat struct {
 	Out, Err io.Writer
 	// Interrupts gets each Ctrl-C.
 	Interrupts <-chan os.Signal
-	// Children shows the events of child agents.
-	Children func(*terminal.Progress) func(string, event.Event)
 
 	input       input
 	progress    *terminal.Progress
@@ -45,7 +43,8 @@ type Chat struct {
 // may be reading the verdicts, it returns the first turn that fell short.
 func (c *Chat) Run(ctx context.Context) (short *session.TurnResult, err error) {
 	c.Request.Conversational = true
-	if c.progress = terminal.NewProgress(c.Err); terminal.IsTerminal(c.Out) {
+	c.progress = terminal.NewProgress(c.Err)
+	if terminal.IsTerminal(c.Out) {
 		c.progress = terminal.NewProgress(c.Out)
 	}
 	c.input = newInput(c.In, c.Out, c.Err)
@@ -81,7 +80,8 @@ func (c *Chat) handle(ctx context.Context, text string, fenced bool) error {
 	for {
 		select {
 		case <-c.Interrupts:
-			if stop(); time.Since(c.interrupted) < twice && !terminal.IsTerminal(c.In) {
+			stop()
+			if time.Since(c.interrupted) < twice && !terminal.IsTerminal(c.In) {
 				leave = context.Canceled
 			}
 			c.interrupted = time.Now()
@@ -97,7 +97,7 @@ func (c *Chat) handle(ctx context.Context, text string, fenced bool) error {
 func (c *Chat) ask(ctx context.Context, request turn.Request) error {
 	c.progress.Doing("starting")
 	stream := terminal.NewStream(c.progress)
-	request.Watcher = turn.Watcher{Waiting: c.progress.Waiting, Event: c.progress.Event, Delta: c.progress.Delta, Log: c.progress.Note, Child: c.Children(c.progress)}
+	request.Watcher = turn.Watcher{Waiting: c.progress.Waiting, Event: c.progress.Event, Delta: c.progress.Delta, Log: c.progress.Note, Child: c.progress.Child}
 	if terminal.IsTerminal(c.Out) { // a pipe gets the final answer alone
 		request.Watcher.Event, request.Watcher.Delta = stream.Event, stream.Delta
 	}
@@ -124,7 +124,8 @@ func (c *Chat) ask(ctx context.Context, request turn.Request) error {
 	if smallTalk { // the verdict says it all
 		result.Problems = nil
 	}
-	if stream.Finish(c.Out, result); request.Side {
+	stream.Finish(c.Out, result)
+	if request.Side {
 		c.progress.Note("asked aside: it is not recorded, and later turns do not see it")
 	}
 	if _, err := fmt.Fprintln(c.Out); err != nil {

@@ -53,7 +53,8 @@ func (c *Chat) dispatch(ctx context.Context, text string, fenced bool) error {
 	if fenced {
 		name, rest = "", text
 	}
-	switch request.Question = rest; {
+	request.Question = rest
+	switch {
 	case name == "":
 		return c.ask(ctx, request)
 	case name == "/btw" && rest != "":
@@ -93,7 +94,8 @@ func (c *Chat) startOver(ctx context.Context) error {
 	} else {
 		c.progress.Note("The next question starts a new session.")
 	}
-	if c.Request.Session = ""; err == nil {
+	c.Request.Session = ""
+	if err == nil {
 		c.Request.Root, c.Request.Agent = scope.Root(), scope.Agent()
 	}
 	return err
@@ -123,7 +125,8 @@ func (c *Chat) showTools(ctx context.Context) error {
 	}
 	c.progress.Doing("starting the servers")
 	catalog, err := c.Host.Door.Catalog(ctx, scope)
-	if c.progress.Doing(""); err != nil {
+	c.progress.Doing("")
+	if err != nil {
 		return err
 	}
 	var rows [][]string
@@ -138,7 +141,8 @@ func (c *Chat) showTools(ctx context.Context) error {
 	for _, row := range rows {
 		row[1] = terminal.Line(row[1], max(terminal.Columns(c.Out)-widest-3, 20))
 	}
-	if terminal.Table(c.Out, rows); len(rows) == 0 {
+	terminal.Table(c.Out, rows)
+	if len(rows) == 0 {
 		fmt.Fprintln(c.Out, "There are no tools. `spoor mcp doctor --probe` says why.")
 	}
 	if scope.Cap != nil {

@@ -136,7 +136,8 @@ func ranges(numbers []int) string {
 		for last = first; last+1 < len(numbers) && numbers[last+1] == numbers[last]+1; {
 			last++
 		}
-		if parts = append(parts, fmt.Sprint(numbers[first])); last > first {
+		parts = append(parts, fmt.Sprint(numbers[first]))
+		if last > first {
 			parts[len(parts)-1] += fmt.Sprint("-", numbers[last])
 		}
 	}

@@ -56,10 +56,7 @@ func Examine(ctx context.Context, host *turn.Host, options Options) ([]Finding, 
 	if err != nil {
 		return nil, err
 	}
-	if e.terms, err = e.config.Terms(options.Agent); err != nil && options.Agent == "" {
-		e.terms, err = e.config.Terms(e.config.AgentIDs()[0])
-	}
-	if err != nil {
+	if e.terms, err = e.config.TermsOrFirst(options.Agent); err != nil {
 		return nil, err
 	}
 	e.terms = e.terms.OnModel(options.Model)

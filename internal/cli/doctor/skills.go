@@ -44,11 +44,13 @@ func (e *exam) checkExtensions(ctx context.Context) {
 func (e *exam) checkBundles() {
 	found := map[string]bool{}
 	for _, bundle := range e.config.FoundPlugins {
-		if found[bundle.Name] = true; bundle.Off != "" {
+		found[bundle.Name] = true
+		switch {
+		case bundle.Off != "":
 			e.note("bundles", OK, "%s is off: %s", bundle.Name, bundle.Off)
-		} else if len(bundle.Servers) > 0 {
+		case len(bundle.Servers) > 0:
 			e.note("bundles", OK, "%s, from %s, with the servers %s", bundle.Name, bundle.Folder, strings.Join(bundle.Servers, ", "))
-		} else {
+		default:
 			e.note("bundles", OK, "%s, from %s", bundle.Name, bundle.Folder)
 		}
 	}
@@ -106,7 +108,8 @@ func (e *exam) remarkOn(name string, catalog *door.Catalog) string {
 	}
 	var offered []string
 	for _, tool := range catalog.Offered() {
-		if offered = append(offered, tool.Name); policy.Glob(name, tool.Name) {
+		offered = append(offered, tool.Name)
+		if policy.Glob(name, tool.Name) {
 			return ""
 		}
 	}

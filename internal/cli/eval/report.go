@@ -66,7 +66,8 @@ func (s *Summary) add(r Result) {
 	default:
 		s.NotVerified++
 	}
-	if s.Repairs += r.Repairs; r.FirstCallValid {
+	s.Repairs += r.Repairs
+	if r.FirstCallValid {
 		s.FirstCallValid++
 	}
 	ran := float64(s.Ran)

@@ -185,6 +185,17 @@ func (p *Progress) Event(session string, e event.Event) {
 	}
 }
 
+// Child shows what a child agent does, and keeps a sign of life while the parent only waits.
+func (p *Progress) Child(key string, e event.Event) {
+	switch data := e.Data.(type) {
+	case *event.ToolCall:
+		p.Note(Line(fmt.Sprintf("%s → %s %s", key, data.Name, data.Args), 160))
+	case *event.TurnEnded:
+		p.Note(fmt.Sprintf("%s: %s, %s", key, data.Stop, data.Verdict))
+	}
+	p.Doing("a child is working")
+}
+
 // printHeading names the model and the session, unless they are those of the turn before.
 func (p *Progress) printHeading(heading, session string) {
 	if session != "" {

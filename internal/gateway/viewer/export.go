@@ -70,7 +70,8 @@ func WritePage(to io.Writer, key string, events iter.Seq2[event.Event, error]) e
 		if err != nil {
 			return err
 		}
-		switch head.Seq = e.Seq; {
+		head.Seq = e.Seq
+		switch {
 		case e.Seq == 1:
 			head.Started = e.Data
 		case e.Seq%eventsPerBlock == 1:
