@@ -14,14 +14,15 @@ type Timeouts struct {
 	Connect, FirstToken, Gap time.Duration
 }
 
-func (t Timeouts) orDefaults() Timeouts {
+// OrDefaults fills in the limits that are zero.
+func (t Timeouts) OrDefaults() Timeouts {
 	return Timeouts{cmp.Or(t.Connect, 10*time.Second), cmp.Or(t.FirstToken, 15*time.Minute), cmp.Or(t.Gap, 3*time.Minute)}
 }
 
 // HTTPClient returns a client that keeps to the connect limit. It follows no redirect,
 // which would take a private prompt to an address that nobody configured.
 func (t Timeouts) HTTPClient() *http.Client {
-	t = t.orDefaults()
+	t = t.OrDefaults()
 	return &http.Client{
 		Transport: &http.Transport{
 			Proxy:               http.ProxyFromEnvironment,
@@ -37,7 +38,7 @@ func (t Timeouts) HTTPClient() *http.Client {
 // Watch returns a context that ends with a TimedOut fault when the server stays silent.
 // Call alive for each piece of the reply, and stop at the end.
 func (t Timeouts) Watch(parent context.Context) (ctx context.Context, alive, stop func()) {
-	t = t.orDefaults()
+	t = t.OrDefaults()
 	ctx, cancel := context.WithCancelCause(parent)
 	after := func(limit time.Duration, what, setting string) *time.Timer {
 		return time.AfterFunc(limit, func() {

@@ -1,5 +1,5 @@
 // Package provider turns a model's name in the config into a model that is ready to be asked.
-// A provider that speaks a known protocol needs only config. A new protocol gets a package under model, and a case in hosted.go.
+// A provider that speaks a known protocol needs only config. A new protocol gets a package under model, and a case in openHosted.
 package provider
 
 import (
@@ -7,13 +7,16 @@ import (
 	"context"
 	"maps"
 	"net/http"
+	"net/url"
 	"os"
 	"slices"
 	"strings"
 
 	"spoor/internal/config"
 	"spoor/internal/model"
+	"spoor/internal/model/anthropic"
 	"spoor/internal/model/ollama"
+	"spoor/internal/model/openai"
 )
 
 // Open prepares a model. With no ref it takes the best one that Ollama has.
@@ -74,10 +77,10 @@ func takeCount(params map[string]any, name string) int {
 
 func timeouts(entry config.Provider) model.Timeouts {
 	return model.Timeouts{
-		Connect:    config.Seconds(cmp.Or(entry.Timeouts.Connect, 10)),
-		FirstToken: config.Seconds(cmp.Or(entry.Timeouts.FirstToken, entry.TimeoutSeconds, 900)),
-		Gap:        config.Seconds(cmp.Or(entry.Timeouts.Gap, 180)),
-	}
+		Connect:    config.Seconds(entry.Timeouts.Connect),
+		FirstToken: config.Seconds(cmp.Or(entry.Timeouts.FirstToken, entry.TimeoutSeconds)),
+		Gap:        config.Seconds(entry.Timeouts.Gap),
+	}.OrDefaults()
 }
 
 func header(entry config.Provider) http.Header {
@@ -128,4 +131,28 @@ func openOllama(ctx context.Context, c choice) (model.Model, model.Info, error) 
 	chat, info := client.Chat(c.id, description, settings)
 	info.Ref = c.provider + "/" + c.id
 	return chat, info, nil
+}
+
+// openHosted prepares a model behind the OpenAI or Anthropic protocol. Neither says anything of a model, so nothing is sent.
+func openHosted(_ context.Context, c choice) (model.Model, model.Info, error) {
+	base := cmp.Or(c.entry.BaseURL, map[string]string{"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}[c.provider])
+	if address, err := url.Parse(base); err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+		return nil, model.Info{}, config.Errorf("models.providers.%s.baseUrl must be the server's address, such as http://127.0.0.1:8080/v1", c.provider)
+	}
+	settings := c.settings()
+	connect := openai.New
+	if API(c.provider, c.entry) == "anthropic-messages" {
+		connect = anthropic.New
+	}
+	chat, info := connect(openai.Options{
+		BaseURL: base, APIKey: string(c.entry.APIKey), Header: header(c.entry), Timeouts: timeouts(c.entry),
+		Model: c.id, Window: window(settings), MaxReply: settings.MaxTokens, Params: settings.Params,
+	})
+	info.Ref = c.provider + "/" + c.id
+	return chat, info, nil
+}
+
+// window returns the window that the config asks for, or 0.
+func window(settings config.ProviderModel) int {
+	return min(cmp.Or(settings.ContextTokens, settings.ContextWindow), cmp.Or(settings.ContextWindow, settings.ContextTokens))
 }

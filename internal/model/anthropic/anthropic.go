@@ -2,7 +2,8 @@
 package anthropic
 
 import (
-	"context"
+	"fmt"
+	"maps"
 	"net/http"
 	"strings"
 
@@ -18,10 +19,9 @@ const (
 // Options configure one model. BaseURL needs no version, as in http://127.0.0.1:8080.
 type Options = wire.Options
 
-type chat struct {
-	options  Options
-	server   *wire.Server
-	maxReply int
+var protocol = wire.Protocol{
+	Path: "/v1/messages", Features: []string{"cache_control"}, FormatFeature: "output_config",
+	Request: request, NewReader: newReader,
 }
 
 // New does no I/O. The model also has a Close method, which drops idle connections. Info.Ref is the caller's to set.
@@ -31,30 +31,90 @@ func New(o Options) (model.Model, model.Info) {
 		header.Set("X-Api-Key", o.APIKey)
 	}
 	o.BaseURL = strings.TrimSuffix(strings.TrimRight(o.BaseURL, "/"), "/v1")
-	info := o.Info()
-	if o.Window == 0 && strings.HasPrefix(o.Model, "claude-") {
-		info.Window, info.MaxReply = claudeWindow, wire.ReplyTokens(o.MaxReply, claudeWindow)
+	if strings.HasPrefix(o.Model, "claude-") {
+		return o.Open(protocol, header, claudeWindow)
 	}
-	return &chat{o, o.Server(header), info.MaxReply}, info
+	return o.Open(protocol, header, wire.DefaultWindow)
 }
 
-func (c *chat) Close() { c.server.Close() }
+type object = map[string]any
 
-func (c *chat) Complete(ctx context.Context, p model.Prompt, delta func(model.Delta)) (model.Reply, error) {
-	ctx, builder := c.server.Begin(ctx, delta)
-	defer builder.Stop()
-	features := []wire.Feature{{Name: "cache_control"}}
-	if p.Format != nil {
-		features = append(features, wire.Feature{Name: "output_config", Suspect: true})
-	}
-	body, err := c.server.Negotiate(ctx, "/v1/messages", features, func(has func(string) bool) any { return c.request(p, has) })
-	if err != nil {
-		return model.Reply{}, err
-	}
-	defer body.Close()
-	s := &stream{ReplyBuilder: builder, server: c.server, calls: map[int]*toolUse{}}
-	if err := s.read(ctx, body); err != nil {
-		return builder.Failed(err)
-	}
-	return builder.Finish(s.reason, c.maxReply)
+type message struct {
+	Role    model.Role `json:"role"`
+	Content []object   `json:"content"`
 }
+
+func request(o Options, p model.Prompt, has func(feature string) bool) object {
+	conversation := messages(p)
+	body := o.Body(conversation)
+	body["max_tokens"] = o.MaxReply
+	// The cache is marked after what a session's requests share, and after what the next request will repeat.
+	mark := func(blocks []object) []object {
+		if has("cache_control") {
+			blocks[len(blocks)-1]["cache_control"] = object{"type": "ephemeral"}
+		}
+		return blocks
+	}
+	mark(conversation[len(conversation)-1].Content)
+	if strings.TrimSpace(p.System) != "" {
+		body["system"] = mark([]object{text(p.System)})
+	}
+	if p.Format != nil && has("output_config") {
+		config := object{}
+		given, _ := body["output_config"].(object)
+		maps.Copy(config, given)
+		config["format"] = object{"type": "json_schema", "schema": p.Format}
+		body["output_config"] = config
+	}
+	if len(p.Tools) == 0 {
+		delete(body, "tool_choice")
+		return body
+	}
+	tools := make([]object, len(p.Tools))
+	for i, tool := range p.Tools {
+		tools[i] = object{"name": tool.Name, "description": tool.Description, "input_schema": tool.Parameters}
+	}
+	body["tools"] = tools
+	return body
+}
+
+// messages makes roles alternate, starting with the user. Tool results go in user messages.
+func messages(p model.Prompt) (out []message) {
+	if len(p.Messages) == 0 || p.Messages[0].Role == model.Assistant {
+		out = []message{{model.User, []object{text("")}}}
+	}
+	for _, m := range p.Messages {
+		role := model.User
+		if m.Role == model.Assistant {
+			role = model.Assistant
+		}
+		if len(out) == 0 || out[len(out)-1].Role != role {
+			out = append(out, message{Role: role})
+		}
+		last := &out[len(out)-1]
+		last.Content = append(last.Content, blocks(m, len(p.Tools) > 0)...)
+	}
+	return out
+}
+
+// blocks writes calls and results as plain text when no tool is offered, because the server then refuses tool blocks.
+func blocks(m model.Message, native bool) (out []object) {
+	switch {
+	case m.Role == model.ToolResult && native:
+		return []object{{"type": "tool_result", "tool_use_id": wire.CallID(m.CallID), "content": wire.NonBlank(m.Text)}}
+	case m.Role == model.ToolResult:
+		return []object{text(fmt.Sprintf("The tool %s returned:\n%s\n", m.ToolName, wire.NonBlank(m.Text)))}
+	case strings.TrimSpace(m.Text) != "" || len(m.Calls) == 0:
+		out = []object{text(m.Text)}
+	}
+	for _, call := range m.Calls {
+		if native {
+			out = append(out, object{"type": "tool_use", "id": wire.CallID(call.ID), "name": wire.CallName(call.Name), "input": wire.Arguments(call)})
+		} else {
+			out = append(out, text(fmt.Sprintf("I used the tool %s with %s.", call.Name, wire.Arguments(call))))
+		}
+	}
+	return out
+}
+
+func text(content string) object { return object{"type": "text", "text": wire.NonBlank(content)} }

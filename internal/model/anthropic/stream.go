@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"io"
 
 	"spoor/internal/model/internal/wire"
 )
@@ -37,10 +36,8 @@ type usage struct {
 // stream assembles one reply.
 type stream struct {
 	*wire.ReplyBuilder
-	server *wire.Server
-	calls  map[int]*toolUse
-	usage  usage
-	reason string
+	calls map[int]*toolUse
+	usage usage
 }
 
 // toolUse is a call. Its block opens with arguments that count only if no others are streamed.
@@ -49,24 +46,19 @@ type toolUse struct {
 	streamed bool
 }
 
-func (s *stream) read(ctx context.Context, body io.ReadCloser) error {
-	stopped := false
-	err := s.server.Events(ctx, body, func(data []byte) (bool, error) {
+func newReader(server *wire.Server, builder *wire.ReplyBuilder) wire.Reader {
+	s := &stream{ReplyBuilder: builder, calls: map[int]*toolUse{}}
+	return func(ctx context.Context, data []byte) (last bool, err error) {
 		var e event
 		if err := json.Unmarshal(data, &e); err != nil {
-			return false, s.server.ReadFault(ctx, err)
+			return false, server.ReadFault(ctx, err)
 		}
 		if e.Type == "error" || e.Type == "" && e.Error != nil {
-			return false, s.server.StreamFault(cmp.Or(wire.ErrorText(data), string(data)))
+			return false, server.StreamFault(cmp.Or(wire.ErrorText(data), string(data)))
 		}
 		s.take(e)
-		stopped = e.Type == "message_stop"
-		return stopped, nil
-	})
-	if err == nil && !stopped && s.reason == "" {
-		return s.server.ReadFault(ctx, io.EOF)
+		return e.Type == "message_stop", nil
 	}
-	return err
 }
 
 func (s *stream) take(e event) {
@@ -75,7 +67,7 @@ func (s *stream) take(e event) {
 		s.count(e.Message.Usage)
 	case "message_delta":
 		s.count(e.Usage)
-		s.reason = cmp.Or(e.Delta.StopReason, s.reason)
+		s.Reason = cmp.Or(e.Delta.StopReason, s.Reason)
 	case "content_block_start":
 		s.Add(e.Block.Text, e.Block.Thinking)
 		if e.Block.Type == "tool_use" {

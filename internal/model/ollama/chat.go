@@ -159,7 +159,8 @@ func (c *Chat) Complete(ctx context.Context, p model.Prompt, delta func(model.De
 		if piece.Done {
 			wire.Drain(body)
 			builder.InputTokens, builder.OutputTokens = piece.InputTokens, piece.OutputTokens
-			return builder.Finish(piece.DoneReason, c.maxReply)
+			builder.Reason = piece.DoneReason
+			return builder.Finish(c.maxReply)
 		}
 	}
 }

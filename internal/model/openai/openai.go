@@ -2,7 +2,6 @@
 package openai
 
 import (
-	"context"
 	"net/http"
 
 	"spoor/internal/model"
@@ -12,10 +11,9 @@ import (
 // Options configure one model. BaseURL includes the version, as in http://127.0.0.1:8080/v1.
 type Options = wire.Options
 
-type chat struct {
-	options  Options
-	server   *wire.Server
-	maxReply int
+var protocol = wire.Protocol{
+	Path: "/chat/completions", Features: []string{"stream_options", "max_tokens"}, FormatFeature: "response_format",
+	Request: request, NewReader: newReader,
 }
 
 // New does no I/O. The model also has a Close method, which drops idle connections. Info.Ref is the caller's to set.
@@ -24,27 +22,67 @@ func New(o Options) (model.Model, model.Info) {
 	if o.APIKey != "" {
 		header.Set("Authorization", "Bearer "+o.APIKey)
 	}
-	info := o.Info()
-	return &chat{o, o.Server(header), info.MaxReply}, info
+	return o.Open(protocol, header, wire.DefaultWindow)
 }
 
-func (c *chat) Close() { c.server.Close() }
+type object = map[string]any
 
-func (c *chat) Complete(ctx context.Context, p model.Prompt, delta func(model.Delta)) (model.Reply, error) {
-	ctx, builder := c.server.Begin(ctx, delta)
-	defer builder.Stop()
-	features := []wire.Feature{{Name: "stream_options"}, {Name: "max_tokens"}}
-	if p.Format != nil {
-		features = append(features, wire.Feature{Name: "response_format", Suspect: true})
+type message struct {
+	Role       string   `json:"role"`
+	Content    string   `json:"content"`
+	ToolCalls  []object `json:"tool_calls,omitempty"`
+	ToolCallID string   `json:"tool_call_id,omitempty"`
+}
+
+func request(o Options, p model.Prompt, has func(feature string) bool) object {
+	body := o.Body(messages(p))
+	// Local servers know only the old name of the limit, and some hosted models take only the new one.
+	if has("max_tokens") && body["max_completion_tokens"] == nil {
+		body["max_tokens"] = o.MaxReply
+	} else {
+		delete(body, "max_tokens")
+		body["max_completion_tokens"] = o.MaxReply
 	}
-	body, err := c.server.Negotiate(ctx, "/chat/completions", features, func(has func(string) bool) any { return c.request(p, has) })
-	if err != nil {
-		return model.Reply{}, err
+	if has("stream_options") {
+		body["stream_options"] = object{"include_usage": true}
 	}
-	defer body.Close()
-	s := &stream{ReplyBuilder: builder, server: c.server, byIndex: map[int]*wire.PartialCall{}, byID: map[string]*wire.PartialCall{}}
-	if err := s.read(ctx, body); err != nil {
-		return builder.Failed(err)
+	if p.Format != nil && has("response_format") {
+		body["response_format"] = object{"type": "json_schema", "json_schema": object{"name": "reply", "schema": p.Format}}
 	}
-	return builder.Finish(s.reason, c.maxReply)
+	if len(p.Tools) == 0 { // these are refused without tools
+		delete(body, "tool_choice")
+		delete(body, "parallel_tool_calls")
+		return body
+	}
+	tools := make([]object, len(p.Tools))
+	for i, tool := range p.Tools {
+		tools[i] = object{"type": "function", "function": tool}
+	}
+	body["tools"] = tools
+	return body
+}
+
+// messages merges neighbours of one role, which strict templates refuse.
+func messages(p model.Prompt) (out []message) {
+	if p.System != "" {
+		out = append(out, message{Role: "system", Content: p.System})
+	}
+	for _, m := range p.Messages {
+		next := message{Role: string(m.Role), Content: m.Text}
+		for _, call := range m.Calls {
+			function := object{"name": wire.CallName(call.Name), "arguments": string(wire.Arguments(call))}
+			next.ToolCalls = append(next.ToolCalls, object{"id": wire.CallID(call.ID), "type": "function", "function": function})
+		}
+		if next.ToolCalls == nil {
+			next.Content = wire.NonBlank(m.Text)
+		}
+		if m.Role == model.ToolResult {
+			next.ToolCallID = wire.CallID(m.CallID)
+		} else if last := len(out) - 1; last >= 0 && out[last].Role == next.Role {
+			next.Content, next.ToolCalls = out[last].Content+"\n\n"+next.Content, append(out[last].ToolCalls, next.ToolCalls...)
+			out = out[:last]
+		}
+		out = append(out, next)
+	}
+	return out
 }

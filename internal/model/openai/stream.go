@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"io"
 
 	"spoor/internal/model/internal/wire"
 )
@@ -57,34 +56,26 @@ func (t *text) UnmarshalJSON(data []byte) error {
 // stream assembles one reply.
 type stream struct {
 	*wire.ReplyBuilder
-	server  *wire.Server
 	byIndex map[int]*wire.PartialCall
 	byID    map[string]*wire.PartialCall
-	reason  string
-	// ended is set by either sign of the end, since some servers send only one.
-	ended bool
 }
 
-func (s *stream) read(ctx context.Context, body io.ReadCloser) error {
-	err := s.server.Events(ctx, body, func(data []byte) (bool, error) {
+func newReader(server *wire.Server, builder *wire.ReplyBuilder) wire.Reader {
+	s := &stream{ReplyBuilder: builder, byIndex: map[int]*wire.PartialCall{}, byID: map[string]*wire.PartialCall{}}
+	return func(ctx context.Context, data []byte) (last bool, err error) {
 		if string(data) == "[DONE]" {
-			s.ended = true
 			return true, nil
 		}
 		var c chunk
 		if err := json.Unmarshal(data, &c); err != nil {
-			return false, s.server.ReadFault(ctx, err)
+			return false, server.ReadFault(ctx, err)
 		}
 		if c.Error != nil && string(c.Error) != "null" {
-			return false, s.server.StreamFault(cmp.Or(wire.ErrorText(c.Error), string(c.Error)))
+			return false, server.StreamFault(cmp.Or(wire.ErrorText(c.Error), string(c.Error)))
 		}
 		s.take(c)
 		return false, nil
-	})
-	if err == nil && !s.ended {
-		return s.server.ReadFault(ctx, io.EOF)
 	}
-	return err
 }
 
 func (s *stream) take(c chunk) {
@@ -95,9 +86,7 @@ func (s *stream) take(c chunk) {
 		if choice.Index != 0 {
 			continue
 		}
-		if choice.FinishReason != "" {
-			s.reason, s.ended = choice.FinishReason, true
-		}
+		s.Reason = cmp.Or(choice.FinishReason, s.Reason)
 		p := cmp.Or(choice.Delta, choice.Message, &piece{})
 		s.Add(string(p.Content+p.Refusal), string(cmp.Or(p.ReasoningContent, p.Reasoning, p.Thinking)))
 		for _, f := range p.ToolCalls {

@@ -18,6 +18,8 @@ type ReplyBuilder struct {
 	Alive, Stop               func()
 	Calls                     []*PartialCall
 	InputTokens, OutputTokens int
+	// Reason is why the reply ended, as any of the protocols spells it.
+	Reason string
 
 	delta          func(model.Delta)
 	text, thinking strings.Builder
@@ -94,14 +96,13 @@ func (b *ReplyBuilder) Failed(err error) (model.Reply, error) {
 	}), err
 }
 
-// Finish returns the reply. reason is the stop reason, as any of the protocols spells it.
-// If the reply or one of its calls is incomplete, no call is returned.
-func (b *ReplyBuilder) Finish(reason string, maxReply int) (model.Reply, error) {
-	switch reason {
+// Finish returns the reply. If the reply or one of its calls is incomplete, no call is returned.
+func (b *ReplyBuilder) Finish(maxReply int) (model.Reply, error) {
+	switch b.Reason {
 	case "length", "max_tokens", "model_context_window_exceeded":
 		return b.Failed(model.Faultf(model.CutOff, "the model's reply reached the output limit of %d tokens. Raise the model's maxTokens or contextTokens", maxReply))
 	case "content_filter", "refusal":
-		return b.Failed(model.Faultf(model.Refused, "the model's provider stopped the reply (%s). Reword the question, or use another model", reason))
+		return b.Failed(model.Faultf(model.Refused, "the model's provider stopped the reply (%s). Reword the question, or use another model", b.Reason))
 	case "error":
 		return b.Failed(model.Faultf(model.Transient, "the model's provider ended the reply with an error"))
 	}

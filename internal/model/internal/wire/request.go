@@ -13,8 +13,8 @@ import (
 	"spoor/internal/model"
 )
 
-// defaultWindow is assumed for protocols in which a client can neither set the window nor ask for it.
-const defaultWindow = 32768
+// DefaultWindow is assumed for protocols in which a client can neither set the window nor ask for it.
+const DefaultWindow = 32768
 
 // Options configure one model of a server that is not Ollama's native one. Zero values leave the choice to Spoor.
 type Options struct {
@@ -28,28 +28,25 @@ type Options struct {
 	Params map[string]any
 }
 
-// Info describes the model, except for its Ref.
-func (o Options) Info() model.Info {
+// Open makes the model, with the protocol's own header. The window is the one assumed when the options set none.
+func (o Options) Open(protocol Protocol, header http.Header, window int) (model.Model, model.Info) {
 	info := model.Info{Window: o.Window, WindowSource: "set in the config", NativeTools: true}
 	if o.Window == 0 {
-		info.Window, info.WindowSource = defaultWindow, "Spoor's default"
+		info.Window, info.WindowSource = window, "Spoor's default"
 	}
-	info.MaxReply = ReplyTokens(o.MaxReply, info.Window)
-	return info
-}
-
-// Server makes the model's server. The header is the protocol's own.
-func (o Options) Server(header http.Header) *Server {
+	o.MaxReply = ReplyTokens(o.MaxReply, info.Window)
+	info.MaxReply = o.MaxReply
 	for name, values := range o.Header {
 		header[http.CanonicalHeaderKey(name)] = values
 	}
-	return NewServer(o.BaseURL, header, o.Timeouts, Wording{
+	server := NewServer(o.BaseURL, header, o.Timeouts, Wording{
 		Name:    "the model server",
 		Start:   "Start it, or check the provider's baseUrl",
 		Address: "Check the provider's baseUrl and api",
 		Missing: "Check the model's name, and the provider's baseUrl",
 		Key:     "Check the provider's apiKey",
 	})
+	return &Chat{Server: server, options: o, protocol: protocol}, info
 }
 
 // Body starts a streaming request. Params cannot replace what the prompt decides.

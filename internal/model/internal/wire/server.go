@@ -7,9 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"spoor/internal/lib/plainjson"
@@ -29,8 +27,6 @@ type Server struct {
 	timeouts model.Timeouts
 	wording  Wording
 	http     *http.Client
-	// unsupported holds the names of features that the server has refused.
-	unsupported sync.Map
 }
 
 // NewServer does no I/O. The header goes with every request.
@@ -88,40 +84,6 @@ func (s *Server) send(ctx context.Context, path string, body any) (_ io.ReadClos
 	}
 	defer response.Body.Close()
 	return nil, response.StatusCode, s.responseFault(response)
-}
-
-// Feature is a part of a request that some servers refuse. It is dropped when a refusal names it.
-// A Suspect one is also dropped when the refusal names no feature.
-type Feature struct {
-	Name    string
-	Suspect bool
-}
-
-// Negotiate sends a request, and sends it again without a feature that the server refuses.
-// Once a request succeeds, the features dropped for it are left out of later requests.
-func (s *Server) Negotiate(ctx context.Context, path string, features []Feature, build func(has func(name string) bool) any) (io.ReadCloser, error) {
-	var dropped []string
-	has := func(name string) bool {
-		_, lacking := s.unsupported.Load(name)
-		return !lacking && !slices.Contains(dropped, name)
-	}
-	for {
-		body, status, err := s.send(ctx, path, build(has))
-		if err == nil {
-			for _, name := range dropped {
-				s.unsupported.Store(name, true)
-			}
-			return body, nil
-		}
-		blamed := slices.IndexFunc(features, func(f Feature) bool { return has(f.Name) && strings.Contains(err.Error(), f.Name) })
-		if blamed < 0 {
-			blamed = slices.IndexFunc(features, func(f Feature) bool { return has(f.Name) && f.Suspect })
-		}
-		if blamed < 0 || model.KindOf(err) != model.Refused || status == http.StatusUnauthorized || status == http.StatusForbidden {
-			return nil, err
-		}
-		dropped = append(dropped, features[blamed].Name)
-	}
 }
 
 // Drain reads a finished stream to its end, which lets the connection be used again.
