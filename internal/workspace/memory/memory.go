@@ -151,10 +151,21 @@ func (m Memory) add(name, note string) error {
 	if old != "" && !strings.HasSuffix(old, "\n") {
 		note = "\n" + note
 	}
-	file, err := root.OpenFile(name, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	file, err := root.OpenFile(name, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
+	if isUTF16(file) {
+		_ = file.Close() // nothing was written
+		return fmt.Errorf("%s/%s cannot be added to: it is saved as UTF-16; save it as UTF-8", folder, name)
+	}
 	_, err = file.WriteString(note) // one write, so that notes from several processes stay whole
 	return errors.Join(err, file.Sync(), file.Close())
+}
+
+// isUTF16 goes by the byte-order mark, as ReadText does. UTF-8 added to such a file would be read as other characters.
+func isUTF16(file *os.File) bool {
+	mark := make([]byte, 2)
+	_, _ = file.ReadAt(mark, 0) // a shorter file has no mark
+	return string(mark) == "\xFF\xFE" || string(mark) == "\xFE\xFF"
 }

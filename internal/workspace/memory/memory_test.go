@@ -127,6 +127,20 @@ func TestNothingOutsideMemoryIsReadOrWritten(t *testing.T) {
 	}
 }
 
+func TestNoNoteIsAddedToAFileSavedAsUTF16(t *testing.T) {
+	const name = "memory/2030-01-02.md"
+	for _, saved := range []string{"\xFF\xFEa\x00\n\x00", "\xFE\xFF\x00a\x00\n", "\xFF\xFE"} {
+		m := notes(t, map[string]string{name: saved})
+		_, err := m.Write("a note", time.Date(2030, 1, 2, 0, 0, 0, 0, time.UTC))
+		if err == nil || !strings.Contains(err.Error(), name+" cannot be added to: it is saved as UTF-16") {
+			t.Errorf("%q: got %v", saved, err)
+		}
+		if text, _ := os.ReadFile(filepath.Join(m.Workspace, name)); string(text) != saved {
+			t.Errorf("%q became %q", saved, text)
+		}
+	}
+}
+
 func TestNotesWrittenAndSearchedAtOnceAreAllKept(t *testing.T) {
 	m := notes(t, nil)
 	var writers sync.WaitGroup
