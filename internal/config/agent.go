@@ -82,7 +82,7 @@ func (c *Config) Terms(id string) (Terms, error) {
 	terms := Terms{
 		Agent:           id,
 		Model:           cmp.Or(own.Model.Primary, shared.Model.Primary, soleModel(own.Models), soleModel(shared.Models)),
-		Fallbacks:       own.Model.Fallbacks,
+		Fallbacks:       own.Model.fallbacksOr(shared.Model),
 		Models:          map[string]ModelEntry{},
 		MaxSteps:        cmp.Or(own.MaxSteps, shared.MaxSteps, 12),
 		MaxCallsPerStep: cmp.Or(own.MaxCallsPerStep, shared.MaxCallsPerStep, 8),
@@ -91,9 +91,6 @@ func (c *Config) Terms(id string) (Terms, error) {
 		ToolMode:        cmp.Or(own.ToolMode, shared.ToolMode, "auto"),
 		Require:         cmp.Or(own.Evidence.Require, shared.Evidence.Require),
 		Recovery:        *cmp.Or(own.Recovery, shared.Recovery, new(true)),
-	}
-	if own.Model.Primary == "" && terms.Fallbacks == nil {
-		terms.Fallbacks = shared.Model.Fallbacks
 	}
 	maps.Copy(terms.Models, shared.Models)
 	maps.Copy(terms.Models, own.Models)
@@ -106,6 +103,14 @@ func (c *Config) TermsOrFirst(id string) (Terms, error) {
 		id = c.AgentIDs()[0]
 	}
 	return c.Terms(id)
+}
+
+// fallbacksOr takes the shared fallbacks only if an agent names neither a model nor fallbacks of its own.
+func (own ModelChoice) fallbacksOr(shared ModelChoice) []string {
+	if own.Primary == "" && own.Fallbacks == nil {
+		return shared.Fallbacks
+	}
+	return own.Fallbacks
 }
 
 func soleModel(models map[string]ModelEntry) string {

@@ -49,7 +49,9 @@ func (d *decoder) checkServer(c *Config, s Server, path keyPath) Server {
 			}
 		}
 	}
-	d.noteFlagSecrets(s.Args)
+	for i := range s.Args {
+		d.addSecret(secretIn(s.Args, i))
+	}
 	d.dropLoaderVariables(c, s.Env, path.with("env"))
 	for _, sender := range slices.Sorted(maps.Keys(s.Senders)) {
 		d.dropLoaderVariables(c, s.Senders[sender].Env, path.with("senders", sender, "env"))

@@ -123,7 +123,9 @@ type Tools struct {
 	ToolsBySender map[string]Rules `json:"toolsBySender" doc:"Further rules by the gateway's sender: a name, id:name, or * for the rest."`
 	Ask           []string         `json:"ask" doc:"Tools that run only after a person says yes."`
 	ToolSearch    *ToolSearch      `json:"toolSearch" doc:"Whether tools are found through tool_search. Default: when they would crowd the window." ignore:"mode maxSearchLimit codeTimeoutMs"`
-	ToolExtensions
+	Subagents     struct {
+		Tools Rules `json:"tools" doc:"Rules that narrow what a child inherits."`
+	} `json:"subagents" doc:"Further rules for child agents."`
 }
 
 // ToolSearch is true, false or an object.

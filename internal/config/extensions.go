@@ -53,13 +53,6 @@ type AgentExtensions struct {
 	} `json:"subagents" doc:"Limits on the children that sessions_spawn starts." ignore:"archiveAfterMinutes thinking announceTimeoutMs"`
 }
 
-// ToolExtensions are the tool rules for children.
-type ToolExtensions struct {
-	Subagents struct {
-		Tools Rules `json:"tools" doc:"Rules that narrow what a child inherits."`
-	} `json:"subagents" doc:"Further rules for child agents."`
-}
-
 // Workspace is where an agent's own files are, and how much of them it is shown.
 type Workspace struct {
 	Folder string
@@ -100,17 +93,13 @@ func (c *Config) ChildLimits(agent string, who policy.Principal) ChildLimits {
 	if allowed == nil {
 		allowed = shared.AllowAgents
 	}
-	fallbacks := own.Model.Fallbacks
-	if own.Model.Primary == "" && fallbacks == nil {
-		fallbacks = shared.Model.Fallbacks
-	}
 	return ChildLimits{
 		Depth:      cmp.Or(own.MaxSpawnDepth, shared.MaxSpawnDepth, 2),
 		Count:      cmp.Or(own.MaxChildrenPerAgent, shared.MaxChildrenPerAgent, 5),
 		Concurrent: cmp.Or(own.MaxConcurrent, shared.MaxConcurrent, 8),
 		Timeout:    Seconds(*cmp.Or(own.RunTimeoutSeconds, shared.RunTimeoutSeconds, new(1800.0))),
 		Model:      cmp.Or(own.Model.Primary, shared.Model.Primary),
-		Fallbacks:  fallbacks,
+		Fallbacks:  own.Model.fallbacksOr(shared.Model),
 		Agents: slices.DeleteFunc(c.AgentIDs(), func(id string) bool {
 			listed := slices.Contains(allowed, id) || slices.Contains(allowed, "*")
 			return id != agent && (!listed || !who.IsOwner() && !slices.Contains(c.Gateway.Auth.Senders[who.Name()].Agents, id))

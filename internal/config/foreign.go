@@ -11,7 +11,7 @@ import (
 // It reports whether the key was one of those.
 func (d *decoder) checkForeignKey(m json5.Member, path keyPath, alsoIgnored string) bool {
 	scope := scopeOf(path[:len(path)-1])
-	if right := misplaced(scope, m.Key); right != "" {
+	if right := misplaced[scope+"/"+m.Key]; right != "" {
 		d.fail(path, "unknown key; %s", right)
 		return true
 	}
@@ -19,7 +19,7 @@ func (d *decoder) checkForeignKey(m json5.Member, path keyPath, alsoIgnored stri
 		d.fail(path, "Spoor has no %s, and ignoring this key would allow more than you meant. Remove it, and limit tools with tools.allow and tools.deny", safeguard)
 		return true
 	}
-	if slices.Contains(strings.Fields(ignoredKeys(scope)+" "+alsoIgnored), m.Key) {
+	if slices.Contains(strings.Fields(ignoredKeys[scope]+" "+alsoIgnored), m.Key) {
 		d.ignored = append(d.ignored, path.String())
 		return true
 	}
@@ -46,26 +46,19 @@ func scopeOf(path keyPath) string {
 	return strings.Replace(path.String(), "agent.tools", "tools", 1)
 }
 
-func misplaced(scope, key string) string {
-	switch scope + "/" + key {
-	case "/mcpServers", "/servers", "mcp/mcpServers":
-		return "MCP servers go under mcp.servers"
-	case "/model":
-		return "the model goes under agents.defaults.model"
-	case "/providers":
-		return "providers go under models.providers"
-	case "agent/tools":
-		return "rules for every agent go under the top-level key tools"
-	case "server/disabled":
-		return "write enabled: false"
-	case "server/timeout":
-		return "use requestTimeoutMs"
-	case "server/connectTimeout", "server/connect_timeout":
-		return "use connectionTimeoutMs"
-	case "server/workingDirectory":
-		return "use cwd"
-	}
-	return ""
+// misplaced has advice for keys that another host has, or that belong elsewhere, by scope/key.
+var misplaced = map[string]string{
+	"/mcpServers":             "MCP servers go under mcp.servers",
+	"/servers":                "MCP servers go under mcp.servers",
+	"mcp/mcpServers":          "MCP servers go under mcp.servers",
+	"/model":                  "the model goes under agents.defaults.model",
+	"/providers":              "providers go under models.providers",
+	"agent/tools":             "rules for every agent go under the top-level key tools",
+	"server/disabled":         "write enabled: false",
+	"server/timeout":          "use requestTimeoutMs",
+	"server/connectTimeout":   "use connectionTimeoutMs",
+	"server/connect_timeout":  "use connectionTimeoutMs",
+	"server/workingDirectory": "use cwd",
 }
 
 // safeguardIn names the protection that a key asks for and Spoor lacks, or returns "".
@@ -97,34 +90,21 @@ func safeguardIn(scope string, m json5.Member) string {
 	return ""
 }
 
-// ignoredKeys are OpenClaw's keys for features that Spoor lacks, and can do without safely.
-func ignoredKeys(scope string) string {
-	switch scope {
-	case "":
-		return `meta env wizard diagnostics logging cli update browser ui secrets auth acp bindings broadcast audio media
-			messages commands session cron hooks web channels discovery canvasHost talk tts memory
-			security telemetry surfaces proxy accessGroups`
-	case "models":
-		return "mode catalogRefresh pricing bedrockDiscovery"
-	case "provider":
-		return "auth authHeader injectNumCtxForOpenAICompat request"
-	case "provider.models.*":
-		return "reasoning input cost compat api headers"
-	case "agent":
-		return `cwd agentDir params sandbox identity thinkingDefault verboseDefault elevatedDefault reasoningDefault
-			skipBootstrap agentRuntime heartbeat compaction contextPruning contextTokens memorySearch imageModel pdfModel
-			imageGenerationModel userTimezone timeFormat maxConcurrent humanDelay groupChat typingMode typingIntervalSeconds
-			blockStreamingDefault mediaMaxMb repoRoot cliBackends`
-	case "agent.models.*":
-		return "streaming"
-	case "tools":
-		return "loopDetection exec elevated fs web media links message sessions agentToAgent"
-	case "mcp":
-		return "sessionIdleTtlMs"
-	case "server":
-		return "codex"
-	case "server.oauth":
-		return "identity authProfileId"
-	}
-	return ""
+// ignoredKeys are OpenClaw's keys for features that Spoor lacks, and can do without safely, by scope.
+var ignoredKeys = map[string]string{
+	"": `meta env wizard diagnostics logging cli update browser ui secrets auth acp bindings broadcast audio media
+		messages commands session cron hooks web channels discovery canvasHost talk tts memory
+		security telemetry surfaces proxy accessGroups`,
+	"models":            "mode catalogRefresh pricing bedrockDiscovery",
+	"provider":          "auth authHeader injectNumCtxForOpenAICompat request",
+	"provider.models.*": "reasoning input cost compat api headers",
+	"agent": `cwd agentDir params sandbox identity thinkingDefault verboseDefault elevatedDefault reasoningDefault
+		skipBootstrap agentRuntime heartbeat compaction contextPruning contextTokens memorySearch imageModel pdfModel
+		imageGenerationModel userTimezone timeFormat maxConcurrent humanDelay groupChat typingMode typingIntervalSeconds
+		blockStreamingDefault mediaMaxMb repoRoot cliBackends`,
+	"agent.models.*": "streaming",
+	"tools":          "loopDetection exec elevated fs web media links message sessions agentToAgent",
+	"mcp":            "sessionIdleTtlMs",
+	"server":         "codex",
+	"server.oauth":   "identity authProfileId",
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"sync"
 	"time"
 )
@@ -68,11 +69,7 @@ func (l *Live) Broken() error {
 }
 
 func (l *Live) refresh() {
-	changed := l.seen == nil
-	for _, s := range l.seen {
-		changed = changed || s.changed()
-	}
-	if changed {
+	if l.seen == nil || slices.ContainsFunc(l.seen, (*snapshot).changed) {
 		l.load()
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"spoor/internal/config/policy"
 	"spoor/internal/config/safename"
+	"spoor/internal/lib/json5"
 )
 
 // Server is one entry of mcp.servers.
@@ -77,6 +78,8 @@ type SenderAccess struct {
 	Env     map[string]Scalar `json:"env,omitempty" doc:"Over the server's env."`
 	Headers map[string]Scalar `json:"headers,omitempty" doc:"Over the server's headers."`
 }
+
+func (c *Config) writtenServers() *json5.Value { return c.origin.tree.Get("mcp").Get("servers") }
 
 // ServerNames returns the servers in the order of the file, which decides who keeps a clashing name.
 func (c *Config) ServerNames() []string {
