@@ -71,8 +71,7 @@ func ExactArguments(args json.RawMessage) string {
 			var text string
 			decoder := json.NewDecoder(bytes.NewReader(rest))
 			_ = decoder.Decode(&text) // Compact has accepted it
-			plain, _ := plainjson.Marshal(text)
-			out.WriteString(escape(string(plain), isInvisible))
+			out.WriteString(escape(string(plainjson.Of(text)), isInvisible))
 			rest = rest[decoder.InputOffset()-1:]
 		case '{', '[':
 			out.WriteByte(c)

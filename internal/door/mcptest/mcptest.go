@@ -6,7 +6,7 @@
 //	server := mcptest.New(t, mcptest.Options{Noise: true})
 //	// run server.Command with server.Args, then look at server.Received("tools/call")
 //
-// Its tools are read_file, list_files, write_file (which writes nothing), add, environment,
+// Its tools are read_file, list_files and write_file (which only echo), add, environment,
 // flood, sleep, crash, grow and reply. It has the resource note://motto and the prompt review.
 package mcptest
 
@@ -25,7 +25,7 @@ const marker = "-mcptest.serve"
 
 // Options says what the server offers and how it misbehaves.
 type Options struct {
-	Root     string                     // the folder of read_file and list_files
+	Root     string                     // the folder of read_file
 	Extra    []string                   // further tools, which echo their arguments
 	Schemas  map[string]json.RawMessage // further tools with these input schemas
 	Page     int                        // tools on a page of tools/list

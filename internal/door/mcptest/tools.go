@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -53,15 +52,6 @@ func text(s string) object {
 	return object{"content": []object{{"type": "text", "text": s}}}
 }
 
-func textOrFailure(s string, err error) object {
-	if err == nil {
-		return text(s)
-	}
-	result := text("that could not be read")
-	result["isError"] = true
-	return result
-}
-
 // call returns nil for a tool that the server does not have.
 func (s *script) call(name string, arguments json.RawMessage) any {
 	var args struct {
@@ -77,9 +67,12 @@ func (s *script) call(name string, arguments json.RawMessage) any {
 			args.Path = filepath.Join(s.Root, args.Path) // unconfined, so that tests can show who confines it
 		}
 		data, err := os.ReadFile(args.Path)
-		return textOrFailure(string(data), err)
-	case "list_files":
-		return textOrFailure(listFiles(cmp.Or(s.Root, ".")))
+		if err != nil {
+			failure := text("that could not be read")
+			failure["isError"] = true
+			return failure
+		}
+		return text(string(data))
 	case "add":
 		return text(strconv.Itoa(args.A + args.B))
 	case "environment":
@@ -106,15 +99,4 @@ func (s *script) call(name string, arguments json.RawMessage) any {
 		return nil
 	}
 	return text(fmt.Sprintf("%s ran with %s", name, arguments))
-}
-
-func listFiles(root string) (string, error) {
-	var paths []string
-	err := fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			paths = append(paths, path)
-		}
-		return err
-	})
-	return strings.Join(paths, "\n"), err
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"spoor/internal/lib/json5"
+	"spoor/internal/lib/plainjson"
 )
 
 // Coerce converts arguments of the wrong type as the schema directs, where nothing is lost by it.
@@ -36,7 +37,7 @@ func (s *Schema) Coerce(args json.RawMessage) (out json.RawMessage, changed bool
 	if c.exhausted() || reflect.DeepEqual(value, given) {
 		return args, false
 	}
-	return encode(value), true
+	return plainjson.Of(value), true
 }
 
 // coerce returns a converted copy, and leaves the value as it was.

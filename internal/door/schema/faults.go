@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"spoor/internal/lib/plainjson"
 )
 
 const (
@@ -164,7 +166,7 @@ func join(path, name string) string {
 
 // preview returns a short value as JSON, and only the type of a long one.
 func preview(value any) string {
-	if text := encode(value); len(text) <= 60 {
+	if text := plainjson.Of(value); len(text) <= 60 {
 		return string(text)
 	}
 	return "the " + typeOf(value) + " that was given"

@@ -151,7 +151,7 @@ func typesOf(v *json5.Value) []string {
 		types = []string{v.Get("type").Text}
 	}
 	for _, name := range types {
-		if typeWords(name) == "" {
+		if typeWords[name] == "" {
 			return nil
 		}
 	}

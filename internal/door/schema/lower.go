@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"spoor/internal/lib/json5"
+	"spoor/internal/lib/plainjson"
 )
 
 const (
@@ -116,7 +117,7 @@ func (l *lowering) writeKeyword(m merged, types []string, key string) {
 		if len(types) == 1 {
 			l.field(key, []byte(`"`+types[0]+`"`))
 		} else if types != nil {
-			l.field(key, encode(types))
+			l.field(key, plainjson.Of(types))
 		}
 	case "description":
 		l.writeDescription(m, l.notes(m))
@@ -179,9 +180,9 @@ func (l *lowering) writeDescription(m merged, notes []string) {
 	case description != nil && note == "":
 		l.field("description", l.raw(description))
 	case description != nil:
-		l.field("description", encode(description.Text+" ("+note+")"))
+		l.field("description", plainjson.Of(description.Text+" ("+note+")"))
 	case note != "":
-		l.field("description", encode(note))
+		l.field("description", plainjson.Of(note))
 	}
 }
 
@@ -211,7 +212,7 @@ func (l *lowering) field(key string, value []byte) {
 // writeText skips the encoder for plain names, because encoding them is most of the cost of lowering.
 func (l *lowering) writeText(text string) {
 	if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
-		l.out.Write(encode(text))
+		l.out.Write(plainjson.Of(text))
 		return
 	}
 	l.out.WriteString(`"` + text + `"`)

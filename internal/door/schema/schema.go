@@ -76,7 +76,7 @@ func Canonical(args json.RawMessage) json.RawMessage {
 	if !ok {
 		return args
 	}
-	return encode(value)
+	return plainjson.Of(value)
 }
 
 func isAbsent(raw []byte) bool {
@@ -90,9 +90,4 @@ func decode(raw []byte) (value any, ok bool) {
 	decoder.UseNumber()
 	ok = json.Valid(raw) && decoder.Decode(&value) == nil
 	return value, ok
-}
-
-func encode(value any) json.RawMessage {
-	encoded, _ := plainjson.Marshal(value) // only what was decoded from JSON comes here
-	return encoded
 }

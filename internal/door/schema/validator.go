@@ -10,6 +10,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"spoor/internal/lib/json5"
+	"spoor/internal/lib/plainjson"
 )
 
 type object = map[string]any
@@ -29,7 +30,7 @@ func newValidator(source []byte) (*validator, error) {
 	root := &jsonschema.Schema{Properties: map[string]*jsonschema.Schema{}}
 	for _, n := range g.nodes {
 		part := &jsonschema.Schema{}
-		if err := json.Unmarshal(encode(n.draft2020()), part); err != nil {
+		if err := json.Unmarshal(plainjson.Of(n.draft2020()), part); err != nil {
 			return nil, err
 		}
 		for _, choice := range n.choices() { // set here, since the library would round big integers

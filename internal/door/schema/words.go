@@ -13,18 +13,9 @@ const (
 	maxNoteBytes = 120
 )
 
-func typeWords(name string) string {
-	switch name {
-	case "string", "number":
-		return "a " + name
-	case "integer", "array", "object":
-		return "an " + name
-	case "boolean":
-		return "a boolean (true or false)"
-	case "null":
-		return name
-	}
-	return ""
+var typeWords = map[string]string{
+	"string": "a string", "number": "a number", "integer": "an integer", "array": "an array", "object": "an object",
+	"boolean": "a boolean (true or false)", "null": "null",
 }
 
 var limitWords = [...]struct{ keyword, words string }{
@@ -81,7 +72,7 @@ func (g *graph) kind(n *node, depth int) string {
 		return "one of " + list(words, ", ")
 	}
 	for _, name := range n.types {
-		word := typeWords(name)
+		word := typeWords[name]
 		if item := n.item(0); name == "array" && item != nil && depth > 0 && n.under("prefixItems") == nil {
 			word += " (each item " + g.describe(item, depth-1) + ")"
 		}

@@ -25,7 +25,7 @@ func Serve(w http.ResponseWriter, name string) bool {
 		return false
 	}
 	header := w.Header()
-	header.Set("Content-Type", contentType(name))
+	header.Set("Content-Type", contentTypes[path.Ext(name)])
 	header.Set("Content-Security-Policy", servedPolicy)
 	header.Set("Cross-Origin-Opener-Policy", "same-origin")
 	header.Set("Cross-Origin-Resource-Policy", "same-origin")
@@ -64,15 +64,10 @@ func link(text *strings.Builder, name string, linked map[string]bool) error {
 	return nil
 }
 
-// contentType does not ask package mime, which believes whatever the Windows registry says of .js.
-func contentType(name string) string {
-	switch path.Ext(name) {
-	case ".js":
-		return "text/javascript; charset=utf-8"
-	case ".css":
-		return "text/css; charset=utf-8"
-	case ".svg":
-		return "image/svg+xml"
-	}
-	return "text/html; charset=utf-8"
+// contentTypes stands in for package mime, which believes whatever the Windows registry says of .js.
+var contentTypes = map[string]string{
+	".html": "text/html; charset=utf-8",
+	".js":   "text/javascript; charset=utf-8",
+	".css":  "text/css; charset=utf-8",
+	".svg":  "image/svg+xml",
 }

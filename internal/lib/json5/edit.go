@@ -33,7 +33,7 @@ func Insert(source []byte, object *Value, key string, value *Value) []byte {
 	}
 	var text bytes.Buffer
 	_ = json.Indent(&text, value.appendJSON(nil), inner, inner[len(outer):]) // it is valid
-	member := "\n" + inner + string(appendQuoted(nil, key)) + ": " + text.String() + comma + "\n" + outer
+	member := "\n" + inner + string(plainjson.Of(key)) + ": " + text.String() + comma + "\n" + outer
 	return slices.Concat(head, []byte(strings.ReplaceAll(member, "\n", newline)), source[closer:])
 }
 
@@ -89,7 +89,8 @@ func (v *Value) appendJSON(out []byte) []byte {
 		out = append(out, '{')
 		for i, member := range v.Members {
 			separate(i)
-			out = member.Value.appendJSON(append(appendQuoted(out, member.Key), ':'))
+			out = append(out, plainjson.Of(member.Key)...)
+			out = member.Value.appendJSON(append(out, ':'))
 		}
 		return append(out, '}')
 	case v.Kind == Array:
@@ -100,18 +101,13 @@ func (v *Value) appendJSON(out []byte) []byte {
 		}
 		return append(out, ']')
 	case v.Kind == String:
-		return appendQuoted(out, v.Text)
+		return append(out, plainjson.Of(v.Text)...)
 	case json.Valid([]byte(v.Text)):
 		return append(out, v.Text...)
 	case v.Kind == Null || math.IsNaN(v.Number) || math.IsInf(v.Number, 0):
 		return append(out, "null"...)
 	}
 	return strconv.AppendFloat(out, v.Number, 'g', -1, 64)
-}
-
-func appendQuoted(out []byte, text string) []byte {
-	quoted, _ := plainjson.Marshal(text) // a string always encodes
-	return append(out, quoted...)
 }
 
 // Walk calls visit with the value and with every value inside it.

@@ -21,3 +21,9 @@ func Marshal(value any) ([]byte, error) {
 	err := NewEncoder(&out).Encode(value)
 	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
 }
+
+// Of is Marshal for a value that always encodes: a string, or what was decoded from JSON.
+func Of(value any) json.RawMessage {
+	encoded, _ := Marshal(value)
+	return encoded
+}

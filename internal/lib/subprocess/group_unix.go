@@ -8,23 +8,12 @@ import (
 	"syscall"
 )
 
-type group struct {
-	// kill works once, since the group's number may later belong to someone else.
-	kill  func()
-	untie func()
-}
-
-func startGroup(cmd *exec.Cmd) (*group, error) {
+// startGroup makes cmd lead a process group. kill works once, since the group's number may later belong to someone else.
+func startGroup(cmd *exec.Cmd) (kill, untie func(), err error) {
 	cmd.SysProcAttr = attributes()
 	if err := cmd.Start(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	id := cmd.Process.Pid
-	kill := sync.OnceFunc(func() { _ = syscall.Kill(-id, syscall.SIGKILL) })
-	return &group{kill: kill, untie: tie(id)}, nil
-}
-
-func (g *group) release() {
-	g.kill()
-	g.untie()
+	return sync.OnceFunc(func() { _ = syscall.Kill(-id, syscall.SIGKILL) }), tie(id), nil
 }

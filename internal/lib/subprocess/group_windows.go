@@ -11,25 +11,23 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// group is a job object, whose processes die when its handle closes.
-type group struct{ kill func() }
-
-func startGroup(cmd *exec.Cmd) (*group, error) {
+// startGroup puts cmd in a job object, whose processes die when its handle closes.
+func startGroup(cmd *exec.Cmd) (kill, untie func(), err error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
-		return nil, fmt.Errorf("create a job object: %w", err)
+		return nil, nil, fmt.Errorf("create a job object: %w", err)
 	}
-	g := &group{kill: sync.OnceFunc(func() { _ = windows.CloseHandle(job) })}
+	kill = sync.OnceFunc(func() { _ = windows.CloseHandle(job) })
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP}
 	if err := cmd.Start(); err != nil {
-		g.kill()
-		return nil, err
+		kill()
+		return nil, nil, err
 	}
 	if err := assign(job, cmd.Process.Pid); err != nil {
-		g.kill()
-		return nil, errors.Join(fmt.Errorf("put the process in a job object: %w", err), cmd.Process.Kill(), cmd.Wait())
+		kill()
+		return nil, nil, errors.Join(fmt.Errorf("put the process in a job object: %w", err), cmd.Process.Kill(), cmd.Wait())
 	}
-	return g, nil
+	return kill, func() {}, nil
 }
 
 func assign(job windows.Handle, pid int) error {
@@ -46,5 +44,3 @@ func assign(job windows.Handle, pid int) error {
 	defer windows.CloseHandle(process)
 	return windows.AssignProcessToJobObject(job, process)
 }
-
-func (g *group) release() { g.kill() }

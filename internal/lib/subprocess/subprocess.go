@@ -2,8 +2,12 @@
 package subprocess
 
 import (
+	"maps"
+	"os"
 	"os/exec"
 	"runtime"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -12,9 +16,9 @@ const Grace = 2 * time.Second
 
 // Process is a running program and everything that it starts.
 type Process struct {
-	group *group
-	done  chan struct{}
-	err   error
+	killGroup func()
+	done      chan struct{}
+	err       error
 }
 
 // Start runs cmd in a process group of its own, out of reach of the terminal's Ctrl-C.
@@ -30,14 +34,15 @@ func Start(cmd *exec.Cmd) (*Process, error) {
 		// Linux sends the parent-death signal when the starting thread ends, so keep the thread.
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
-		var err error
-		p.group, err = startGroup(cmd)
+		kill, untie, err := startGroup(cmd)
+		p.killGroup = kill
 		started <- err
 		if err != nil {
 			return
 		}
 		p.err = cmd.Wait()
-		p.group.release()
+		kill()
+		untie()
 		close(p.done)
 	}()
 	if err := <-started; err != nil {
@@ -61,7 +66,30 @@ func (p *Process) Stop(grace time.Duration) {
 	select {
 	case <-p.done:
 	case <-time.After(grace):
-		p.group.kill()
+		p.killGroup()
 		<-p.done
 	}
+}
+
+// inherited names what programs need to run at all. Proxy settings are not among them,
+// because they may hold a password.
+const inherited = `PATH HOME USER LOGNAME SHELL TERM TZ TMPDIR TMP TEMP
+	LANG LANGUAGE LC_ALL LC_CTYPE LC_COLLATE LC_MESSAGES
+	SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE
+	APPDATA LOCALAPPDATA COMSPEC HOMEDRIVE HOMEPATH PATHEXT PROCESSOR_ARCHITECTURE
+	PROGRAMDATA PROGRAMFILES SYSTEMDRIVE SYSTEMROOT USERNAME USERPROFILE WINDIR`
+
+// Env returns the few variables of Spoor's own that a subprocess gets: path, home, temp, locale and certificate
+// settings. extra follows, and therefore wins in an exec.Cmd. The result is never nil, which os/exec takes as "everything".
+func Env(extra map[string]string) []string {
+	env := []string{}
+	for name := range strings.FieldsSeq(inherited) {
+		if value, ok := os.LookupEnv(name); ok {
+			env = append(env, name+"="+value)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(extra)) {
+		env = append(env, name+"="+extra[name])
+	}
+	return env
 }

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/traditionalchinese"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Basis is the reason why a file is read in some encoding.
@@ -126,4 +127,11 @@ func settings() []setting {
 		{utf16LE + " utf-16", littleEndian},
 		{utf16BE, bigEndian},
 	}
+}
+
+// Decode is for the files that users write for Spoor. It drops a byte-order mark, and turns UTF-16 that has one into
+// UTF-8. Other bytes pass unchanged, so that the caller can say where they are not UTF-8.
+func Decode(raw []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), raw) // bad UTF-16 becomes U+FFFD, not an error
+	return text
 }

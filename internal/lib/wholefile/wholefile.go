@@ -22,15 +22,10 @@ func Write(path string, mode fs.FileMode, fill func(io.Writer) error) error {
 
 // WriteBytes is Write for content that is at hand.
 func WriteBytes(path string, mode fs.FileMode, content []byte) error {
-	return Write(path, mode, Content(content))
-}
-
-// Content returns a fill function that writes content.
-func Content(content []byte) func(io.Writer) error {
-	return func(w io.Writer) error {
+	return Write(path, mode, func(w io.Writer) error {
 		_, err := w.Write(content)
 		return err
-	}
+	})
 }
 
 // Draft is the first half of Write. It returns a finished file beside path, which the caller renames or removes.

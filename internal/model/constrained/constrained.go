@@ -4,6 +4,9 @@ package constrained
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
 
 	"spoor/internal/model"
 	"spoor/internal/model/textcall"
@@ -36,4 +39,54 @@ func (w wrapper) Complete(ctx context.Context, p model.Prompt, delta func(model.
 		delta(model.Delta{Text: reply.Text})
 	}
 	return reply, err
+}
+
+func describe(tools []model.Tool) string {
+	var out strings.Builder
+	out.WriteString("Tools:\n")
+	for _, tool := range tools {
+		fmt.Fprintf(&out, "- %s: %s %s\n", tool.Name, tool.Description, signature(tool.Parameters))
+	}
+	out.WriteString(`Reply with one JSON object: {"tool", "arguments"} to use a tool, {"file", "line", "quote", "answer"} to answer ` +
+		`from a line of a result, or {"answer":"NOT FOUND"}.`)
+	return out.String()
+}
+
+// signature leaves out the part of a schema that is the same for every tool.
+func signature(schema json.RawMessage) string {
+	return strings.NewReplacer(`{"type":"object","properties":`, "", `{"type":"string"}`, "string", `{"type":"integer"}`, "integer",
+		`{"type":"boolean"}`, "boolean", `,"required":`, " required: ").Replace(strings.TrimSuffix(string(schema), "}"))
+}
+
+// flatten rewrites a conversation for a template that knows only a user and an assistant.
+func flatten(messages []model.Message) []model.Message {
+	var flat []model.Message
+	for _, m := range messages {
+		switch last := len(flat) - 1; {
+		case m.Role == model.ToolResult && flat[last].Role == model.User:
+			flat[last].Text += "\n\nResult:\n" + m.Text
+		case m.Role == model.ToolResult:
+			flat = append(flat, model.Message{Role: model.User, Text: "Result:\n" + m.Text})
+		case m.Role == model.Assistant:
+			flat = append(flat, model.Message{Role: model.Assistant, Text: asJSON(m)})
+		default:
+			flat = append(flat, m)
+		}
+	}
+	return flat
+}
+
+// asJSON returns a reply as the model wrote it, which keeps the server's prompt cache valid, or else rewritten as a step.
+func asJSON(m model.Message) string {
+	if _, isStep := readStep(m.Raw); isStep {
+		return m.Raw
+	}
+	if len(m.Calls) == 0 {
+		return `{"answer":` + quoted(m.Text) + `}`
+	}
+	steps := make([]string, len(m.Calls))
+	for i, call := range m.Calls {
+		steps[i] = fmt.Sprintf(`{"tool":%s,"arguments":%s}`, quoted(call.Name), call.Args)
+	}
+	return strings.Join(steps, "\n")
 }

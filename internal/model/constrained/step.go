@@ -130,7 +130,4 @@ func (s step) text() string {
 	return prose + "\n" + citation
 }
 
-func quoted(text string) string {
-	encoded, _ := plainjson.Marshal(text) // a string always encodes
-	return string(encoded)
-}
+func quoted(text string) string { return string(plainjson.Of(text)) }

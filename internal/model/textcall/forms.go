@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"spoor/internal/lib/plainjson"
 	"spoor/internal/model"
 )
 
@@ -172,7 +173,7 @@ func (r *reader) tagged() []model.Call {
 		if !named || !ended {
 			return nil
 		}
-		args.add(key, encode(value))
+		args.add(key, plainjson.Of(value))
 	}
 	// Without an end, a call with no parameters, or one that stops in the middle of a tag, was cut off.
 	if ended := r.sees(closers...) || r.sees(openers...) || r.sees(tags...); !ended && (args == nil || r.sees("<")) {
@@ -215,7 +216,7 @@ func (r *reader) keysAndValues() (json.RawMessage, bool) {
 			return nil, false
 		}
 		r.rest = rest
-		args.add(key, encode(value))
+		args.add(key, plainjson.Of(value))
 	}
 	return args.json(), r.sees(closers...) || !r.sees("<")
 }

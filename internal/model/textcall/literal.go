@@ -57,7 +57,7 @@ func (c *cursor) literal(depth int) (json.RawMessage, bool) {
 		return c.items(")", depth)
 	}
 	if text, ok := c.quoted(); ok {
-		return encode(text), true
+		return plainjson.Of(text), true
 	}
 	switch word := c.word(); word {
 	case "True", "False":
@@ -165,16 +165,11 @@ func unescape(text string) (piece string, size int) {
 type object [][]byte
 
 func (o *object) add(key string, value json.RawMessage) {
-	*o = append(*o, append(append(encode(key), ':'), value...))
+	*o = append(*o, append(append(plainjson.Of(key), ':'), value...))
 }
 
 func (o object) json() json.RawMessage { return enclose('{', o, '}') }
 
 func enclose(opening byte, parts [][]byte, closing byte) json.RawMessage {
 	return append(append([]byte{opening}, bytes.Join(parts, []byte(","))...), closing)
-}
-
-func encode(value any) json.RawMessage {
-	encoded, _ := plainjson.Marshal(value) // only strings and JSON that was read come here
-	return encoded
 }

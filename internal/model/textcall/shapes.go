@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"spoor/internal/lib/plainjson"
 	"spoor/internal/model"
 )
 
@@ -104,7 +105,7 @@ func (tools toolSet) named(name string, fields map[string]json.RawMessage, marke
 		}
 	}
 	if marked || tools.declares(name, fields) { // the arguments stand beside the name
-		return call(name, encode(fields))
+		return call(name, plainjson.Of(fields))
 	}
 	return nil
 }

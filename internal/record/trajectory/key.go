@@ -7,6 +7,7 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -64,7 +65,7 @@ func createKey(path string) error {
 	if err != nil {
 		return err
 	}
-	draft, err := wholefile.Draft(path, 0o600, wholefile.Content(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der})))
+	draft, err := wholefile.Draft(path, 0o600, func(w io.Writer) error { return pem.Encode(w, &pem.Block{Type: "PRIVATE KEY", Bytes: der}) })
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -53,10 +54,7 @@ func (c *connection) perform(ctx context.Context, r Request) (Result, error) {
 func (c *connection) list(ctx context.Context) (*Listing, error) {
 	c.stale.Store(false)
 	initialized := c.session.InitializeResult()
-	capabilities := initialized.Capabilities
-	if capabilities == nil {
-		capabilities = &mcp.ServerCapabilities{}
-	}
+	capabilities := cmp.Or(initialized.Capabilities, &mcp.ServerCapabilities{})
 	listing := &Listing{
 		Resources:   capabilities.Resources != nil,
 		Prompts:     capabilities.Prompts != nil,
