@@ -136,7 +136,7 @@ func (a *app) question(ctx context.Context, args []string) (string, error) {
 // printTurn prints an outcome and returns its exit code.
 func (a *app) printTurn(t session.TurnResult) error {
 	if t.Error != nil {
-		a.complain(t.Error)
+		terminal.Complain(a.err, t.Error.Message)
 	}
 	if a.json {
 		if err := a.printJSON(t); err != nil {

@@ -3,7 +3,6 @@ package cli
 import (
 	"os"
 	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -53,11 +52,7 @@ func (a *app) chat(cmd *cobra.Command, request turn.Request) error {
 		return err
 	}
 
-	endings := []os.Signal{syscall.SIGTERM}
-	if !signal.Ignored(syscall.SIGHUP) { // under nohup, a list of questions outlives its terminal
-		endings = append(endings, syscall.SIGHUP)
-	}
-	ctx, stop := signal.NotifyContext(cmd.Context(), endings...)
+	ctx, stop := signal.NotifyContext(cmd.Context(), endings()...)
 	defer stop()
 	interrupts := make(chan os.Signal, 1)
 	signal.Notify(interrupts, os.Interrupt)

@@ -77,7 +77,7 @@ func (a *app) evaluate(cmd *cobra.Command, suite *eval.Suite, f evalFlags) error
 	}
 	switch {
 	case stopped != nil:
-		a.complain(fail.Of(stopped))
+		terminal.Complain(a.err, fail.Of(stopped).Message)
 		return exitFor(fail.Of(stopped))
 	case report.Failed > 0:
 		return exitFellShort

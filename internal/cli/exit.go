@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -42,7 +41,7 @@ func (a *app) exitCode(err error, args []string) int {
 		return int(code)
 	}
 	failure := fail.Of(err)
-	a.complain(failure)
+	terminal.Complain(a.err, failure.Message)
 	if a.json || slices.Contains(args, "--json") { // parsing may have stopped before the flag
 		_ = a.printJSON(map[string]any{"ok": false, "error": failure}) // the message is on stderr already
 	}
@@ -70,10 +69,6 @@ func exitForTurn(t session.TurnResult) error {
 		return exitInterrupted
 	}
 	return exitFellShort
-}
-
-func (a *app) complain(failure *fail.Error) {
-	fmt.Fprintln(a.err, terminal.PaintFor(a.err).With(terminal.Red, "spoor:"), terminal.Safe(strings.TrimSpace(failure.Message)))
 }
 
 func (a *app) warn(text string) {

@@ -66,7 +66,7 @@ func (a *app) exportCommand() *cobra.Command {
 }
 
 func (a *app) export(ctx context.Context, sched *scheduler.Scheduler, log record.Log, key, dir, format string) (trajectory.Export, error) {
-	s := trajectory.Session{Key: key, Events: log.Snapshot(ctx, key), Version: version()}
+	s := trajectory.Session{Key: key, Events: log.Snapshot(ctx, key), Version: release}
 	switch format {
 	case "html":
 		return exportPage(dir, s)

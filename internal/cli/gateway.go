@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"net/netip"
+	"os"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -15,16 +16,15 @@ import (
 	"spoor/internal/config"
 	"spoor/internal/door"
 	"spoor/internal/gateway"
+	"spoor/internal/gateway/client"
+	"spoor/internal/record/session"
+	"spoor/internal/turn"
 )
 
 // shortToken is the length below which a token could be guessed.
 const shortToken = 16
 
 func (a *app) gatewayCommand() *cobra.Command {
-	return group("gateway", "Serve turns, sessions and tools over HTTP", a.gatewayRunCommand())
-}
-
-func (a *app) gatewayRunCommand() *cobra.Command {
 	var port int
 	var root string
 	cmd := &cobra.Command{
@@ -47,7 +47,7 @@ Clients need a token: gateway.auth.token in the config, or else the one generate
 	}
 	cmd.Flags().IntVar(&port, "port", 0, "listen on port `N`; 0 takes any free one (default: gateway.port, else 18780)")
 	cmd.Flags().StringVar(&root, "root", "", "the project's `DIR` (default: the current one)")
-	return cmd
+	return group("gateway", "Serve turns, sessions and tools over HTTP", cmd)
 }
 
 func (a *app) runGateway(ctx context.Context, root string, port *uint16) error {
@@ -121,7 +121,7 @@ func announceGateway(logger *slog.Logger, c *config.Config, address *net.TCPAddr
 	if c.Gateway.Auth.Token == "" {
 		tokenIn = config.TokenPath(c.Home)
 	}
-	logger.Info("listening", "url", "http://"+address.String(), "root", root, "tokenIn", tokenIn, "version", version())
+	logger.Info("listening", "url", "http://"+address.String(), "root", root, "tokenIn", tokenIn, "version", release)
 	for _, warning := range c.Warnings {
 		logger.Warn("config", "text", warning)
 	}
@@ -131,4 +131,32 @@ func announceGateway(logger *slog.Logger, c *config.Config, address *net.TCPAddr
 	if token, _ := c.OwnerToken(); len(token) < shortToken {
 		logger.Warn("the owner's token is short enough to guess; use at least 16 random characters")
 	}
+}
+
+// gatewayClient reaches the gateway at address, or this home's own when that is "".
+func (a *app) gatewayClient(address string) (*client.Client, error) {
+	return client.New(address, os.Getenv("SPOOR_TOKEN"), func() (*config.Config, error) {
+		return openConfig(a.configFlag, config.Load)
+	})
+}
+
+func (a *app) askGateway(ctx context.Context, address string, request turn.Request) session.TurnResult {
+	client, err := a.gatewayClient(address)
+	if err != nil {
+		return turn.Failed(request.Session, err)
+	}
+	return a.runRemotely(ctx, client, request)
+}
+
+// runRemotely runs a turn in a gateway, with its progress on stderr.
+func (a *app) runRemotely(ctx context.Context, client *client.Client, request turn.Request) session.TurnResult {
+	progress := terminal.NewProgress(a.err)
+	progress.Doing("asking the gateway")
+	request.Watcher = turn.Watcher{Waiting: progress.Waiting, Event: progress.Event}
+	result := client.Run(ctx, request)
+	progress.Doing("")
+	if result.Root != "" && !door.SameFolder(result.Root, ".") {
+		a.warn(fmt.Sprintf("the gateway answered about its root, %s, and not about the current folder", result.Root))
+	}
+	return result
 }

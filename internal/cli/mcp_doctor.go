@@ -88,7 +88,7 @@ func setupIssues(c *config.Config, name, sender string) []issue {
 
 // fixedDoor returns a door that keeps to one config. It needs closing only once it has connected.
 func fixedDoor(c *config.Config) *door.Door {
-	return door.New(func() *config.Config { return c }, version())
+	return door.New(func() *config.Config { return c }, release)
 }
 
 func (a *app) printIssues(issues []issue) {

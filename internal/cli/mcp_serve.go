@@ -74,7 +74,7 @@ func (a *app) devbenchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "devbench", Short: "Serve the read-only file tools on stdio, to any MCP host", Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			options.Root, options.Version = cmp.Or(options.Root, "."), version()
+			options.Root, options.Version = cmp.Or(options.Root, "."), release
 			// A host may start this with no home at all, and then there is none to hide.
 			if at, err := config.Locate(a.configFlag); err == nil {
 				options.Hide = []string{at.Home, at.Path}

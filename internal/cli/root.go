@@ -5,7 +5,7 @@
 // Package terminal draws turns, and packages chat, doctor and eval do the work of those commands.
 //
 // A question goes ask.go (the flags become a turn.Request), local.go, scheduler.Ask, and comes back to printTurn as a
-// session.TurnResult. With --gateway, gateway_client.go takes the place of local.go.
+// session.TurnResult. With --gateway, askGateway takes the place of local.go.
 package cli
 
 import (
@@ -37,10 +37,7 @@ func Main(args []string) int {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	if !signal.Ignored(syscall.SIGHUP) { // under nohup, a long eval outlives its terminal
-		signal.Notify(signals, syscall.SIGHUP)
-	}
+	signal.Notify(signals, append(endings(), os.Interrupt)...)
 	go func() {
 		<-signals
 		signal.Stop(signals) // a second Ctrl-C ends the process at once
@@ -50,6 +47,14 @@ func Main(args []string) int {
 	root := a.rootCommand()
 	root.SetArgs(args)
 	return a.exitCode(root.ExecuteContext(ctx), args)
+}
+
+// endings are the signals, besides Ctrl-C, that end a command.
+func endings() []os.Signal {
+	if signal.Ignored(syscall.SIGHUP) { // under nohup, a long eval or a list of questions outlives its terminal
+		return []os.Signal{syscall.SIGTERM}
+	}
+	return []os.Signal{syscall.SIGTERM, syscall.SIGHUP}
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -76,7 +81,7 @@ Exit codes: 0 the required verdict was reached, 1 something failed, 2 bad usage 
 3 it ran but fell short, 4 eval skipped something, 130 interrupted.`
 	root.Example = `  spoor ask "What does the README say this project is?"
   spoor doctor`
-	root.Version = version()
+	root.Version = release
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.PersistentFlags().StringVar(&a.configFlag, "config", "", "the config `FILE` (default $SPOOR_CONFIG, else ~/.spoor/spoor.json)")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return misuse(cmd, "%v", err) })
@@ -115,10 +120,8 @@ func (a *app) jsonFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&a.json, "json", false, "print one JSON document")
 }
 
-// release is set by the linker for a release build.
+// release is Spoor's version. The linker sets it for a release build.
 var release = "0.1.0-dev"
-
-func version() string { return release }
 
 func (a *app) versionCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -126,9 +129,9 @@ func (a *app) versionCommand() *cobra.Command {
 		RunE: func(*cobra.Command, []string) error {
 			platform := runtime.GOOS + "/" + runtime.GOARCH
 			if a.json {
-				return a.printJSON(map[string]string{"version": version(), "go": runtime.Version(), "platform": platform})
+				return a.printJSON(map[string]string{"version": release, "go": runtime.Version(), "platform": platform})
 			}
-			_, err := fmt.Fprintf(a.out, "spoor %s (%s, %s)\n", version(), runtime.Version(), platform)
+			_, err := fmt.Fprintf(a.out, "spoor %s (%s, %s)\n", release, runtime.Version(), platform)
 			return err
 		},
 	}

@@ -35,7 +35,7 @@ func (a *app) watchConfig() (*config.Live, error) {
 // newScheduler wires a process together, and is the only place that chooses a store. The caller must Close it.
 func newScheduler(live *config.Live) *scheduler.Scheduler {
 	path := filepath.Join(live.Current().Home, "spoor.db")
-	return scheduler.New(turn.NewHost(live, version(), func(ctx context.Context) (record.Store, error) { return sqlite.Open(ctx, path) }))
+	return scheduler.New(turn.NewHost(live, release, func(ctx context.Context) (record.Store, error) { return sqlite.Open(ctx, path) }))
 }
 
 // scheduler is newScheduler on the config that the command line names.

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"time"
 
 	"spoor/internal/cli/terminal"
@@ -118,8 +117,8 @@ func (c *Chat) ask(ctx context.Context, request turn.Request) error {
 		c.short = &result
 	}
 	if result.Error != nil {
-		c.complain(result.Error.Message)
-		return nil
+		terminal.Complain(c.Err, result.Error.Message)
+		return nil //nolint:nilerr // a failed turn does not end the chat
 	}
 	if smallTalk { // the verdict says it all
 		result.Problems = nil
@@ -132,8 +131,4 @@ func (c *Chat) ask(ctx context.Context, request turn.Request) error {
 		return fmt.Errorf("cannot write the answer: %w", err)
 	}
 	return nil
-}
-
-func (c *Chat) complain(message string) {
-	fmt.Fprintln(c.Err, terminal.PaintFor(c.Err).With(terminal.Red, "spoor:"), terminal.Safe(strings.TrimSpace(message)))
 }

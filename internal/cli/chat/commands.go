@@ -64,9 +64,9 @@ func (c *Chat) dispatch(ctx context.Context, text string, fenced bool) error {
 		request.Side = true
 		return c.ask(ctx, request)
 	case name == "/btw":
-		c.complain("/btw needs a question, such as: /btw what does TTL stand for?")
+		terminal.Complain(c.Err, "/btw needs a question, such as: /btw what does TTL stand for?")
 	case rest != "":
-		c.complain(name + ` is no command that takes text. /help lists them; a question that begins with it goes between """ marks`)
+		terminal.Complain(c.Err, name+` is no command that takes text. /help lists them; a question that begins with it goes between """ marks`)
 	case name == "/quit" || name == "/exit":
 		return io.EOF
 	case name == "/help":
@@ -78,10 +78,10 @@ func (c *Chat) dispatch(ctx context.Context, text string, fenced bool) error {
 	case name == "/tools":
 		err = c.showTools(ctx)
 	default:
-		c.complain("there is no command " + name + "; /help lists them")
+		terminal.Complain(c.Err, "there is no command "+name+"; /help lists them")
 	}
 	if err != nil {
-		c.complain(fail.Of(err).Message)
+		terminal.Complain(c.Err, fail.Of(err).Message)
 	}
 	return nil
 }

@@ -141,6 +141,11 @@ func (p Paint) With(colour Colour, text string) string {
 	return "\x1b[" + string(colour) + "m" + text + "\x1b[0m"
 }
 
+// Complain writes the message of an error.
+func Complain(w io.Writer, message string) {
+	fmt.Fprintln(w, PaintFor(w).With(Red, "spoor:"), Safe(strings.TrimSpace(message)))
+}
+
 // Table writes rows in columns that line up, wide characters included. Cells must be safe lines.
 func Table(w io.Writer, rows [][]string) {
 	widths := map[int]int{}
