@@ -29,7 +29,21 @@ type Config struct {
 		Servers map[string]Server `json:"servers" doc:"MCP servers by name. When absent, there is one, the built-in devbench."`
 	} `json:"mcp" doc:"Where tools come from."`
 	Gateway Gateway `json:"gateway" doc:"The daemon." ignore:"mode controlUi http reload tailscale remote nodes publicOrigin"`
-	Extensions
+	Skills  struct {
+		Load struct {
+			ExtraDirs []string `json:"extraDirs" doc:"Further folders that hold skills."`
+		} `json:"load" doc:"Where else skills are." ignore:"watch watchDebounceMs allowSymlinkTargets"`
+		Entries map[string]Switch `json:"entries" doc:"Skills by name. They are on unless turned off here." ignore:"apiKey env config"`
+	} `json:"skills" doc:"Instructions that the model loads when it needs them." ignore:"allowBundled install limits workshop"`
+	Plugins struct {
+		Enabled *bool    `json:"enabled" doc:"False turns every bundle off."`
+		Allow   []string `json:"allow" doc:"Only these bundles. Naming one here turns it on."`
+		Deny    []string `json:"deny" doc:"Never these bundles."`
+		Load    struct {
+			Paths []string `json:"paths" doc:"Folders that are bundles, or that hold them."`
+		} `json:"load" doc:"Where bundles are."`
+		Entries map[string]Switch `json:"entries" doc:"Bundles by name. They are off until turned on here." ignore:"config env hooks subagent llm apiKey"`
+	} `json:"plugins" doc:"Bundles of MCP servers and skills." ignore:"slots installs bundledDiscovery"`
 
 	// Path is the file, which need not exist, and Home is Spoor's own folder.
 	Path   string `json:"-"`
@@ -39,6 +53,8 @@ type Config struct {
 	Warnings []string `json:"-"`
 	// Secrets are the values that must reach neither a model nor the record.
 	Secrets []string `json:"-"`
+	// FoundPlugins are the plugins found under plugins.load.paths, on or off.
+	FoundPlugins []Plugin `json:"-"`
 
 	origin *origin
 }

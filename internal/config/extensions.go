@@ -9,28 +9,6 @@ import (
 	"spoor/internal/config/policy"
 )
 
-// Extensions are the top-level keys for skills and plugins.
-type Extensions struct {
-	Skills struct {
-		Load struct {
-			ExtraDirs []string `json:"extraDirs" doc:"Further folders that hold skills."`
-		} `json:"load" doc:"Where else skills are." ignore:"watch watchDebounceMs allowSymlinkTargets"`
-		Entries map[string]Switch `json:"entries" doc:"Skills by name. They are on unless turned off here." ignore:"apiKey env config"`
-	} `json:"skills" doc:"Instructions that the model loads when it needs them." ignore:"allowBundled install limits workshop"`
-	Plugins struct {
-		Enabled *bool    `json:"enabled" doc:"False turns every bundle off."`
-		Allow   []string `json:"allow" doc:"Only these bundles. Naming one here turns it on."`
-		Deny    []string `json:"deny" doc:"Never these bundles."`
-		Load    struct {
-			Paths []string `json:"paths" doc:"Folders that are bundles, or that hold them."`
-		} `json:"load" doc:"Where bundles are."`
-		Entries map[string]Switch `json:"entries" doc:"Bundles by name. They are off until turned on here." ignore:"config env hooks subagent llm apiKey"`
-	} `json:"plugins" doc:"Bundles of MCP servers and skills." ignore:"slots installs bundledDiscovery"`
-
-	// FoundPlugins are the plugins found under plugins.load.paths, on or off.
-	FoundPlugins []Plugin `json:"-"`
-}
-
 // Switch turns one skill or plugin on or off.
 type Switch struct {
 	Enabled *bool `json:"enabled" short:"true" doc:"Whether it is used."`

@@ -29,16 +29,12 @@ func (d *decoder) checkForeignKey(m json5.Member, path keyPath, alsoIgnored stri
 // scopeOf names the kind of object at path, whatever its agent, provider or server is called.
 func scopeOf(path keyPath) string {
 	path = slices.Clone(path)
+	kinds := map[string]string{"agents": "agent", "models": "provider", "mcp": "server"}
 	switch {
 	case path.under(keyPath{"agents", "defaults"}):
 		path = append(keyPath{"agent"}, path[2:]...)
-	case len(path) < 3:
-	case path[0] == "agents":
-		path = append(keyPath{"agent"}, path[3:]...)
-	case path[0] == "models":
-		path = append(keyPath{"provider"}, path[3:]...)
-	case path[0] == "mcp":
-		path = append(keyPath{"server"}, path[3:]...)
+	case len(path) >= 3 && kinds[path[0]] != "":
+		path = append(keyPath{kinds[path[0]]}, path[3:]...)
 	}
 	if len(path) > 2 && path[1] == "models" {
 		path[2] = "*"

@@ -5,20 +5,19 @@ import (
 	"strings"
 )
 
+// profiles has what each profile allows. One that is not here, such as full, restricts nothing.
+var profiles = map[string][]string{
+	"minimal":   {"session_status"},
+	"coding":    {"bundle-mcp", "group:fs", "group:memory", "group:sessions", "skill_read"},
+	"messaging": {"bundle-mcp", "group:sessions"},
+}
+
 // ProfileLayer returns the layer for a profile, widened by alsoAllow.
 func ProfileLayer(origin, profile string, alsoAllow []string) Layer {
-	var allow []string
-	switch profile {
-	case "minimal":
-		allow = []string{"session_status"}
-	case "coding":
-		allow = []string{"bundle-mcp", "group:fs", "group:memory", "group:sessions", "skill_read"}
-	case "messaging":
-		allow = []string{"bundle-mcp", "group:sessions"}
-	default:
+	if profiles[profile] == nil {
 		return Layer{Origin: origin}
 	}
-	return Layer{Origin: origin, Allow: slices.Concat(allow, alsoAllow)}
+	return Layer{Origin: origin, Allow: slices.Concat(profiles[profile], alsoAllow)}
 }
 
 // Groups are the group names that a rule may use. Those that OpenClaw fills with tools that Spoor lacks match nothing.
