@@ -15,30 +15,19 @@ import (
 
 const skillTool = "Skill"
 
-// subjects returns a native tool under each name that a rule may know it by: the CLI's, OpenClaw's and its group's.
-func subjects(tool string) []policy.Tool {
-	names := []string{tool}
-	switch tool {
-	case "Read", "Grep", "Glob", "Write", "Edit", "NotebookEdit":
-		names = append(names, "group:fs")
-	case "Bash", "PowerShell":
-		names = append(names, "exec", "group:runtime")
-	case "WebFetch":
-		names = append(names, "web_fetch", "group:web")
-	case "WebSearch":
-		names = append(names, "web_search", "group:web")
-	case skillTool:
-		names = append(names, "skill_read")
-	}
-	all := make([]policy.Tool, len(names))
-	for i, name := range names {
-		all[i].Name = name
-	}
-	return all
+// otherNames are those that a rule may know a native tool by, besides the CLI's: OpenClaw's, and its group's.
+var otherNames = map[string][]string{
+	"Read": {"group:fs"}, "Grep": {"group:fs"}, "Glob": {"group:fs"},
+	"Write": {"group:fs"}, "Edit": {"group:fs"}, "NotebookEdit": {"group:fs"},
+	"Bash": {"exec", "group:runtime"}, "PowerShell": {"exec", "group:runtime"},
+	"WebFetch": {"web_fetch", "group:web"}, "WebSearch": {"web_search", "group:web"},
+	skillTool: {"skill_read"},
 }
 
+// names reports whether one of the rules matches a native tool under any of its names.
 func names(rules []string, tool string) bool {
-	return slices.ContainsFunc(subjects(tool), func(subject policy.Tool) bool { return policy.MatchesAny(rules, subject) })
+	matches := func(name string) bool { return policy.MatchesAny(rules, policy.Tool{Name: name}) }
+	return matches(tool) || slices.ContainsFunc(otherNames[tool], matches)
 }
 
 // permittedNatives narrows the native tools by policy. One that needs approval goes too, since the CLI would not wait for it.

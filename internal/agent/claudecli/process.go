@@ -41,25 +41,19 @@ func start(cmd *exec.Cmd, scratch string) (*process, error) {
 	stdin, input, inErr := os.Pipe()
 	output, stdout, outErr := os.Pipe()
 	stderr, fileErr := os.OpenFile(p.errorFile, os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)
-	defer closeAll(stdin, stdout, stderr)
+	defer subprocess.CloseAll(stdin, stdout, stderr)
 	err := errors.Join(inErr, outErr, fileErr)
 	if err == nil {
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
 		p.child, err = subprocess.Start(cmd)
 	}
 	if err != nil {
-		closeAll(input, output)
+		subprocess.CloseAll(input, output)
 		return nil, err
 	}
 	p.input, p.output = input, output
 	go p.read()
 	return p, nil
-}
-
-func closeAll(files ...*os.File) {
-	for _, file := range files {
-		_ = file.Close() // nothing is buffered, and a nil file only says so
-	}
 }
 
 // read passes on what it understands. A field of an unexpected type costs only that field, and other text is skipped.
@@ -92,7 +86,7 @@ func (p *process) stop(finished bool, each func(line)) {
 			grace = 0
 		}
 	}
-	closeAll(p.input)
+	subprocess.CloseAll(p.input)
 	drained := make(chan struct{})
 	go func() {
 		p.child.Stop(grace)
@@ -100,7 +94,7 @@ func (p *process) stop(finished bool, each func(line)) {
 		case <-drained:
 		case <-time.After(subprocess.Grace):
 		}
-		closeAll(p.output)
+		subprocess.CloseAll(p.output)
 	}()
 	for l := range p.lines {
 		each(l)

@@ -146,11 +146,7 @@ func (m merged) types() []string {
 // under leaves out subschemas that nothing can meet.
 func (m merged) under(keywords ...string) (found []*node) {
 	for _, part := range m.parts {
-		for _, n := range part.under(keywords...) {
-			if !n.never {
-				found = append(found, n)
-			}
-		}
+		found = append(found, slices.DeleteFunc(part.under(keywords...), func(n *node) bool { return n.never })...)
 	}
 	return found
 }

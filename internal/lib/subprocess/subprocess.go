@@ -51,6 +51,13 @@ func Start(cmd *exec.Cmd) (*Process, error) {
 	return p, nil
 }
 
+// CloseAll closes the files that a program was given, or the other ends of its pipes.
+func CloseAll(files ...*os.File) {
+	for _, file := range files {
+		_ = file.Close() // nothing is buffered, and a nil file only says so
+	}
+}
+
 // Done is closed when the program has ended.
 func (p *Process) Done() <-chan struct{} { return p.done }
 

@@ -118,8 +118,6 @@ func (s *Server) serveModel(w http.ResponseWriter, r *http.Request, request Requ
 		m := models[i]
 		facts := object{"general.architecture": "llama", "llama.context_length": m.ContextLength}
 		send(w, http.StatusOK, object{"capabilities": m.Capabilities, "parameters": m.Parameters, "remote_host": m.RemoteHost, "model_info": facts})
-	case len(request.Messages) == 0:
-		send(w, http.StatusOK, object{"done": true, "done_reason": "load"})
 	case request.Tools != nil && !slices.Contains(models[i].Capabilities, "tools"):
 		send(w, http.StatusBadRequest, object{"error": request.Model + " does not support tools"})
 	default:

@@ -124,10 +124,9 @@ const stuckRepeats = 20
 
 // Complete implements model.Model.
 func (c *Chat) Complete(ctx context.Context, p model.Prompt, delta func(model.Delta)) (model.Reply, error) {
-	server := c.client.server
-	ctx, builder := server.Begin(ctx, delta)
+	ctx, builder := c.client.Begin(ctx, delta)
 	defer builder.Stop()
-	body, err := server.Send(ctx, "/api/chat", c.request(p))
+	body, err := c.client.Send(ctx, "/api/chat", c.request(p))
 	if model.KindOf(err) == model.Missing {
 		err = c.client.missing(ctx, c.base.Model)
 	}
@@ -142,10 +141,10 @@ func (c *Chat) Complete(ctx context.Context, p model.Prompt, delta func(model.De
 		if err := stream.Decode(&piece); errors.Is(err, io.EOF) && repeats >= stuckRepeats {
 			return builder.Failed(model.Faultf(model.Malformed, "the model got stuck repeating %q, and Ollama ended its reply. Ask in other words, or use another model", repeated))
 		} else if err != nil {
-			return builder.Failed(server.ReadFault(ctx, err))
+			return builder.Failed(c.client.ReadFault(ctx, err))
 		}
 		if piece.Error != "" {
-			return builder.Failed(server.StreamFault(piece.Error))
+			return builder.Failed(c.client.StreamFault(piece.Error))
 		}
 		repeats++
 		if strings.TrimSpace(piece.Message.Content) != repeated {

@@ -24,7 +24,7 @@ const (
 )
 
 // Client talks to one Ollama server.
-type Client struct{ server *wire.Server }
+type Client struct{ *wire.Server }
 
 // NewClient makes a client for a base URL from Address. The header goes with every request.
 func NewClient(base string, header http.Header, timeouts model.Timeouts) *Client {
@@ -37,27 +37,21 @@ func NewClient(base string, header http.Header, timeouts model.Timeouts) *Client
 	})}
 }
 
-// Base returns the server's address.
-func (c *Client) Base() string { return c.server.Base() }
-
-// Close drops idle connections.
-func (c *Client) Close() { c.server.Close() }
-
 func (c *Client) lookup(ctx context.Context, path string, body, into any) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, lookupTimeout,
-		model.Faultf(model.Unreachable, "%s did not answer within %s. Restart it, or set OLLAMA_HOST", c.server, lookupTimeout))
+		model.Faultf(model.Unreachable, "%s did not answer within %s. Restart it, or set OLLAMA_HOST", c.Server, lookupTimeout))
 	defer cancel()
-	response, err := c.server.Send(ctx, path, body)
+	response, err := c.Send(ctx, path, body)
 	if err != nil {
 		return err
 	}
 	defer response.Close()
 	document, err := io.ReadAll(io.LimitReader(response, maxDocumentBytes))
 	if err != nil {
-		return c.server.ReadFault(ctx, err)
+		return c.ReadFault(ctx, err)
 	}
 	if json.Unmarshal(document, into) != nil {
-		return c.server.ProtocolFault()
+		return c.ProtocolFault()
 	}
 	return nil
 }

@@ -73,15 +73,16 @@ func hashOf(text []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-func (m Manifest) signed(key ed25519.PrivateKey) ([]byte, error) {
+func (m Manifest) writeSigned(w io.Writer, key ed25519.PrivateKey) error {
 	m.PublicKey, m.Signature = FormatKey(key.Public().(ed25519.PublicKey)), ""
 	unsigned, err := json.MarshalIndent(m, "", "  ")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	m.Signature = hex.EncodeToString(ed25519.Sign(key, append(unsigned, '\n')))
-	text, err := json.MarshalIndent(m, "", "  ")
-	return append(text, '\n'), err
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(m)
 }
 
 // signs reports whether the manifest, whose file holds text, was signed by the key that it names.

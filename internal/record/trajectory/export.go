@@ -45,14 +45,7 @@ func WriteBundle(dir string, s Session, key ed25519.PrivateKey) (Export, error) 
 	}}
 	files, err := publish(dir, holdsBundle(dir),
 		output{eventsFile, func(w io.Writer) error { return c.writeAll(w, s.Events) }},
-		output{manifestFile, func(w io.Writer) error {
-			text, err := c.signed(key)
-			if err != nil {
-				return err
-			}
-			_, err = w.Write(text)
-			return err
-		}},
+		output{manifestFile, func(w io.Writer) error { return c.writeSigned(w, key) }},
 	)
 	return Export{dir, c.SessionID, c.EventCount, files, FormatKey(key.Public().(ed25519.PublicKey))}, err
 }

@@ -63,7 +63,7 @@ func (l *stdio) start(spec *Spec) error {
 	outR, outW, outErr := os.Pipe()
 	errR, errW, errErr := os.Pipe()
 	l.stdin, l.stdout, l.stderr = inW, outR, errR
-	defer closeAll(inR, outW, errW)
+	defer subprocess.CloseAll(inR, outW, errW)
 	if err := errors.Join(inErr, outErr, errErr); err != nil {
 		return err
 	}
@@ -89,18 +89,12 @@ func program(spec *Spec) string {
 	return spec.Command
 }
 
-func closeAll(files ...*os.File) {
-	for _, file := range files {
-		_ = file.Close()
-	}
-}
-
 func (*stdio) SessionID() string { return "" }
 
 // Close is called by the SDK, and must unblock Read. The process ends later, in close.
 func (l *stdio) Close() error {
 	l.conn.end(errClosed)
-	closeAll(l.stdin, l.stdout)
+	subprocess.CloseAll(l.stdin, l.stdout)
 	return nil
 }
 
@@ -195,7 +189,7 @@ func (l *stdio) close(endSession func()) {
 			l.exit() // waits for the rest of its stderr
 		}
 	}
-	closeAll(l.stdout, l.stderr)
+	subprocess.CloseAll(l.stdout, l.stderr)
 	l.goroutines.Wait()
 	endSession()
 }
