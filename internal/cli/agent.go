@@ -31,7 +31,7 @@ func (a *app) agentCommand() *cobra.Command {
 		Use: "agent -m TEXT", Short: "Ask in OpenClaw's spelling, through the gateway", Args: takes(0, 0),
 		Long: "Ask one question with OpenClaw's flags and JSON, through the gateway unless --local is given.\n" +
 			"The answer is checked and labelled, but no verdict is required unless the config requires one.",
-		Example: `  spoor agent --agent research --session-key bug -m "What does the README say this project is?"`,
+		Example: `  spoor agent --agent research --session-key bug -m "Where is a default value set?"`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := f.check(cmd); err != nil {
 				return err

@@ -87,7 +87,7 @@ func (a *app) askCommand() *cobra.Command {
 		Use:   "ask QUESTION",
 		Short: "Ask one question, and check the answer",
 		Long:  "Ask one question about a project. The answer, the cited lines from the record and the verdict go to stdout.\nA QUESTION of - is read from stdin.",
-		Example: `  spoor ask "What does the README say this project is?"
+		Example: `  spoor ask "Where is a default value set?"
   spoor ask --session bug --json "Which callers pass a timeout?"`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			request, err := flags.parse(cmd)

@@ -46,7 +46,7 @@ func (a *app) printFindings(findings []doctor.Finding) error {
 			fmt.Fprintf(a.out, "%s  %-7s  %s\n", level, f.Subject, terminal.Line(f.Message, 0))
 		}
 		if healthy {
-			fmt.Fprintln(a.out, "\nReady. In a project's folder, try: spoor ask \"What does the README say this project is?\"")
+			fmt.Fprintln(a.out, "\nReady. In a project's folder, try: spoor ask \"Where is a default value set?\"")
 		}
 	})
 }

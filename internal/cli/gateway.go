@@ -32,7 +32,7 @@ func (a *app) gatewayCommand() *cobra.Command {
 		Long: `Run the gateway in the foreground. Its address goes to stdout once it listens, and its log to stderr.
 Clients need a token: gateway.auth.token in the config, or else the one generated in ~/.spoor/gateway.token.`,
 		Example: `  spoor gateway run --root ~/project
-  spoor ask --gateway http://127.0.0.1:18780 "What does the README say this project is?"`,
+  spoor ask --gateway http://127.0.0.1:18780 "Where is a default value set?"`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			switch given := cmd.Flags().Changed; {
 			case port < 0 || port > 65535:

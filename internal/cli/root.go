@@ -79,7 +79,7 @@ path:line in the answer against what the tools really returned.
 
 Exit codes: 0 the required verdict was reached, 1 something failed, 2 bad usage or config,
 3 it ran but fell short, 4 eval skipped something, 130 interrupted.`
-	root.Example = `  spoor ask "What does the README say this project is?"
+	root.Example = `  spoor ask "Where is a default value set?"
   spoor doctor`
 	root.Version = release
 	root.SilenceErrors, root.SilenceUsage = true, true

@@ -19,7 +19,7 @@ func requestOf(b api.TurnBody) (turn.Request, error) {
 		Side: b.Side, OneStep: b.Step, Model: b.Model, ToolMode: b.ToolMode,
 	}
 	if b.Message == "" {
-		return request, refuse(http.StatusBadRequest, `message is missing or empty; send a body such as {"message": "What does the README say this project is?"}`)
+		return request, refuse(http.StatusBadRequest, `message is missing or empty; send a body such as {"message": "Where is a default value set?"}`)
 	}
 	if _, err := evidence.ParseRequirement(string(b.DefaultRequire)); err != nil && b.DefaultRequire != "" {
 		return request, refuse(http.StatusBadRequest, "defaultRequire: %v", err)

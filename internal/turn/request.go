@@ -89,7 +89,7 @@ type Watcher struct {
 func (r Request) Check() error {
 	switch {
 	case strings.TrimSpace(r.Question) == "":
-		return usagef(`the question is empty. Ask one, such as "What does the README say this project is?"`)
+		return usagef(`the question is empty. Ask one, such as "Where is a default value set?"`)
 	case len(r.Question) > MaxQuestionBytes:
 		return usagef("the question is over the limit of 1 MiB. Put the text in a file of the project, and ask about that file")
 	case !utf8.ValidString(r.Question) || strings.ContainsRune(r.Question, 0):

@@ -10,6 +10,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"strings"
@@ -30,11 +31,17 @@ func ReadText(root *os.Root, name string, maxBytes int64) (string, error) {
 	case info.Size() > maxBytes:
 		return "", fmt.Errorf("it is over the limit of %d KiB; split it", maxBytes>>10)
 	}
-	raw, err := root.ReadFile(name)
+	file, err := root.Open(name)
 	if err != nil {
 		return "", WithoutPath(err)
 	}
-	text := textfile.Decode(raw)
+	defer file.Close()
+	raw := make([]byte, info.Size())
+	size, err := io.ReadFull(file, raw)
+	if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, io.EOF) {
+		return "", WithoutPath(err)
+	}
+	text := textfile.Decode(raw[:size])
 	if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
 		return "", errors.New("it is not text in a known encoding; save it as UTF-8")
 	}
