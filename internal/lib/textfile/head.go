@@ -91,8 +91,9 @@ func isUTF16Text(head []byte, codec encoding.Encoding) bool {
 	if bytes.Contains(head, []byte{0, 0, 0}) { // most binaries have this, and need no decoding
 		return false
 	}
-	text, _ := codec.NewDecoder().Bytes(head[:min(len(head), 1024)]) // compressed data fails well within that
-	text = bytes.TrimSuffix(text, replacement)                       // head may end inside a character
+	var decoded [512]byte // compressed data fails well within that
+	size, _, _ := codec.NewDecoder().Transform(decoded[:], head, false)
+	text := decoded[:size]
 	return !bytes.Contains(text, replacement) && !slices.ContainsFunc(text, isControl)
 }
 
@@ -180,7 +181,6 @@ func sampleOf(text []byte) []byte {
 // isASCII runs over every byte that is searched, hence the wide steps.
 func isASCII(data []byte) bool {
 	const highBits = 0x8080808080808080
-	word := binary.LittleEndian.Uint64
 	for ; len(data) >= 64; data = data[64:] {
 		if (word(data)|word(data[8:])|word(data[16:])|word(data[24:])|
 			word(data[32:])|word(data[40:])|word(data[48:])|word(data[56:]))&highBits != 0 {
@@ -194,6 +194,8 @@ func isASCII(data []byte) bool {
 	}
 	return true
 }
+
+func word(data []byte) uint64 { return binary.LittleEndian.Uint64(data) }
 
 // wholeRunes is the length of data without a character that its end cuts short.
 func wholeRunes(data []byte) int {
