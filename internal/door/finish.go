@@ -36,6 +36,9 @@ func (a attempt) finish(result *event.ToolResult, budget int) {
 	result.Observation = text
 	if result.Source != nil {
 		result.Source.Files = files
+		if !strings.Contains(text, result.Source.Echo) { // it was cut or redacted, or never there
+			result.Source.Echo = ""
+		}
 	}
 }
 

@@ -62,8 +62,8 @@ func usageOf(t session.TurnResult) object {
 }
 
 // awaitAnswer is await, but a recorded failure is an error too. OpenAI's protocol has no place for a turn that failed.
-func awaitAnswer(who caller, job *scheduler.Job) (session.TurnResult, error) {
-	t, err := await(who, job)
+func awaitAnswer(who caller, ticket *scheduler.Ticket) (session.TurnResult, error) {
+	t, err := await(who, ticket)
 	if t.Error != nil {
 		return t, t.Error
 	}
@@ -76,7 +76,7 @@ func (g *Gateway) postCompletion(w http.ResponseWriter, r *http.Request, who cal
 	if err != nil {
 		return err
 	}
-	job, err := g.submit(r.Context(), who, request)
+	ticket, err := g.submit(r.Context(), who, request)
 	if err != nil {
 		return err
 	}
@@ -84,9 +84,9 @@ func (g *Gateway) postCompletion(w http.ResponseWriter, r *http.Request, who cal
 	w.Header().Set("X-Should-Retry", "false") // OpenAI's clients would ask again by themselves, and calls would run twice
 	c := completion{id: "chatcmpl-" + uuid.NewString(), model: modelPrefix + request.Agent, created: time.Now().Unix()}
 	if body.Stream {
-		return g.streamCompletion(&stream{w: w}, who, job, c, body.StreamOptions.IncludeUsage)
+		return g.streamCompletion(&stream{w: w}, who, ticket, c, body.StreamOptions.IncludeUsage)
 	}
-	t, err := awaitAnswer(who, job)
+	t, err := awaitAnswer(who, ticket)
 	if err != nil {
 		return err
 	}
@@ -97,18 +97,18 @@ func (g *Gateway) postCompletion(w http.ResponseWriter, r *http.Request, who cal
 }
 
 // streamCompletion sends signs of life until the turn ends, and only then its text, since a draft may yet be turned down.
-func (g *Gateway) streamCompletion(out *stream, who caller, job *scheduler.Job, c completion, withUsage bool) error {
+func (g *Gateway) streamCompletion(out *stream, who caller, ticket *scheduler.Ticket, c completion, withUsage bool) error {
 	ticker := time.NewTicker(g.keepAlive)
 	defer ticker.Stop()
 	for ended := false; !ended; {
 		select {
 		case <-ticker.C:
 			out.ping()
-		case <-job.Done:
+		case <-ticket.Done:
 			ended = true
 		}
 	}
-	if t, err := awaitAnswer(who, job); err != nil && !out.begun {
+	if t, err := awaitAnswer(who, ticket); err != nil && !out.begun {
 		return err
 	} else if err != nil {
 		_, failure := g.explain(who, err)

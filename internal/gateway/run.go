@@ -13,7 +13,7 @@ import (
 )
 
 // submit hands a request to the scheduler. It has the stored key, and an agent that its caller may use.
-func (g *Gateway) submit(ctx context.Context, who caller, request scheduler.Request) (*scheduler.Job, error) {
+func (g *Gateway) submit(ctx context.Context, who caller, request scheduler.Request) (*scheduler.Ticket, error) {
 	request.Root, request.InsistOnRoot, request.Principal = g.root, true, who.Principal
 	if !who.IsOwner() {
 		if _, err := door.FindRoot(g.root); err != nil { // before the turn does, whose words name the folder
@@ -25,13 +25,13 @@ func (g *Gateway) submit(ctx context.Context, who caller, request scheduler.Requ
 	return g.scheduler.Submit(ctx, request)
 }
 
-// await returns a job's turn as the caller may see it. It fails only when the record does not hold the turn.
-func await(who caller, job *scheduler.Job) (session.TurnResult, error) {
-	<-job.Done
-	if record.IsFault(job.Err) || job.Err != nil && job.Turn.Question == "" {
-		return session.TurnResult{}, job.Err
+// await returns a ticket's turn as the caller may see it. It fails only when the record does not hold the turn.
+func await(who caller, ticket *scheduler.Ticket) (session.TurnResult, error) {
+	<-ticket.Done
+	if record.IsFault(ticket.Err) || ticket.Err != nil && ticket.Turn.Question == "" {
+		return session.TurnResult{}, ticket.Err
 	}
-	return who.turn(job.Turn), nil
+	return who.turn(ticket.Turn), nil
 }
 
 // backlog holds what a turn has done until its client reads it, so that no client can hold a turn up.

@@ -107,7 +107,7 @@ func (g *Gateway) getCalls(w http.ResponseWriter, r *http.Request, who caller) e
 	}
 	calls, err := session.AllCalls(r.Context(), g.store, key)
 	if err == nil {
-		writeJSON(w, http.StatusOK, calls)
+		writeJSON(w, http.StatusOK, each(calls, who.call))
 	}
 	return recordFault(err)
 }

@@ -80,11 +80,11 @@ func (g *Gateway) postTurn(w http.ResponseWriter, r *http.Request, who caller) e
 	if wantsStream(r) {
 		return g.streamTurn(w, r, who, request)
 	}
-	job, err := g.submit(r.Context(), who, request)
+	ticket, err := g.submit(r.Context(), who, request)
 	if err != nil {
 		return err
 	}
-	t, err := await(who, job)
+	t, err := await(who, ticket)
 	if err == nil {
 		writeJSON(w, http.StatusOK, t)
 	}
@@ -100,7 +100,7 @@ func (g *Gateway) streamTurn(w http.ResponseWriter, r *http.Request, who caller,
 	unsent := &backlog{ready: make(chan struct{}, 1)}
 	request.Watcher.Waiting = func() { unsent.update(func() { unsent.waiting = true }) }
 	request.Watcher.Event = func(_ string, e event.Event) { unsent.update(func() { unsent.events = append(unsent.events, e) }) }
-	job, err := g.submit(ctx, who, request)
+	ticket, err := g.submit(ctx, who, request)
 	if err != nil {
 		return err
 	}
@@ -113,7 +113,7 @@ func (g *Gateway) streamTurn(w http.ResponseWriter, r *http.Request, who caller,
 		case <-ticker.C:
 			out.ping()
 		case <-unsent.ready:
-		case <-job.Done:
+		case <-ticket.Done:
 			ended = true
 		}
 		events, waiting := unsent.take()
@@ -128,7 +128,7 @@ func (g *Gateway) streamTurn(w http.ResponseWriter, r *http.Request, who caller,
 			}
 		}
 	}
-	switch t, err := await(who, job); {
+	switch t, err := await(who, ticket); {
 	case err == nil:
 		out.named("turn", t)
 	case out.begun:

@@ -264,7 +264,7 @@ func TestTheTurnsOfAnotherProcessAreListedAndCancelled(t *testing.T) {
 	<-waiting
 	r.send(owner, "GET /v1/sessions", "").is(200, "sessions.0.running", "true")
 	r.send(owner, "POST /v1/sessions/s/cancel", "").is(200, "cancelled", "2")
-	for _, job := range []*scheduler.Job{running, queued} {
+	for _, job := range []*scheduler.Ticket{running, queued} {
 		if <-job.Done; job.Turn.Stop != event.StopCancelled {
 			t.Errorf("got %+v", job.Turn)
 		}

@@ -41,7 +41,17 @@ func (c caller) turn(t session.TurnResult) session.TurnResult {
 	}
 	return session.TurnResult{
 		Session: c.shown(t.Session), Agent: t.Agent, Model: t.Model, Question: t.Question, TurnEnded: *c.outcome(&t.TurnEnded),
-		Calls: t.Calls, Usage: t.Usage, ToolMode: t.ToolMode, Repairs: t.Repairs, Millis: t.Millis,
+		Calls: each(t.Calls, c.call), Usage: t.Usage, ToolMode: t.ToolMode, Repairs: t.Repairs, Millis: t.Millis,
+	}
+}
+
+func (c caller) call(d session.Call) session.Call {
+	if c.IsOwner() {
+		return d
+	}
+	return session.Call{
+		ID: d.ID, Name: d.Name, Arguments: d.Arguments, Executed: d.Executed, Success: d.Success, Error: d.Error,
+		Observation: d.Observation, Millis: d.Millis, Recovered: d.Recovered, Native: d.Native,
 	}
 }
 

@@ -41,7 +41,12 @@ func (s *Scheduler) DeleteIfIdle(ctx context.Context, key string) error {
 	if holders, err := store.Holders(ctx, children...); err != nil || len(holders) > 0 {
 		return cmp.Or(err, record.ErrLeaseHeld)
 	}
-	return s.delete(ctx, store, key, func(key string) (record.Lease, error) { return store.TryAcquire(ctx, key) })
+	return s.delete(ctx, store, key, func(key string) (record.Lease, error) {
+		if jobs, err := store.Jobs(ctx, key); err != nil || len(jobs) > 0 {
+			return nil, cmp.Or(err, record.ErrLeaseHeld)
+		}
+		return store.TryAcquire(ctx, key)
+	})
 }
 
 func (s *Scheduler) delete(ctx context.Context, store record.Store, key string, acquire func(string) (record.Lease, error)) error {

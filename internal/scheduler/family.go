@@ -58,7 +58,11 @@ func (s *Scheduler) newFamily(ctx context.Context, key string) *family {
 
 // ask runs the caller's turn, after the reports that a dead process left undelivered.
 func (f *family) ask(place *Place, request turn.Request) (session.TurnResult, error) {
-	s, err := f.openFor(place, request)
+	var s *session.Session
+	err := f.guard(f.key, func() (err error) {
+		s, err = f.openFor(place, request)
+		return err
+	})
 	if err != nil {
 		return turn.Failed(request.Session, f.Host.Failure(err)), err
 	}

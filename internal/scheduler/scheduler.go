@@ -1,12 +1,12 @@
 // Package scheduler decides when turns run. It owns the queue and its limits, leases, cancelling, and child agents.
 //
 //	Scheduler  one for each process, on top of a turn.Host
-//	Job        a request that was admitted: it waits for its session's lease, and then runs a turn
+//	Request    a question; once admitted it waits for its session's lease, runs a turn, and its Ticket has the outcome
 //	child      a session that a turn spawned, to work on a task in the background
 //	report     a child's outcome, which starts a further turn on its parent's session
 //	family     all that comes of one request on one session: its turn, its children, and their reports' turns
 //
-// A question goes Submit (job.go), family.ask (family.go), turn.Host.Run.
+// A question goes Submit (submit.go), family.ask (family.go), turn.Host.Run.
 package scheduler
 
 import (

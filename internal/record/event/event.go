@@ -7,6 +7,7 @@ package event
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 )
@@ -43,22 +44,20 @@ func (u *Unknown) Type() Type { return u.Kind }
 // MarshalJSON writes the body as it was stored.
 func (u *Unknown) MarshalJSON() ([]byte, error) { return u.Body, nil }
 
-// Known reports whether this version has the type.
-func Known(of Type) bool { return blank(of) != nil }
+// ErrEssential is for an unknown event that cannot be passed over.
+var ErrEssential = errors.New("is unknown to this version of Spoor; upgrade it")
 
 // Decode reads the body. A type that earlier versions must not pass over has "essential": true in it.
 func (s Stored) Decode() (Event, error) {
-	var marks struct{ Essential bool }
 	data := blank(s.Type)
-	var into any = data
 	if data == nil {
-		data, into = &Unknown{Kind: s.Type, Body: s.Body}, &marks
-	}
-	if err := json.Unmarshal(s.Body, into); err != nil {
+		var marks struct{ Essential bool }
+		if json.Unmarshal(s.Body, &marks) == nil && marks.Essential {
+			return Event{}, fmt.Errorf("event type %q %w", s.Type, ErrEssential)
+		}
+		data = &Unknown{Kind: s.Type, Body: s.Body}
+	} else if err := json.Unmarshal(s.Body, data); err != nil {
 		return Event{}, fmt.Errorf("a %s event is damaged: %w", s.Type, err)
-	}
-	if marks.Essential {
-		return Event{}, fmt.Errorf("event type %q is unknown to this version of Spoor; upgrade it", s.Type)
 	}
 	return Event{Seq: s.Seq, Time: s.Time, Data: data}, nil
 }

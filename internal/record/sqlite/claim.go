@@ -64,8 +64,8 @@ func (s *Store) tryClaim(path string, check func(*claim) error) (*claim, error) 
 // publish writes the note, and polls for the claim's end.
 func (c *claim) publish(note any) error {
 	c.store.claims.Store(c.lock.Path(), c)
-	time.AfterFunc(claimPoll, c.poll)
-	text, _ := json.Marshal(note) // it holds only plain data
+	defer time.AfterFunc(claimPoll, c.poll) // not before the note is there, since a job takes its absence for a cancellation
+	text, _ := json.Marshal(note)           // it holds only plain data
 	// Truncating would make ext4 flush the file. What a dead holder's longer note leaves behind is not read.
 	file, err := os.OpenFile(c.lock.Path()+noteSuffix, os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {

@@ -141,3 +141,11 @@ func TestADamagedKeyIsNotReplaced(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestAnEssentialEventOfALaterVersionIsNotPassedOver(t *testing.T) {
+	stored := repaired().stored()
+	stored = append(stored, event.Stored{Seq: int64(len(stored) + 1), Type: "rights.reduced", Body: json.RawMessage(`{"essential":true}`)})
+	if got, err := Verify(t.Context(), export(t, stored), Options{}); err != nil || got.OK || got.Fault.Code != FaultNewer {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}

@@ -69,10 +69,13 @@ func (r *replay) add(l line) error {
 
 // decode returns nil for a type that a later version added.
 func decode(of event.Type, body []byte) (event.Data, error) {
-	if !event.Known(of) {
+	e, err := event.Stored{Type: of, Body: body}.Decode()
+	if errors.Is(err, event.ErrEssential) {
+		return nil, faultf(FaultNewer, 0, "it has an event of a type that %v", event.ErrEssential)
+	}
+	if _, unknown := e.Data.(*event.Unknown); unknown {
 		return nil, nil
 	}
-	e, err := event.Stored{Type: of, Body: body}.Decode()
 	return e.Data, err
 }
 

@@ -20,8 +20,8 @@ type Request struct {
 	WaitForChildren bool
 }
 
-// Job is a request that was admitted.
-type Job struct {
+// Ticket stands for the outcome of a request that was admitted.
+type Ticket struct {
 	// Done is closed once Turn and Err are set. A turn that falls short or is stopped is no error.
 	// When something fails, Turn says so too, and holds whatever was recorded.
 	Done chan struct{}
@@ -31,16 +31,16 @@ type Job struct {
 
 // Ask runs a request and returns its outcome.
 func (s *Scheduler) Ask(ctx context.Context, request Request) (session.TurnResult, error) {
-	job, err := s.Submit(ctx, request)
+	ticket, err := s.Submit(ctx, request)
 	if err != nil {
 		return turn.Failed(request.Session, s.Host.Failure(err)), err
 	}
-	<-job.Done
-	return job.Turn, job.Err
+	<-ticket.Done
+	return ticket.Turn, ticket.Err
 }
 
 // Submit admits a request or refuses it, and runs it in the background until it or ctx ends.
-func (s *Scheduler) Submit(ctx context.Context, request Request) (*Job, error) {
+func (s *Scheduler) Submit(ctx context.Context, request Request) (*Ticket, error) {
 	if err := request.Check(); err != nil {
 		return nil, err
 	}
@@ -56,18 +56,18 @@ func (s *Scheduler) Submit(ctx context.Context, request Request) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	job, f := &Job{Done: make(chan struct{})}, s.newFamily(s.background, key)
+	ticket, f := &Ticket{Done: make(chan struct{})}, s.newFamily(s.background, key)
 	s.families.Go(func() {
 		if request.WaitForChildren {
-			job.Turn, job.Err = f.askAndWait(place, request.Request)
+			ticket.Turn, ticket.Err = f.askAndWait(place, request.Request)
 		} else {
-			job.Turn, job.Err = f.ask(place, request.Request)
+			ticket.Turn, ticket.Err = f.ask(place, request.Request)
 			defer f.settle()
 		}
 		place.Leave()
-		close(job.Done)
+		close(ticket.Done)
 	})
-	return job, nil
+	return ticket, nil
 }
 
 // openFor returns the session that a request runs on, once it is the request's turn. A side question only reads it.
