@@ -14,7 +14,7 @@ import (
 	"spoor/internal/record/session"
 )
 
-// ErrTimeLimit, as the cause of a turn's context, makes the turn stop with a timeout.
+// ErrTimeLimit is the cause of a context that makes a turn stop with a timeout.
 var ErrTimeLimit = errors.New("the turn's time limit passed")
 
 // run is the state of one call of Host.Run.
