@@ -91,10 +91,15 @@ func isUTF16Text(head []byte, codec encoding.Encoding) bool {
 	if bytes.Contains(head, []byte{0, 0, 0}) { // most binaries have this, and need no decoding
 		return false
 	}
-	var decoded [512]byte // compressed data fails well within that
-	size, _, _ := codec.NewDecoder().Transform(decoded[:], head, false)
-	text := decoded[:size]
-	return !bytes.Contains(text, replacement) && !slices.ContainsFunc(text, isControl)
+	decoder, decoded := codec.NewDecoder(), make([]byte, 128) // most binaries fail in the first piece
+	for len(head) > 3 {
+		size, used, _ := decoder.Transform(decoded, head, false)
+		if bytes.Contains(decoded[:size], replacement) || slices.ContainsFunc(decoded[:size], isControl) {
+			return false
+		}
+		head = head[max(used, 1):]
+	}
+	return true
 }
 
 // isControl is true of the control characters that text does not use.
