@@ -30,6 +30,7 @@ const (
 	CodeNotObserved   = "not_observed"
 	CodeNoQuote       = "no_quote"
 	CodeQuoteMismatch = "quote_mismatch"
+	CodeValueMismatch = "value_mismatch"
 	CodeUnseenQuote   = "unseen_quote"
 	CodeStale         = "stale"
 	CodeTooLong       = "too_long"
@@ -60,6 +61,8 @@ type Input struct {
 	Tools []string
 	// Observations are oldest first. For the same line, the latest fresh one wins.
 	Observations []Observation
+	// Document is set for a text that no turn wrote. It has no limit of size, and only its citations are checked.
+	Document bool
 }
 
 // Problem is one broken rule. Its message is for both the model and the user.
@@ -80,6 +83,30 @@ type Citation struct {
 	Text string `json:"text"`
 	// Call is the call that showed the first line.
 	Call string `json:"call"`
+	// Server is the MCP server that showed it.
+	Server string `json:"server,omitempty"`
+	// Result is Quoted, Unquoted, or the code of the citation's own problem. Rules 1 recorded none.
+	Result string `json:"result,omitempty"`
+}
+
+// The results of a citation that has no problem.
+const (
+	Quoted   = "quoted"
+	Unquoted = "unquoted"
+)
+
+// Mention is one place in the text where a citation is written.
+type Mention struct {
+	Citation
+	// Written is the path as the text spells it.
+	Written string
+	// Spans are the ranges of bytes in the text that say which lines are meant. They may hold the path too.
+	Spans [][2]int
+	// Quote is its quote, if it has one. Places are the first and last lines on which a failed one does stand in that file.
+	Quote  string
+	Places [][2]int
+	// Message is that of its problem.
+	Message string
 }
 
 // Result is the outcome of a check. Its slices are never nil.
@@ -88,6 +115,8 @@ type Result struct {
 	Problems  []Problem  `json:"problems"`
 	Warnings  []string   `json:"warnings"`
 	Citations []Citation `json:"citations"`
+	// Mentions has each citation as often as it is written, in order.
+	Mentions []Mention `json:"-"`
 	// NothingToCite is set when tools ran, none was about files, and the answer cites nothing.
 	NothingToCite bool `json:"nothingToCite,omitempty"`
 }

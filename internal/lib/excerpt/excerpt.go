@@ -74,3 +74,13 @@ func (b *Builder) WriteLine(path, version string, number int, text string) {
 
 // Files returns the spans written so far.
 func (b *Builder) Files() []File { return b.files }
+
+// Search says what one search covered, so that a denial or a count can show its grounds.
+type Search struct {
+	Query string `json:"query"`
+	// Path is the folder or file that was searched, or "." for the whole root.
+	Path    string `json:"path"`
+	Matches int    `json:"matches"`
+	// Omitted says what was left out, in a few words for each kind.
+	Omitted []string `json:"omitted"`
+}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"spoor/internal/evidence"
+	"spoor/internal/lib/excerpt"
 	"spoor/internal/record/event"
 )
 
@@ -24,11 +25,12 @@ type TurnResult struct {
 	Root     string `json:"root"`
 	Question string `json:"question"`
 	event.TurnEnded
-	Calls    []Call      `json:"calls"`
-	Usage    event.Usage `json:"usage"`
-	ToolMode string      `json:"toolMode,omitempty"`
-	Repairs  int         `json:"repairs"`
-	Millis   int64       `json:"ms"`
+	Calls    []Call           `json:"calls"`
+	Searches []excerpt.Search `json:"searches"`
+	Usage    event.Usage      `json:"usage"`
+	ToolMode string           `json:"toolMode,omitempty"`
+	Repairs  int              `json:"repairs"`
+	Millis   int64            `json:"ms"`
 }
 
 // Call is one attempt to use a tool.
@@ -92,6 +94,7 @@ func Describe(key string, started *event.SessionStarted, events Events) TurnResu
 		Session: key, Agent: question.Agent, Model: question.Model, Root: started.Root, Question: question.Question,
 		TurnEnded: *cmp.Or(Last[*event.TurnEnded](own), Unfinished()),
 		Calls:     own.Calls(),
+		Searches:  []excerpt.Search{},
 		Repairs:   Count[*event.Rejected](own),
 		Millis:    own[len(own)-1].Time.Sub(own[0].Time).Milliseconds(),
 	}
