@@ -1,70 +1,179 @@
 package evidence
 
 import (
+	"fmt"
+	"regexp"
 	"slices"
+	"strings"
+	"unicode"
 
 	"spoor/internal/evidence/internal/answer"
 	"spoor/internal/evidence/internal/seen"
 	"spoor/internal/evidence/internal/token"
 )
 
-// checkSeen applies the unseen_quote rule: near a citation, nothing is quoted that the model was not shown.
-func (c *checker) checkSeen(saysNotFound bool) {
-	all := passages(c.blocks)
-	for i, passage := range all {
-		cites := citationsOf(passage...) != nil
-		// An opening statement belongs with the "Source:" paragraph after it.
-		if i == 0 && len(all) > 1 && all[1][0].GivesSource() {
-			cites = cites || citationsOf(all[1]...) != nil
+// maxWarnings keeps a long answer's warnings readable, and its look-up short.
+const maxWarnings = 20
+
+// languageNames have the shape of a project's names, and are the languages' own.
+const languageNames = " KeyError ValueError TypeError IndexError AttributeError ImportError ModuleNotFoundError RuntimeError OSError " +
+	"FileNotFoundError PermissionError TimeoutError ConnectionError AssertionError NotImplementedError UnicodeDecodeError " +
+	"KeyboardInterrupt StopIteration SystemExit RangeError ReferenceError SyntaxError NullPointerException IllegalArgumentException " +
+	"IllegalStateException IOException setTimeout setInterval setImmediate toString NODE_ENV node_modules "
+
+// checkAsides looks at what is no part of a claim. A diff's old lines are a quote all the same.
+// The rest only earns a warning, and only if it has the shape of something in the project and is found nowhere.
+func (c *checker) checkAsides() {
+	var fenced strings.Builder // what the answer itself defines or uses in its proposals
+	for _, s := range c.sentences {
+		if s.block.Kind == answer.Fence && len(s.Quotes) > 0 && !c.used[s.Quotes[0]] && !c.checkFence(s) {
+			fenced.WriteString(s.Quotes[0].Text + "\n")
 		}
-		for _, b := range passage {
-			for _, s := range b.Sentences {
-				c.checkSeenIn(s, cites, saysNotFound)
+	}
+	for _, s := range c.sentences {
+		for _, name := range c.namesIn(s) {
+			if !strings.Contains(fenced.String(), name) && !strings.Contains(languageNames, " "+name+" ") && !c.isBuilt(name) {
+				c.lookFor(name)
 			}
 		}
 	}
 }
 
-func (c *checker) checkSeenIn(s *answer.Sentence, cites, saysNotFound bool) {
+// checkFence reports whether a fence is given as the project's code, and then checks it.
+func (c *checker) checkFence(s *sentence) bool {
+	q, lead := s.Quotes[0], c.sentences[max(s.index-1, 0)]
+	if q.Diff && len(lead.claims) > 0 {
+		if !slices.ContainsFunc(lead.claims, func(cl *claim) bool { return cl.file == nil || c.place(q, cl.file).runs != nil }) {
+			c.mismatch(q, lead.claims[len(lead.claims)-1])
+		}
+		return false
+	}
+	presented := lead.LeadsIn || q.Path != "" && c.record.IsFile(q.Path) || len(lead.claims) > 0 && lead.claims[len(lead.claims)-1].Closes
+	if !q.Diff && (lead.Proposes() || !presented && !c.isProjectCode(q)) {
+		return false
+	}
+	for _, line := range linesOf(q) {
+		switch altered := &(answer.Quote{Text: line}); {
+		case !token.HasWord(line) || c.record.Shows(line):
+		case !q.Diff:
+			c.lookFor(line)
+			return true
+		case c.isProjectCode(altered):
+			c.problem(CodeQuoteMismatch, "The diff has %s, which is not in anything that a tool showed.", code(line))
+		}
+	}
+	return false
+}
+
+// isProjectCode reports whether code has a line that was observed, or an altered copy of one.
+func (c *checker) isProjectCode(q *answer.Quote) bool {
+	return slices.ContainsFunc(c.record.Files(), func(f *seen.File) bool { return c.isFrom(q, f) })
+}
+
+// namesIn returns the names of several words and the called names in a sentence's asides and plain words, and its lines of code.
+func (c *checker) namesIn(s *sentence) (names []string) {
+	if s.block.Kind == answer.Fence {
+		return nil
+	}
 	for _, q := range s.Quotes {
-		switch text, unseen := c.unseenPart(q); {
-		case !unseen:
-		case c.echoes.Shows(text) && (saysNotFound || s.Denies()): // a miss does show that the thing is absent
-		case cites:
-			c.problem(CodeUnseenQuote, "%s is not in anything that a tool showed.", code(text))
-		default:
-			c.warn("%s is not in anything that a tool showed.", code(text))
+		fields := strings.Fields(q.Text)
+		isCommand := len(fields) > 1 && !strings.ContainsAny(fields[0], "(=:.[{") && !strings.ContainsAny(fields[1], "(=:")
+		if c.used[q] || q.Word.Denied || isCommand || c.record.Shows(q.Text) {
+			continue
+		}
+		onSelf := strings.HasPrefix(q.Text, "self.") || strings.HasPrefix(q.Text, "this.")
+		if c.isCode(q) && !s.Proposes() && onSelf {
+			names = append(names, q.Text)
+			continue
+		}
+		for _, word := range answer.SplitWords(q.Text) {
+			names = append(names, namesOf(word, true)...)
 		}
 	}
+	for _, word := range s.Words() {
+		if !word.Denied {
+			names = append(names, namesOf(word.Text, false)...)
+		}
+	}
+	return names
 }
 
-func (c *checker) unseenPart(q *answer.Quote) (text string, unseen bool) {
-	if c.found[q] {
-		return "", false
+// namesOf returns the parts of a word that could be a project's own names. In plain text, JavaScript and macOS are not.
+func namesOf(word string, inSpan bool) (names []string) {
+	if sortOf(word) == flag {
+		return []string{word}
 	}
-	if q.Lines == nil {
-		return q.Text, !c.record.Shows(q.Text)
+	if strings.ContainsAny(word, "/-") {
+		return nil
 	}
-	at := slices.IndexFunc(q.Lines, func(l seen.BlockLine) bool { return token.HasWord(l.Text) && !c.record.Shows(l.Text) })
-	if at < 0 {
-		return "", false
+	for name := range strings.FieldsFuncSeq(word, func(r rune) bool { return r == '.' || r == ':' }) {
+		bare, called := strings.CutSuffix(name, "()")
+		parts := splitName(bare)
+		shaped := inSpan || strings.Contains(bare, "_") || unicode.IsLower(rune(name[0])) && len(slices.MinFunc(append(parts, name), byLength)) > 2
+		if len(parts) > 0 && !unicode.IsDigit(rune(name[0])) && (called || len(parts) > 1 && shaped) {
+			names = append(names, bare)
+		}
 	}
-	return q.Lines[at].Text, true
+	return names
 }
 
-// warnOfNumbers points out unquoted numbers that the cited lines lack. They may be derived, so they pass.
-func (c *checker) warnOfNumbers() {
-	for _, b := range c.blocks {
-		for _, s := range b.Sentences {
-			claims := c.claimsFor(s.Citations)
-			if len(claims) == 0 {
-				continue
-			}
-			for _, number := range s.Numbers[:min(len(s.Numbers), maxWarnings)] {
-				if !c.standsOnAny(&answer.Quote{Text: number}, claims) {
-					c.warn("The number %s is not on %s.", clip(number), claims[0])
-				}
+func byLength(a, b string) int { return len(a) - len(b) }
+
+// splitName cuts a name at underscores, dashes and where a capital follows a small letter.
+func splitName(name string) []string {
+	var spaced strings.Builder
+	for i, r := range name {
+		if i > 0 && unicode.IsUpper(r) && unicode.IsLower(rune(name[i-1])) {
+			spaced.WriteByte('_')
+		}
+		spaced.WriteRune(r)
+	}
+	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return r == '_' || r == '-' })
+}
+
+// isBuilt reports whether the observed code has the start of a name as a prefix, as "LAB_" is for LAB_MODEL.
+func (c *checker) isBuilt(name string) bool {
+	prefix, rest, _ := strings.Cut(name, "_")
+	return rest != "" && prefix != "" && c.record.Shows(prefix+"_") && c.record.Matches(Finder(rest))
+}
+
+// lookFor warns of a name or a line that is neither in the observations nor known to be in the project.
+func (c *checker) lookFor(text string) {
+	found, lookedUp := c.InProject[text]
+	if found || len(c.result.Warnings) >= maxWarnings || slices.Contains(c.result.Unseen, text) || c.record.Matches(Finder(text)) {
+		return
+	}
+	where := "anything that a tool showed"
+	if lookedUp {
+		where = "the project"
+	}
+	c.result.Unseen = append(c.result.Unseen, text)
+	c.result.Warnings = append(c.result.Warnings, fmt.Sprintf("%s is not in %s.", code(text), where))
+}
+
+// Finder returns a test of whether some text has a name, in any naming style, or a line of code, however it is spaced.
+func Finder(sought string) func(text string) bool {
+	parts, between := splitName(sought), `[_-]?`
+	if strings.ContainsFunc(sought, func(r rune) bool { return r != '-' && !token.InWord(r) }) {
+		parts, between = nil, `\s*`
+		for _, t := range token.Split(sought) {
+			parts = append(parts, t.Text)
+		}
+	}
+	longest, quoted := strings.ToLower(slices.MaxFunc(append(parts, ""), byLength)), make([]string, len(parts))
+	for i, part := range parts {
+		quoted[i] = strings.ReplaceAll(regexp.QuoteMeta(strings.ToLower(part)), token.Mark, "[\"'`]")
+	}
+	pattern, err := regexp.Compile(`(?:^|[^a-z0-9])` + strings.Join(quoted, between) + `(?:$|[^a-z0-9])`)
+	return func(text string) bool {
+		if text = strings.ToLower(text); err != nil || !strings.Contains(text, longest) {
+			return false
+		}
+		for line := range strings.Lines(text) {
+			if strings.Contains(line, longest) && pattern.MatchString(line) {
+				return true
 			}
 		}
+		return false
 	}
 }

@@ -20,102 +20,102 @@ const (
 
 // checker holds one check's state.
 type checker struct {
+	Input
 	record *seen.Record
-	// echoes holds the model's own words, where a file tool repeated them to say that it found none.
-	echoes *seen.Record
-	blocks []*answer.Block
-	claims map[*answer.Citation]*claim
-	// misquoted holds the quotes that have a problem already, so that each is reported once for each rule.
-	misquoted map[*answer.Quote]bool
-	// found holds the quotes that stand on cited lines, and so need no search of the whole record.
-	found      map[*answer.Quote]bool
+	// sentences are all of the answer's, and claims its citations, in order.
+	sentences []*sentence
+	claims    []*claim
+	// used holds the spans and fences that are part of a claim. The others are asides.
+	used       map[*answer.Quote]bool
 	placements map[fenceInFile]placement
-	report     Result
+	// cited holds each line that is cited by itself.
+	cited    map[lineInFile]bool
+	reported map[Problem]bool
+	result   Result
 }
 
-// Check gives the verdict on an answer. The same input always gives the same report.
+// sentence is a sentence, with its claims and its place in the answer.
+type sentence struct {
+	*answer.Sentence
+	claims []*claim
+	block  *answer.Block
+	index  int
+}
+
+// Check gives the verdict on an answer. The same input always gives the same result.
 func Check(in Input) Result {
 	c := &checker{
-		claims:     map[*answer.Citation]*claim{},
-		misquoted:  map[*answer.Quote]bool{},
-		found:      map[*answer.Quote]bool{},
-		placements: map[fenceInFile]placement{},
-		report:     Result{Problems: []Problem{}, Warnings: []string{}, Citations: []Citation{}},
+		Input: in, record: index(in), used: map[*answer.Quote]bool{}, placements: map[fenceInFile]placement{},
+		cited: map[lineInFile]bool{}, reported: map[Problem]bool{},
+		result: Result{Problems: []Problem{}, Warnings: []string{}, Citations: []Citation{}},
 	}
-	c.record, c.echoes = index(in)
 	looked := slices.ContainsFunc(in.Observations, Observation.counts)
 	if !looked {
 		c.problem(CodeNoToolCall, "No tool call succeeded, so nothing supports the answer.")
 	}
-	parsed, fits := c.parse(in)
+	saysNotFound, fits := c.parse()
 	if !fits {
 		c.problem(CodeTooLong, "The answer is too long to check: the limits are %d KiB, %d citations and %d quoted lines.",
 			MaxAnswerBytes>>10, MaxCitations, MaxQuotes)
-		c.report.Verdict = Unverified
-		return c.report
+		c.result.Verdict = Unverified
+		return c.result
 	}
-	c.blocks = parsed.Blocks
-	claims := c.resolveCitations()
-	if len(claims) == 0 && !parsed.NotFound {
+	if len(c.claims) == 0 && !saysNotFound {
 		c.problem(CodeNoCitation, "The answer cites no file and line.")
 	}
+	c.checkLines()
 	c.checkQuotes()
-	c.checkValues(claims)
-	c.checkSeen(parsed.NotFound)
-	c.warnOfNumbers()
-	c.listCitations(claims)
-	c.report.NothingToCite = looked && len(claims) == 0 && !slices.ContainsFunc(in.Observations, Observation.isAboutFiles)
-	c.report.Verdict = verdict(c.report.Problems, parsed.NotFound)
-	return c.report
+	c.checkStatedValues()
+	c.checkPlainValues()
+	if !in.Document && !saysNotFound {
+		c.checkAsides()
+	}
+	c.listCitations()
+	c.result.NothingToCite = looked && len(c.claims) == 0 && !slices.ContainsFunc(in.Observations, Observation.isAboutFiles)
+	c.result.Verdict = verdict(c.result.Problems, saysNotFound)
+	return c.result
 }
 
-func (c *checker) parse(in Input) (parsed answer.Answer, fits bool) {
-	if len(in.Answer) > MaxAnswerBytes {
-		return parsed, false
+func (c *checker) parse() (saysNotFound, fits bool) {
+	if len(c.Answer) > MaxAnswerBytes && !c.Document {
+		return false, false
 	}
-	parsed = answer.Parse(in.Answer, c.record, in.Tools)
-	citations, quotes := 0, 0
+	parsed, quotes := answer.Parse(c.Answer, c.record, c.Tools), 0
 	for _, b := range parsed.Blocks {
-		for _, s := range b.Sentences {
-			citations += len(s.Citations)
+		for _, read := range b.Sentences {
+			s := &sentence{Sentence: read, block: b, index: len(c.sentences)}
+			for _, cited := range s.Citations {
+				s.claims = append(s.claims, &claim{Citation: cited, sentence: s, path: cited.Path})
+			}
+			c.sentences, c.claims = append(c.sentences, s), append(c.claims, s.claims...)
 			quotes += len(s.Values)
 			for _, q := range s.Quotes {
 				quotes += max(1, len(q.Lines))
 			}
 		}
 	}
-	return parsed, citations <= MaxCitations && quotes <= MaxQuotes
+	return parsed.NotFound, c.Document || len(c.claims) <= MaxCitations && quotes <= MaxQuotes
 }
 
-func index(in Input) (record, echoes *seen.Record) {
-	record, echoes = seen.NewRecord(), seen.NewRecord()
-	record.AddText(in.Question)
+func index(in Input) *seen.Record {
+	record := seen.NewRecord()
+	record.AddText(in.Question, false)
 	for _, o := range in.Observations {
-		text, echo := o.cutEcho()
-		if len(o.Lines) > 0 {
-			record.AddNumberedText(text)
-		} else {
-			record.AddText(text)
-		}
+		record.AddText(o.withoutEcho(), len(o.Lines) > 0)
 		record.AddLines(o.Call, o.Lines)
-		echoes.AddText(echo)
 	}
-	return record, echoes
+	return record
 }
 
-// cutEcho takes the model's own words out of a result. For a file tool that does not say which they are, it takes
+// withoutEcho takes the model's own words out of a result. For a file tool that does not say which they are, it takes
 // the first quotation of the first line. If that line is a row of a file, its text is among the Lines anyway.
-func (o Observation) cutEcho() (text, echo string) {
-	if before, after, found := strings.Cut(o.Text, o.Echo); found && o.Echo != "" {
-		return before + " " + after, o.Echo
-	}
+func (o Observation) withoutEcho() string {
+	echo := o.Echo
 	note, _, _ := strings.Cut(o.Text, "\n")
-	at := strings.IndexByte(note, '"')
-	if !o.AboutFiles || at < 0 {
-		return o.Text, ""
+	if at := strings.IndexByte(note, '"'); echo == "" && o.AboutFiles && at >= 0 {
+		echo, _ = strconv.QuotedPrefix(note[at:]) // empty if it is not closed
 	}
-	echo, _ = strconv.QuotedPrefix(note[at:]) // empty if it is not closed
-	return o.Text[:at] + " " + o.Text[at+len(echo):], echo
+	return strings.Replace(o.Text, echo, " ", 1)
 }
 
 // counts is false for an earlier result of which nothing is still known to hold.
@@ -137,17 +137,10 @@ func verdict(problems []Problem, saysNotFound bool) Verdict {
 	return Verified
 }
 
-func (c *checker) problem(code, format string, args ...any) {
-	if p := (Problem{code, fmt.Sprintf(format, args...)}); !slices.Contains(c.report.Problems, p) {
-		c.report.Problems = append(c.report.Problems, p)
+func (c *checker) problem(code, format string, args ...any) Problem {
+	p := Problem{code, fmt.Sprintf(format, args...)}
+	if !c.reported[p] {
+		c.reported[p], c.result.Problems = true, append(c.result.Problems, p)
 	}
-}
-
-// maxWarnings keeps a long answer's warnings readable.
-const maxWarnings = 20
-
-func (c *checker) warn(format string, args ...any) {
-	if w := fmt.Sprintf(format, args...); len(c.report.Warnings) < maxWarnings && !slices.Contains(c.report.Warnings, w) {
-		c.report.Warnings = append(c.report.Warnings, w)
-	}
+	return p
 }

@@ -1,6 +1,8 @@
 package evidence
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,119 +13,122 @@ import (
 // claim is a citation and what the check has found out about it.
 type claim struct {
 	*answer.Citation
-	path string
-	// file is nil unless every cited line was observed.
-	file   *seen.File
-	failed bool
-	// problem indexes the problem that says why file is nil, or is -1 if an earlier citation has the same one.
-	problem int
+	sentence *sentence
+	path     string
+	// named is the file that the path means, and file the same if every cited line was observed.
+	named, file *seen.File
+	// quote is the span or fence that it is held to, and problem the first that it has.
+	quote   *answer.Quote
+	problem Problem
 }
 
-// resolveCitations applies the not_observed and stale rules: every cited line was observed, and still counts.
-func (c *checker) resolveCitations() []*claim {
-	var claims []*claim
-	for _, b := range c.blocks {
-		for _, cited := range citationsOf(b) {
-			cl := &claim{Citation: cited, path: cited.Path, problem: -1}
-			known := len(c.report.Problems)
-			cl.file = c.observedFile(cl)
-			if len(c.report.Problems) > known {
-				cl.problem = known
-			}
-			cl.failed = cl.file == nil
-			c.claims[cited] = cl
-			claims = append(claims, cl)
+type lineInFile struct {
+	file *seen.File
+	line int
+}
+
+func (c *checker) fail(cl *claim, code, format string, args ...any) {
+	cl.problem = cmp.Or(cl.problem, c.problem(code, format, args...))
+}
+
+// checkLines checks that every cited line was observed, and still counts.
+func (c *checker) checkLines() {
+	for _, cl := range c.claims {
+		files := c.record.Resolve(cl.Path)
+		if under := c.record.Resolve(cl.Folder + "/" + cl.Path); len(files) > 1 && cl.Folder != "" && under != nil {
+			files = under
+		}
+		switch {
+		case cl.Path == "":
+			c.fail(cl, CodeNotObserved, "The answer cites %s but names no file.", cl)
+		case cl.Contradicted:
+			c.fail(cl, CodeNotObserved, "The link to %s has text that names another place.", cl)
+		case len(files) == 0:
+			c.fail(cl, CodeNotObserved, "%s is cited, but no tool showed lines of that file.", cl)
+		case slices.ContainsFunc(files[1:], func(f *seen.File) bool { return !f.SameAs(files[0]) }):
+			c.fail(cl, CodeNotObserved, "%s fits several files; write %s or %s.", cl, c.nameOf(files[0]), c.nameOf(files[1]))
+		default:
+			c.findLines(cl, files)
 		}
 	}
-	return claims
 }
 
-func (c *checker) observedFile(cl *claim) *seen.File {
-	files := c.record.Resolve(cl.Path)
-	switch {
-	case cl.Path == "":
-		c.problem(CodeNotObserved, "The answer cites %s but names no file.", cl)
-	case cl.Contradicted:
-		c.problem(CodeNotObserved, "The link to %s has text that names another place.", cl)
-	case len(files) == 0:
-		c.problem(CodeNotObserved, "%s is cited, but no tool showed lines of that file.", cl)
-	case slices.ContainsFunc(files[1:], func(f *seen.File) bool { return !f.SameAs(files[0]) }):
-		c.problem(CodeNotObserved, "%s fits several files (%s, %s); it needs the full path.", cl, files[0].Path, files[1].Path)
-	case cl.Start < 1 || cl.End < cl.Start:
-		cl.path = files[0].Path
-		c.problem(CodeNotObserved, "%s is not a valid line or range.", cl)
-	default:
-		cl.path = files[0].Path
-		return c.fileWithLines(cl, files)
+func (c *checker) findLines(cl *claim, copies []*seen.File) {
+	cl.named, cl.path = copies[0], c.nameOf(copies[0])
+	if cl.Start < 1 || cl.End < cl.Start {
+		c.fail(cl, CodeNotObserved, "%s is not a valid line or range.", cl)
+		return
 	}
-	return nil
-}
-
-func (c *checker) fileWithLines(cl *claim, copies []*seen.File) *seen.File {
 	for _, f := range slices.Backward(copies) {
 		if _, missing := f.FirstMissing(cl.Start, cl.End); !missing {
-			return f
+			cl.named, cl.file = f, f
+			c.cited[lineInFile{f, cl.Start}] = c.cited[lineInFile{f, cl.Start}] || cl.Start == cl.End
+			return
 		}
 	}
-	if line, _ := copies[0].FirstMissing(cl.Start, cl.End); copies[0].IsStale(line) {
-		c.problem(CodeStale, "%s was read in an earlier turn, and the file may have changed since.", cl)
+	if line, _ := cl.named.FirstMissing(cl.Start, cl.End); cl.named.IsStale(line) {
+		c.fail(cl, CodeStale, "%s was read in an earlier turn, and the file may have changed since.", cl)
 	} else {
-		c.problem(CodeNotObserved, "%s is cited, but no tool showed line %d.", cl, line)
+		c.fail(cl, CodeNotObserved, "%s is cited, but no tool showed line %d.", cl, line)
 	}
-	return nil
 }
 
-// listCitations reports each place once. It is OK only if every mention of it is.
-func (c *checker) listCitations(claims []*claim) {
+// nameOf returns a file's path, after its server's name if another server has that path too.
+func (c *checker) nameOf(f *seen.File) string {
+	if slices.ContainsFunc(c.record.Resolve(f.Path), func(other *seen.File) bool { return other.Server != f.Server && !other.SameAs(f) }) {
+		return f.Server + "/" + f.Path
+	}
+	return f.Path
+}
+
+// listCitations reports each place once: failed if any mention of it is, else quoted if any is. Half must be quoted.
+func (c *checker) listCitations() {
 	type place struct {
-		file *seen.File
 		path string
 		answer.Range
 	}
-	listed := map[place]int{}
-	for _, cl := range claims {
-		key := place{cl.file, cl.path, cl.Range}
-		if i, ok := listed[key]; ok {
-			c.report.Citations[i].OK = c.report.Citations[i].OK && !cl.failed
-			continue
+	listed, first := map[place]int{}, []*claim{}
+	for _, cl := range c.claims {
+		mention := c.mention(cl)
+		c.result.Mentions = append(c.result.Mentions, mention)
+		i, known := listed[place{cl.path, cl.Range}]
+		if !known {
+			listed[place{cl.path, cl.Range}] = len(first)
+			first, c.result.Citations = append(first, cl), append(c.result.Citations, mention.Citation)
+		} else if c.result.Citations[i].OK && mention.Result != Unquoted {
+			c.result.Citations[i] = mention.Citation
 		}
-		listed[key] = len(c.report.Citations)
-		out := Citation{Path: cl.path, Start: cl.Start, End: cl.End, OK: !cl.failed}
-		if cl.file != nil {
-			var lines []string
-			for _, l := range cl.file.Lines(cl.Start, cl.End) {
-				lines = append(lines, l.Text)
-			}
-			out.Text, out.Call = strings.Join(lines, "\n"), cl.file.Call(cl.Start)
+	}
+	unquoted := slices.DeleteFunc(slices.Collect(maps.Values(listed)), func(i int) bool { return c.result.Citations[i].Result != Unquoted })
+	for _, i := range slices.Sorted(slices.Values(unquoted)) {
+		if 2*len(unquoted) > len(first) {
+			c.result.Citations[i].OK = false
+			c.problem(CodeNoQuote, "%s has no quote beside it.", first[i])
 		}
-		c.report.Citations = append(c.report.Citations, out)
 	}
 }
 
-func (c *checker) claimsFor(citations []*answer.Citation) []*claim {
-	claims := make([]*claim, len(citations))
-	for i, cited := range citations {
-		claims[i] = c.claims[cited]
+func (c *checker) mention(cl *claim) Mention {
+	m := Mention{Written: cl.Path, Spans: cl.Spans, Message: cl.problem.Message}
+	m.Citation = Citation{Path: cl.path, Start: cl.Start, End: cl.End, OK: cl.problem.Code == "", Result: cmp.Or(cl.problem.Code, Unquoted)}
+	if cl.named != nil {
+		m.Path, m.Server = cl.named.Path, cl.named.Server
 	}
-	return claims
-}
-
-func citationsOf(blocks ...*answer.Block) []*answer.Citation {
-	var all []*answer.Citation
-	for _, b := range blocks {
-		for _, s := range b.Sentences {
-			all = append(all, s.Citations...)
+	if cl.file != nil {
+		var lines []string
+		for _, l := range cl.file.Lines(cl.Start, cl.End) {
+			lines = append(lines, l.Text)
 		}
+		m.Text, m.Call = strings.Join(lines, "\n"), cl.file.Call(cl.Start)
 	}
-	return all
-}
-
-func quotesOf(blocks ...*answer.Block) []*answer.Quote {
-	var all []*answer.Quote
-	for _, b := range blocks {
-		for _, s := range b.Sentences {
-			all = append(all, s.Quotes...)
+	if cl.quote != nil {
+		m.Quote, m.Result = cl.quote.Text, cmp.Or(cl.problem.Code, Quoted)
+	}
+	if cl.quote != nil && cl.named != nil && !c.supports(cl.quote, cl) {
+		for _, run := range cl.named.Find(c.record.Pattern(cl.quote.Text)) {
+			m.Places = append(m.Places, [2]int{run.First, run.Last})
 		}
+		m.Places = slices.Compact(m.Places)
 	}
-	return all
+	return m
 }

@@ -1,16 +1,23 @@
-// Package evidence checks an answer against what tools showed to the model.
+// Package evidence checks what an answer claims against what tools showed to the model.
 //
-// An [Observation] is what one successful tool call showed, with each [Line] of a file in it. [Check] finds each
-// [Citation] in the answer (a file and lines) and the quotes beside it (code spans and fences), and compares them
-// with the observations. Its [Result] has a [Problem] for each broken rule, and the [Verdict] that follows from them.
-// A [Requirement] says which verdicts a caller accepts. docs/evidence.md lists the rules by problem code.
+// An [Observation] is what one successful call showed, with each [Line] of a file in it. [Check] parses the answer
+// into claims (internal/answer), and then checks each kind:
 //
-// Verified means that the cited lines were really shown to the model and contain what the answer
-// quotes beside them. It does not mean that the answer is right: prose is not checked.
-// The package does no I/O, so a verdict can be worked out again from the record alone.
+//	citation      those lines were shown                             citations.go
+//	quote         the span or fence beside a citation is on them     quotes.go, standing.go
+//	stated value  "`a` is `b`" agrees with them                      values.go
+//	plain value   so does a number, version or name in plain words   plain.go
+//	aside         any other code claims nothing, and may be warned of   asides.go
+//
+// Its [Result] has a [Problem] for each claim that fails, and the [Verdict] that follows from them.
+// A [Requirement] says which verdicts a caller accepts. docs/evidence.md has the rules. Verified does not mean
+// that the answer is right. The package does no I/O, so a verdict can be worked out again from the record alone.
 package evidence
 
 import "spoor/internal/evidence/internal/seen"
+
+// Rules is the version of the rules. It rises whenever an answer could get another verdict, problem code or citation.
+const Rules = 2
 
 // Verdict says how far the record supports an answer.
 type Verdict string
@@ -61,6 +68,8 @@ type Input struct {
 	Tools []string
 	// Observations are oldest first. For the same line, the latest fresh one wins.
 	Observations []Observation
+	// InProject says which of a result's Unseen a look-up found in the project. It is no evidence.
+	InProject map[string]bool
 	// Document is set for a text that no turn wrote. It has no limit of size, and only its citations are checked.
 	Document bool
 }
@@ -117,6 +126,8 @@ type Result struct {
 	Citations []Citation `json:"citations"`
 	// Mentions has each citation as often as it is written, in order.
 	Mentions []Mention `json:"-"`
+	// Unseen are the names and lines that were warned of, which a look-up in the project may find.
+	Unseen []string `json:"-"`
 	// NothingToCite is set when tools ran, none was about files, and the answer cites nothing.
 	NothingToCite bool `json:"nothingToCite,omitempty"`
 }

@@ -5,9 +5,6 @@ import (
 	"strings"
 )
 
-// A small model acts on a few faults and is confused by many.
-const maxFeedbackProblems = 3
-
 // Feedback is the repair message for the model, or empty when no rule is broken.
 // It holds no example, because a small model would copy it.
 func (r Result) Feedback() string {
@@ -21,13 +18,9 @@ func (r Result) Feedback() string {
 	}
 	var b strings.Builder
 	b.WriteString("Not accepted:\n")
-	listed := 0
 	for _, p := range r.Problems {
-		quote, _, _ := strings.Cut(p.Message, "` ")
-		repeats := p.Code == CodeUnseenQuote && strings.Contains(b.String(), quote+"`")
-		if listed < maxFeedbackProblems && !repeats && p.Code != CodeNoToolCall {
+		if p.Code != CodeNoToolCall && p.Code != CodeUnseenQuote { // an unseen value has a mismatch too
 			b.WriteString("- " + p.Message + "\n")
-			listed++
 		}
 	}
 	if r.has(CodeNotObserved) || r.has(CodeStale) {

@@ -24,53 +24,50 @@ func (cl *claim) String() string {
 
 // mismatch reports that q does not stand where cl says, and where it does stand.
 func (c *checker) mismatch(q *answer.Quote, cl *claim) {
-	cl.failed = true
-	if c.misquoted[q] {
+	text, at := firstWorded(q), cl
+	if !c.Document && !c.record.Shows(text) {
+		defer c.problem(CodeUnseenQuote, "%s is not in anything that a tool showed.", code(text))
+	}
+	if cl.file == nil { // its lines are the problem
+		where, i := c.whereabouts(text, cl), slices.Index(c.result.Problems[:min(len(c.result.Problems), MaxCitations)], cl.problem)
+		if where != "" && i >= 0 && !c.Document {
+			c.result.Problems[i].Message += " " + code(text) + strings.TrimPrefix(where, " It")
+		}
 		return
 	}
-	c.misquoted[q] = true
-	text := firstWorded(q)
 	if c.stands(q, cl, cl.End) {
-		c.problem(CodeQuoteMismatch, "%s is too wide a range for %s.%s", cl, code(text), c.whereabouts(text, cl))
+		c.fail(cl, CodeQuoteMismatch, "%s is too wide a range for %s.%s", cl, code(text), c.whereabouts(text, cl))
 		return
 	}
 	if q.Lines != nil {
 		switch p := c.place(q, cl.file); {
 		case p.failed.Number != 0:
-			text = p.failed.Text
 			line := max(p.failed.Number, 0)
-			cl = &claim{Citation: &answer.Citation{Range: answer.Range{Start: line, End: line}}, path: cl.path, file: cl.file}
+			text, at = p.failed.Text, &claim{Citation: &answer.Citation{Range: answer.Range{Start: line, End: line}}, path: cl.path}
 		case p.failed.Text != "":
-			c.problem(CodeQuoteMismatch, "The code block differs from %s at %s.%s", cl, code(p.failed.Text), c.whereabouts(p.failed.Text, cl))
+			c.fail(cl, CodeQuoteMismatch, "The code block differs from %s at %s.%s", cl, code(p.failed.Text), c.whereabouts(p.failed.Text, cl))
 			return
 		case p.runs == nil:
-			c.problem(CodeQuoteMismatch, "The code block is labelled %s, but %s is cited.", clip(q.Path), cl)
+			c.fail(cl, CodeQuoteMismatch, "The code block is labelled %s, but %s is cited.", clip(q.Path), cl)
 			return
 		}
 	}
-	c.problem(CodeQuoteMismatch, "%s is not on %s.%s", code(text), cl, c.whereabouts(text, cl))
+	c.fail(cl, CodeQuoteMismatch, "%s is not on %s.%s", code(text), at, c.whereabouts(text, cl))
 }
 
-// addWhereabouts tells where the quote of an unobserved citation does stand.
-func (c *checker) addWhereabouts(cl *claim, q *answer.Quote) {
-	text := firstWorded(q)
-	where := c.whereabouts(text, cl)
-	if where != "" && cl.problem >= 0 && !c.misquoted[q] {
-		c.misquoted[q] = true
-		c.report.Problems[cl.problem].Message += " " + code(text) + strings.TrimPrefix(where, " It")
-	}
-}
-
-// whereabouts names up to two places where text was observed, those in the cited file first.
+// whereabouts names up to two places where text was observed, those in the cited file first. A document gets only those.
 func (c *checker) whereabouts(text string, cl *claim) string {
-	files := c.record.Files()
-	if cl.file != nil {
-		files = append([]*seen.File{cl.file}, files...)
+	var files []*seen.File
+	if cl.named != nil {
+		files = append(files, cl.named)
+	}
+	if !c.Document {
+		files = append(files, c.record.Files()...)
 	}
 	var places []string
 	for _, f := range files {
 		for _, run := range f.Find(c.record.Pattern(text)) {
-			if place := fmt.Sprintf("%s:%d", f.Path, run.First); !slices.Contains(places, place) {
+			if place := fmt.Sprintf("%s:%d", c.nameOf(f), run.First); !slices.Contains(places, place) {
 				places = append(places, place)
 			}
 			if len(places) == 2 {

@@ -1,207 +1,219 @@
 package evidence
 
 import (
+	"cmp"
 	"slices"
 
 	"spoor/internal/evidence/internal/answer"
 )
 
-// checkQuotes finds each citation's quotes (the no_quote rule) and compares them with its lines (quote_mismatch).
+// reach is how many spans or sentences from a citation its quote may be. It keeps a long document's check linear.
+const reach = 40
+
+// checkQuotes finds each citation's quote and holds the citation to it. All quotes that stand are found first,
+// so that none of them is charged to another citation.
 func (c *checker) checkQuotes() {
-	for _, passage := range passages(c.blocks) {
-		for i, b := range passage {
-			if len(citationsOf(b)) > 0 {
-				c.checkBlock(passage, i)
-			}
+	charges := make([][]*answer.Quote, len(c.claims))
+	for i, cl := range c.claims {
+		var candidates []*answer.Quote
+		candidates, charges[i] = c.candidates(cl)
+		if at := slices.IndexFunc(candidates, func(q *answer.Quote) bool { return c.supports(q, cl) }); at >= 0 {
+			cl.quote, c.used[candidates[at]] = candidates[at], true
 		}
 	}
-}
-
-func (c *checker) checkBlock(passage []*answer.Block, at int) {
-	block := passage[at]
-	inBlock := c.claimsFor(citationsOf(block))
-	var fences []*answer.Quote
-	if block.Kind != answer.Fence {
-		fences = fencesAfter(passage, at)
-	}
-	var unquoted []*claim
-	for i, s := range block.Sentences {
-		claims := c.claimsFor(s.Citations)
-		switch {
-		case len(claims) == 0:
-		case len(s.Quotes) == 0:
-			unquoted = append(unquoted, claims...)
-		case i == len(block.Sentences)-1:
-			c.checkSentence(claims, s.Quotes, fences)
-			c.requireStanding(fences, inBlock) // the sentence that leads into a fence vouches for it
-		default:
-			c.checkSentence(claims, s.Quotes, nil)
+	for i, cl := range c.claims {
+		lead := c.leadOf(cl.sentence)
+		shared := func(q *answer.Quote) bool { return cl.Listed || lead != nil && slices.Contains(lead.Quotes, q) }
+		if at := slices.IndexFunc(charges[i], func(q *answer.Quote) bool { return !c.used[q] || shared(q) }); cl.quote == nil && at >= 0 {
+			cl.quote = charges[i][at]
+			c.mismatch(cl.quote, cl)
 		}
 	}
-	if unquoted == nil {
-		return
-	}
-	quotes := append(quotesOf(block), fences...)
-	if quotes == nil {
-		quotes = quotesOf(neighbours(passage, at)...)
-	}
-	if quotes == nil && c.citesOnePlace() {
-		quotes = quotesOf(c.blocks...)
-	}
-	if len(fences) > 1 && len(fences) == len(inBlock) && len(quotes) == len(fences) {
-		c.checkSentence(inBlock, fences, nil)
-		return
-	}
-	for _, cl := range unquoted {
-		// Where another citation's quote stands says nothing about an unobserved one.
-		if cl.file != nil || len(inBlock) == 1 {
-			c.requireSupport(cl, quotes)
-		}
-	}
-	c.requireStanding(quotes, inBlock)
-}
-
-func (c *checker) checkSentence(claims []*claim, quotes, fences []*answer.Quote) {
-	if len(claims) > 1 && len(claims) == len(quotes) {
-		for i, cl := range claims {
-			c.requireSupport(cl, quotes[i:i+1])
-		}
-		return
-	}
-	for _, cl := range claims {
-		// "In `retry`, at a.py:9:" may name the function and leave the line to the fence.
-		if fences != nil && c.onlyEnclose(quotes, cl) {
-			c.requireSupport(cl, fences)
-		} else {
-			c.requireSupport(cl, quotes)
-		}
-	}
-	c.requireStanding(quotes, claims)
-	if len(claims) > 1 {
-		c.checkClauses(claims, quotes)
-		c.checkNeighbours(claims, quotes)
-	}
-}
-
-// checkClauses catches lines or values that are swapped between the clauses of one sentence,
-// where an extra quote has prevented pairing in order.
-func (c *checker) checkClauses(claims []*claim, quotes []*answer.Quote) {
-	own := map[int][]*answer.Quote{}
-	for _, q := range quotes {
-		own[q.Clause] = append(own[q.Clause], q)
-	}
-	together := map[int][]*claim{}
-	var crossed []*claim
-	for _, cl := range claims {
-		if own[cl.Clause] == nil {
-			return
-		}
-		together[cl.Clause] = append(together[cl.Clause], cl)
-		if cl.file != nil && !c.supported(cl, own[cl.Clause]) {
-			crossed = append(crossed, cl)
-		}
-	}
-	for _, cl := range claims {
-		if group := together[cl.Clause]; group[0] == cl {
-			c.requireStanding(own[cl.Clause], group)
-		}
-	}
-	// One such clause alone is ordinary: "`A` is set at a.py:1 and read by `f` at a.py:9".
-	if len(crossed) > 1 && slices.ContainsFunc(crossed, func(cl *claim) bool {
-		return slices.ContainsFunc(crossed, func(other *claim) bool { return c.supported(cl, own[other.Clause]) })
-	}) {
-		for _, cl := range crossed {
-			c.requireSupport(cl, own[cl.Clause])
-		}
-	}
-}
-
-// checkNeighbours catches two citations in a row that each fit only the quotes on the same side of the other.
-func (c *checker) checkNeighbours(claims []*claim, quotes []*answer.Quote) {
-	between := make([][]*answer.Quote, len(claims)+1)
-	for _, q := range quotes {
-		between[q.After] = append(between[q.After], q)
-	}
-	for _, own := range [][][]*answer.Quote{between, between[1:]} {
-		for i := range len(claims) - 1 {
-			a, b := claims[i], claims[i+1]
-			if c.supported(a, own[i+1]) && c.supported(b, own[i]) && !c.supported(a, own[i]) && !c.supported(b, own[i+1]) {
-				c.requireSupport(a, own[i])
-				c.requireSupport(b, own[i+1])
-			}
-		}
-	}
-}
-
-func (c *checker) citesOnePlace() bool {
-	var first *claim
 	for _, cl := range c.claims {
-		if first == nil {
-			first = cl
-		}
-		if cl.path != first.path || cl.Range != first.Range {
-			return false
+		if cl.quote != nil {
+			c.used[cl.quote] = true
+			c.checkFurtherQuotes(cl)
 		}
 	}
-	return true
 }
 
-func passages(blocks []*answer.Block) [][]*answer.Block {
-	var all [][]*answer.Block
-	start := 0
-	for i, b := range blocks {
-		if i+1 == len(blocks) || blocks[i+1].Passage != b.Passage {
-			all, start = append(all, blocks[start:i+1]), i+1
+// candidates returns the spans and fences that would be a citation's quote if they stood on its lines, nearest first,
+// and those that it is held to if none does.
+func (c *checker) candidates(cl *claim) (candidates, charges []*answer.Quote) {
+	s, fences := cl.sentence, c.fencesFor(cl)
+	if s.block.Kind == answer.Fence {
+		return s.Quotes, s.Quotes
+	}
+	spans, others := c.spansFor(cl)
+	if beside := slices.Clone(cl.Beside); beside != nil {
+		// A name beside it may be the function that the line is in, and then the line's text may come later.
+		if at := slices.IndexFunc(beside, func(q *answer.Quote) bool { return !c.isName(q) }); at >= 0 {
+			return beside[at : at+1], beside[at : at+1]
+		}
+		later := slices.DeleteFunc(slices.Concat(spans, fences), func(q *answer.Quote) bool { return !c.isCode(q) && !c.encloses(beside[0], cl) })
+		return append(beside, later...), beside[:1]
+	}
+	// An altered copy of the line is its quote, even if a word from farther away stands there too.
+	if at := slices.IndexFunc(spans, func(q *answer.Quote) bool { return c.supports(q, cl) || c.resembles(q, cl) }); at >= 0 {
+		return spans[at : at+1], spans[at : at+1]
+	}
+	lead, around := c.spansOf(c.leadOf(s)), c.spansAround(s)
+	candidates, charges = slices.Concat(fences, lead), slices.Clone(spans)
+	if !slices.ContainsFunc(spans, func(q *answer.Quote) bool { return q.Clause == cl.Clause && !c.encloses(q, cl) }) {
+		candidates = append(candidates, others...)
+	}
+	if cl.Closes || fences != nil && s.claims[len(s.claims)-1] == cl && !s.Proposes() {
+		charges = slices.Concat(fences, charges)
+	}
+	if !slices.ContainsFunc(spans, func(q *answer.Quote) bool { return !c.encloses(q, cl) }) {
+		candidates = append(candidates, around...)
+	}
+	// A span outside the sentence is meant as the quote if the sentence says nothing else, or it is a line of that file.
+	for _, q := range slices.Concat(around, lead) {
+		if s.IsLabel() || c.isCode(q) && cl.named != nil && cl.named.Find(c.record.Pattern(q.Text)) != nil || c.used[q] {
+			charges = append(charges, q)
 		}
 	}
-	return all
+	return candidates, charges
 }
 
-func fencesAfter(passage []*answer.Block, at int) []*answer.Quote {
-	end := at + 1
-	for end < len(passage) && passage[end].Kind == answer.Fence {
-		end++
+// spansFor returns the spans of a citation's sentence, nearest first. others are those that belong to another citation.
+func (c *checker) spansFor(cl *claim) (spans, others []*answer.Quote) {
+	s := cl.sentence
+	at, _ := slices.BinarySearchFunc(s.Quotes, cl.Index, func(q *answer.Quote, index int) int { return q.Index - index })
+	near := slices.Clone(s.Quotes[max(at-reach, 0):min(at+reach, len(s.Quotes))])
+	// "`a` and `b` are on lines 6 and 7" pairs them in order.
+	if len(near) == len(s.claims) && len(near) > 1 && !slices.ContainsFunc(near[1:], func(q *answer.Quote) bool { return q.Previous == nil }) && !near[0].Owned {
+		return near[slices.Index(s.claims, cl):][:1], nil
 	}
-	return quotesOf(passage[at+1 : end]...)
+	distance := func(q *answer.Quote) answer.Position {
+		return answer.Position{Clause: min(1, max(q.Clause-cl.Clause, cl.Clause-q.Clause)), Index: max(q.Index-cl.Index, cl.Index-q.Index)}
+	}
+	slices.SortStableFunc(near, func(a, b *answer.Quote) int {
+		return cmp.Or(distance(a).Clause-distance(b).Clause, distance(a).Index-distance(b).Index)
+	})
+	for _, q := range near {
+		citesToo := func(other *claim) bool { return other.Clause == q.Clause }
+		if q.Owned || q.Clause != cl.Clause && len(s.claims) < reach && slices.ContainsFunc(s.claims, citesToo) {
+			others = append(others, q)
+		} else {
+			spans = append(spans, q)
+		}
+	}
+	return spans, others
 }
 
-// neighbours returns the blocks without a citation that belong with passage[at], as the
-// "Content:" item belongs with the "Line:" item. A table row has none.
-func neighbours(passage []*answer.Block, at int) []*answer.Block {
-	if passage[at].Kind == answer.Row {
-		return nil
-	}
-	if children := subtree(passage, at)[1:]; citationsOf(children...) == nil && quotesOf(children...) != nil {
-		return children
-	}
-	for parent := at - 1; parent >= 0; parent-- {
-		if passage[parent].Kind == answer.Item && passage[parent].Indent < passage[at].Indent {
-			passage, at = subtree(passage, parent), at-parent
+// fencesFor returns the fences after a citation's block, unless they cite for themselves. As many citations pair in order.
+func (c *checker) fencesFor(cl *claim) (fences []*answer.Quote) {
+	s := cl.sentence
+	for _, next := range c.within(s, 1) {
+		if next.block == s.block && len(next.claims) == 0 {
+			continue
+		}
+		if next.block.Kind != answer.Fence || len(next.claims) > 0 {
 			break
 		}
+		fences = append(fences, next.Quotes...)
 	}
-	var cited []int
-	for i, b := range passage {
-		if citationsOf(b) != nil {
-			cited = append(cited, i)
-		}
+	if len(fences) > 1 && len(fences) == len(s.claims) {
+		return fences[slices.Index(s.claims, cl):][:1]
 	}
-	if len(cited) == 1 {
-		return passage
-	}
-	// With several citations in one flat list, its end shows whether quotes follow or lead them.
-	bounds := slices.Concat([]int{-1}, cited, []int{len(passage)})
-	i := slices.Index(bounds, at)
-	if quotesOf(passage[cited[len(cited)-1]+1:]...) == nil && quotesOf(passage[:cited[0]]...) != nil {
-		return passage[bounds[i-1]+1 : at]
-	}
-	return passage[at+1 : bounds[i+1]]
+	return fences
 }
 
-func subtree(passage []*answer.Block, at int) []*answer.Block {
-	end := at + 1
-	for end < len(passage) && passage[end].Indent > passage[at].Indent {
-		end++
+// within returns the sentences after s, or before it if step is -1, nearest first.
+func (c *checker) within(s *sentence, step int) (near []*sentence) {
+	for i := s.index + step; i >= 0 && i < len(c.sentences) && len(near) < reach; i += step {
+		near = append(near, c.sentences[i])
 	}
-	return passage[at:end]
+	return near
+}
+
+// leadOf returns the sentence that leads into the list of which s is an item, or nil.
+func (c *checker) leadOf(s *sentence) *sentence {
+	for i := s.index - 1; s.block.Kind == answer.Item && i >= max(s.index-MaxCitations, 0); i-- {
+		if b := c.sentences[i].block; b.Passage != s.block.Passage {
+			break
+		} else if b.Kind == answer.Paragraph || b.Kind == answer.Heading || b.Kind == answer.Item && b.Indent < s.block.Indent {
+			return c.sentences[i]
+		}
+	}
+	return nil
+}
+
+// spansOf returns the spans of a sentence that no citation has beside it.
+func (c *checker) spansOf(s *sentence) []*answer.Quote {
+	if s == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(s.Quotes), func(q *answer.Quote) bool { return q.Owned })
+}
+
+// spansAround returns the spans from s to the next citation, and then back to the one before. Between two citations
+// they go with one only: the first, unless the passage ends with a citation and does not begin with one.
+// An answer's only citation may have its quote anywhere.
+func (c *checker) spansAround(s *sentence) []*answer.Quote {
+	if s.block.Kind == answer.Row {
+		return nil
+	}
+	collect := func(from *sentence, step int) (spans []*answer.Quote, next *sentence) {
+		for _, other := range c.within(from, step) {
+			apart := other.block.Passage != s.block.Passage || other.block.Indent < s.block.Indent && other.block.Kind == answer.Item
+			switch {
+			case apart && len(c.claims) > 1:
+				return spans, nil
+			case len(other.claims) > 0:
+				return spans, other
+			case other.block.Kind != answer.Fence || step < 0 && other.index == 0:
+				spans = append(spans, other.Quotes...)
+			}
+		}
+		return spans, nil
+	}
+	after, next := collect(s, 1)
+	before, previous := collect(s, -1)
+	trailing := after
+	for n := 0; next != nil && n < reach; n++ {
+		trailing, next = collect(next, 1)
+	}
+	switch leads := trailing == nil && before != nil; {
+	case leads && (previous == nil || s.IsLabel()):
+		return before
+	case previous == nil:
+		return append(after, before...)
+	}
+	return after
+}
+
+// checkFurtherQuotes checks what else is given as the text of a citation's lines, besides its first quote.
+func (c *checker) checkFurtherQuotes(cl *claim) {
+	var further []*answer.Quote
+	s, fences := cl.sentence, c.fencesFor(cl)
+	for _, q := range s.Quotes[:min(len(s.Quotes), reach)] {
+		// "`a` and `b` are at a.py:3", and "a.py:3-4: `a = 1`, `b = 2`"
+		for joint := q; len(s.claims) == 1 && q.Joint && joint != nil; joint = joint.Previous {
+			further = append(further, joint)
+		}
+		if cl.End > cl.Start && !q.Owned && c.isCode(q) && q.Previous != nil && (q.Previous == cl.quote || slices.Contains(further, q.Previous)) {
+			further = append(further, q)
+		}
+	}
+	for _, item := range c.within(s, 1) {
+		if c.leadOf(item) != s || len(s.claims) > 1 || len(item.claims) > 0 || len(item.Quotes) != 1 || !c.isCode(item.Quotes[0]) || !item.IsLabel() {
+			break
+		}
+		if cl.quote.Lines == nil && !slices.Contains(s.Quotes, cl.quote) {
+			further = append(further, item.Quotes[0])
+		}
+	}
+	// After a name and a colon, a fence that has something of the file is the lines' text.
+	if cl.Closes && fences != nil && c.isName(cl.quote) && !fences[0].Diff && c.isFrom(fences[0], cl.file) {
+		further = append(further, fences[0])
+	}
+	for _, q := range further {
+		c.used[q] = true
+		if !c.standsOnAny(q, s.claims[:min(len(s.claims), reach)]) {
+			c.mismatch(q, cl)
+		}
+	}
 }

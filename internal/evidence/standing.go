@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"slices"
+	"strings"
 
 	"spoor/internal/evidence/internal/answer"
 	"spoor/internal/evidence/internal/seen"
@@ -21,63 +22,18 @@ func (cl *claim) head() int {
 	return cl.End
 }
 
-// requireSupport applies the first half of the quote_mismatch rule: one of a citation's quotes stands on its lines.
-func (c *checker) requireSupport(cl *claim, quotes []*answer.Quote) {
-	switch {
-	case cl.file == nil:
-		if len(quotes) > 0 {
-			c.addWhereabouts(cl, quotes[0])
-		}
-	case len(quotes) == 0:
-		cl.failed = true
-		c.problem(CodeNoQuote, "%s has no quote beside it.", cl)
-	case !c.supported(cl, quotes):
-		// The longest quote is the one most likely meant as the line's text.
-		c.mismatch(slices.MaxFunc(quotes, func(a, b *answer.Quote) int { return len(a.Text) - len(b.Text) }), cl)
-	}
-}
-
-func (c *checker) supported(cl *claim, quotes []*answer.Quote) bool {
-	return slices.ContainsFunc(quotes, func(q *answer.Quote) bool { return c.stands(q, cl, cl.head()) })
-}
-
-// requireStanding applies the second half: each quote that is not a name stands on lines cited in that place.
-func (c *checker) requireStanding(quotes []*answer.Quote, place []*claim) {
-	if slices.ContainsFunc(place, func(cl *claim) bool { return cl.file == nil }) {
-		return // the quote may be on the lines that were not shown, and that is reported already
-	}
-	joint := map[*answer.Quote]bool{}
-	for _, q := range quotes {
-		if q.With != nil {
-			joint[q], joint[q.With] = true, true
-		}
-	}
-	for _, q := range quotes {
-		if q.Located || q.Lines == nil && c.record.Pattern(q.Text).Name() != nil && !joint[q] {
-			continue
-		}
-		if !c.standsOnAny(q, place) {
-			nearest := max(0, slices.IndexFunc(place, func(cl *claim) bool { return cl.Clause == q.Clause }))
-			c.mismatch(q, place[nearest])
-		}
-	}
-}
-
-// stands reports whether q is on the cited lines, beginning no later than the given line.
-func (c *checker) stands(q *answer.Quote, cl *claim, latest int) bool {
-	if cl.file == nil || !c.isOn(q, cl, latest) {
-		return false
-	}
-	c.found[q] = true
-	return true
-}
+func (c *checker) supports(q *answer.Quote, cl *claim) bool { return c.stands(q, cl, cl.head()) }
 
 // standsOnAny gives an unobserved citation the benefit of the doubt, since it has its own problem.
 func (c *checker) standsOnAny(q *answer.Quote, claims []*claim) bool {
 	return slices.ContainsFunc(claims, func(cl *claim) bool { return cl.file == nil || c.stands(q, cl, cl.End) })
 }
 
-func (c *checker) isOn(q *answer.Quote, cl *claim, latest int) bool {
+// stands reports whether q is on the cited lines, beginning no later than the given line.
+func (c *checker) stands(q *answer.Quote, cl *claim, latest int) bool {
+	if cl.file == nil {
+		return false
+	}
 	if q.Lines != nil {
 		return cl.file.Touches(c.place(q, cl.file).runs, cl.Start, latest)
 	}
@@ -95,13 +51,39 @@ func (c *checker) isOn(q *answer.Quote, cl *claim, latest int) bool {
 	})
 }
 
-// onlyEnclose reports whether every quote names a block around the cited lines.
-func (c *checker) onlyEnclose(quotes []*answer.Quote, cl *claim) bool {
-	return cl.file != nil && !c.supported(cl, quotes) && !slices.ContainsFunc(quotes, func(q *answer.Quote) bool {
-		parts := c.record.Pattern(q.Text).Name()
-		return parts == nil || slices.ContainsFunc(parts, func(name string) bool { return !cl.file.Encloses(name, cl.Start) })
+// isName reports whether q is one identifier, dotted or not. isCode is for more than a name or a value.
+func (c *checker) isName(q *answer.Quote) bool {
+	return q.Lines == nil && c.record.Pattern(q.Text).Name() != nil
+}
+
+func (c *checker) isCode(q *answer.Quote) bool {
+	return q.Lines != nil || !c.isName(q) && len(c.record.Pattern(q.Text).Tokens) >= 3
+}
+
+// isValue reports whether q is one word or one string.
+func (c *checker) isValue(q *answer.Quote) bool {
+	words := answer.SplitWords(q.Text)
+	return len(words) == 1 && strings.Trim(q.Text, `"'`) == words[0] && !strings.HasSuffix(q.Text, ")")
+}
+
+// encloses reports whether q names a block around the cited lines.
+func (c *checker) encloses(q *answer.Quote, cl *claim) bool {
+	return cl.file != nil && c.isName(q) && !slices.ContainsFunc(c.record.Pattern(q.Text).Name(), func(name string) bool {
+		return !cl.file.Encloses(name, cl.Start)
 	})
 }
+
+// resembles reports whether q looks like an altered copy of the cited lines.
+func (c *checker) resembles(q *answer.Quote, cl *claim) bool {
+	return cl.file != nil && c.isCode(q) && !c.record.Shows(q.Text) && c.record.Pattern(q.Text).Resembles(cl.file.Tokens(cl.Start, cl.head()))
+}
+
+// isFrom reports whether code has a line of a file, or an altered copy of one.
+func (c *checker) isFrom(q *answer.Quote, file *seen.File) bool {
+	return file != nil && slices.ContainsFunc(linesOf(q), func(text string) bool { return file.HasLike(c.record.Pattern(text)) })
+}
+
+func linesOf(q *answer.Quote) []string { return strings.Split(q.Text, "\n") }
 
 type fenceInFile struct {
 	fence *answer.Quote
@@ -120,15 +102,7 @@ func (c *checker) place(q *answer.Quote, file *seen.File) placement {
 	if known || q.Path != "" && !slices.Contains(c.record.Resolve(q.Path), file) {
 		return p
 	}
-	var ranges []answer.Range
-	for _, cl := range c.claims {
-		if cl.file == file && cl.Start == cl.End {
-			ranges = append(ranges, cl.Range)
-		}
-	}
-	p.runs, p.failed = c.record.Place(file, q.Lines, func(line int) bool {
-		return slices.Contains(ranges, answer.Range{Start: line, End: line})
-	})
+	p.runs, p.failed = c.record.Place(file, q.Lines, func(line int) bool { return c.cited[lineInFile{file, line}] })
 	c.placements[key] = p
 	return p
 }

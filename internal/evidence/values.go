@@ -9,68 +9,55 @@ import (
 	"spoor/internal/evidence/internal/token"
 )
 
-// checkValues tightens the quote_mismatch rule where the answer says outright what the cited lines hold.
-// Without it a wrong value would pass if it were a name, a path, on another cited line or in the next sentence.
-func (c *checker) checkValues(all []*claim) {
+// checkStatedValues checks where the answer says outright what the cited lines hold, as in "`a` is `b`".
+func (c *checker) checkStatedValues() {
 	var before []*claim // cited by the latest sentence, unless the subject has changed since
-	passed, leadsIn := 0, false
-	for _, passage := range passages(c.blocks) {
-		// In a list that gives a value before its first citation, each value may precede its own.
-		valuesLead, passedBefore := false, passed
-		for _, b := range passage {
-			for _, s := range b.Sentences {
-				claims := c.claimsFor(s.Citations)
-				passed += len(claims)
-				valuesLead = valuesLead || passed == passedBefore && b.Kind == answer.Item && len(s.Values) > 0
-				next := all[passed:min(passed+1, len(all))]
-				switch {
-				case len(claims) > 0:
-					c.checkCitedValues(s, claims)
-					before = claims
-				case b.Kind == answer.Fence && leadsIn && len(s.Quotes) > 0:
-					c.requireOnLines(s.Quotes[0], before, next)
-				case len(s.Values) > 0 && !s.Supposes():
-					if !valuesLead {
-						next = nil
-					}
-					c.checkUncitedValues(s, all, before, next)
-				case len(s.Quotes) > 0 || b.Kind == answer.Heading:
-					before = nil
-				}
-				leadsIn = s.LeadsIn
-			}
+	var passage, passed, passedBefore int
+	leadsIn, valuesLead := false, false
+	for _, s := range c.sentences {
+		if s.block.Passage != passage {
+			passage, passedBefore, valuesLead = s.block.Passage, passed, false
 		}
+		passed += len(s.claims)
+		// In a list that gives a value before its first citation, each value may precede its own.
+		valuesLead = valuesLead || passed == passedBefore && s.block.Kind == answer.Item && len(s.Values) > 0
+		next := c.claims[passed:min(passed+1, len(c.claims))]
+		switch {
+		case len(s.claims) > 0:
+			before = s.claims[:min(len(s.claims), reach)]
+			c.checkCitedValues(s.Sentence, before)
+		case s.block.Kind == answer.Fence && leadsIn && len(s.Quotes) > 0:
+			c.requireOnLines(s.Quotes[0], before, next)
+		case len(s.Values) > 0 && !s.Proposes():
+			if !valuesLead {
+				next = nil
+			}
+			c.checkUncitedValues(s.Sentence, c.claims[max(passed-reach, 0):min(passed+reach, len(c.claims))], before, next)
+		case len(s.Quotes) > 0 || s.block.Kind == answer.Heading:
+			before = nil
+		}
+		leadsIn = s.LeadsIn
 	}
 }
 
 func (c *checker) checkCitedValues(s *answer.Sentence, claims []*claim) {
+	if len(s.Quotes) > reach {
+		return
+	}
 	for _, v := range s.Values {
-		switch q := (&answer.Quote{Text: v.Text}); {
-		case v.Key != "":
+		if v.Key != "" {
 			c.checkValueOfKey(v, claims)
-		case v.Row:
-			c.checkRow(q, s, claims)
-		case !v.Verbatim && slices.ContainsFunc(claims, setsLiteral):
-			c.requireOnLines(q, claims, nil)
+		} else if !v.Verbatim && slices.ContainsFunc(claims, setsLiteral) {
+			c.requireOnLines(&answer.Quote{Text: v.Text}, claims, nil)
 		}
+	}
+	if s.Proposes() || slices.ContainsFunc(claims, func(cl *claim) bool { return cl.quote != nil && c.isCode(cl.quote) && !c.isValue(cl.quote) }) {
+		return // the line is there for the reader to see
 	}
 	for _, q := range s.Quotes {
-		if isKey(q, s) && !c.standsOnAny(q, claims) && c.setsElsewhere(q.Text) {
+		if isKey(q, s) && !c.standsOnAny(q, claims) && c.setsElsewhere(q.Text) || c.isFlipped(q, s, claims) {
 			c.mismatch(q, claims[0])
 		}
-	}
-	if at := slices.IndexFunc(s.Quotes, func(q *answer.Quote) bool { return c.isFlipped(q, s, claims) }); at >= 0 && !s.Supposes() {
-		c.mismatch(s.Quotes[at], claims[0])
-	}
-}
-
-// checkRow keeps a true name in the prose from vouching for a wrong line of text. A row may name the block around its line.
-func (c *checker) checkRow(q *answer.Quote, s *answer.Sentence, claims []*claim) {
-	if at := slices.IndexFunc(s.Quotes, func(own *answer.Quote) bool { return own.Text == q.Text }); at >= 0 {
-		q = s.Quotes[at] // so that it is reported once
-	}
-	if !c.onlyEnclose([]*answer.Quote{q}, claims[len(claims)-1]) {
-		c.requireOnLines(q, claims, nil)
 	}
 }
 
@@ -80,7 +67,7 @@ func isKey(q *answer.Quote, s *answer.Sentence) bool {
 		return true
 	}
 	return slices.ContainsFunc(s.Values, func(v answer.Value) bool {
-		return v.Key == q.Text || v.Key == "" && !v.Row && q == s.Quotes[0] && v.Text != q.Text
+		return v.Key == q.Text || v.Key == "" && q == s.Quotes[0] && v.Text != q.Text
 	})
 }
 
@@ -142,9 +129,8 @@ func (c *checker) checkValueOfKey(v answer.Value, claims []*claim) {
 			}
 		}
 	}
-	if differs != nil && !differs.failed {
-		differs.failed = true
-		c.problem(CodeQuoteMismatch, "%s does not set %s to %s.", differs, code(v.Key), code(v.Text))
+	if differs != nil && differs.problem.Code == "" {
+		c.fail(differs, CodeQuoteMismatch, "%s does not set %s to %s.", differs, code(v.Key), code(v.Text))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"spoor/internal/agent"
+	"spoor/internal/door"
 	"spoor/internal/evidence"
 	"spoor/internal/lib/fail"
 	"spoor/internal/record"
@@ -79,18 +80,57 @@ func (r *run) converse(ctx context.Context, runtime agent.Runtime, t *agent.Turn
 			return stop, err
 		}
 		turn := r.session.Events().LastTurn()
-		if stop != event.StopAnswered || session.Count[*event.Rejected](turn) >= t.Terms.Repairs || r.awaitsChildren() {
-			return stop, nil
-		}
 		draft := turn.Answer()
-		report := r.session.Events().Check(draft)
-		smallTalk := r.Conversational && r.Report == nil && len(turn.Calls()) == 0 && len(report.Citations) == 0
-		if smallTalk || !report.NeedsRepair(evidence.Requirement(t.Terms.Require)) {
-			r.accepted = &report
+		if draft == "" || r.awaitsChildren() {
 			return stop, nil
 		}
-		r.session.Stage(&event.Rejected{Draft: draft, Verdict: report.Verdict, Problems: report.Problems, Feedback: report.Feedback()})
+		checked := r.session.Events().Check(draft)
+		if feedback := r.feedback(ctx, t, checked); stop == event.StopAnswered && feedback != "" {
+			r.session.Stage(&event.Rejected{Draft: draft, Verdict: checked.Verdict, Problems: checked.Problems, Feedback: feedback, Rules: evidence.Rules})
+			continue
+		}
+		if len(checked.Unseen) > 0 && !r.Side {
+			t.Door.LookUp(ctx, r.session, t.Scope, checked.Unseen)
+		} else if stop == event.StopAnswered {
+			r.accepted = &checked
+		}
+		return stop, nil
 	}
+}
+
+// searchFirst is the feedback on a denial that rests on no search.
+const searchFirst = "Not accepted: you have not searched. Search for it, then answer again. If the search finds nothing, begin with NOT FOUND."
+
+// feedback returns what the model is told of a draft that is to be sent back, or "".
+func (r *run) feedback(ctx context.Context, t *agent.Turn, checked evidence.Result) string {
+	events, require := r.session.Events(), evidence.Requirement(t.Terms.Require)
+	turn := events.LastTurn()
+	// A reply with no call and no citation may be small talk, or the last answer in other words.
+	followsUp := r.Conversational || session.Last[*event.ToolResult](events[:len(events)-len(turn)]) != nil
+	switch {
+	case session.Count[*event.Rejected](turn) >= t.Terms.Repairs, require == evidence.RequireNone:
+	case followsUp && r.Report == nil && len(turn.Calls()) == 0 && len(checked.Citations) == 0 && checked.Verdict != evidence.NotFound:
+	case checked.NeedsRepair(require):
+		return checked.Feedback()
+	case checked.Verdict == evidence.NotFound && r.couldSearch(ctx, t):
+		return searchFirst
+	}
+	return ""
+}
+
+// couldSearch reports whether the turn has a search that it has neither used nor been told to use.
+func (r *run) couldSearch(ctx context.Context, t *agent.Turn) bool {
+	turn := r.session.Events().LastTurn()
+	catalog, err := t.Door.Catalog(ctx, t.Scope)
+	if err != nil || r.Report != nil || slices.ContainsFunc(slices.Collect(session.All[*event.Rejected](turn)), func(draft *event.Rejected) bool {
+		return draft.Verdict == evidence.NotFound
+	}) {
+		return false
+	}
+	tools := catalog.MaySearch(t.Scope)
+	return len(tools) > 0 && !slices.ContainsFunc(turn.Calls(), func(call session.Call) bool {
+		return slices.ContainsFunc(tools, func(tool *door.Tool) bool { return tool.Name == call.Name })
+	})
 }
 
 // recheck records which files from earlier turns are still as they were shown.

@@ -18,12 +18,19 @@ type Rechecked struct {
 	Unchanged []FileVersion `json:"unchanged"`
 }
 
+// Lookup says which names and lines of an answer the project has. It settles warnings, and is no evidence.
+type Lookup struct {
+	Servers []string        `json:"servers" redact:"-"`
+	Found   map[string]bool `json:"found"`
+}
+
 // Rejected is a draft that fell short, with what the model was told about it.
 type Rejected struct {
 	Draft    string             `json:"draft" redact:"-"`
 	Verdict  evidence.Verdict   `json:"verdict"`
 	Problems []evidence.Problem `json:"problems" redact:"-"`
 	Feedback string             `json:"feedback"`
+	Rules    int                `json:"rules,omitempty"`
 }
 
 // Stop says why a turn ended.
@@ -50,6 +57,8 @@ type TurnEnded struct {
 	Problems  []evidence.Problem  `json:"problems" redact:"-"`
 	Warnings  []string            `json:"warnings"`
 	Citations []evidence.Citation `json:"citations" redact:"-"`
+	// Rules is the version of the evidence rules that gave the verdict. Version 1 did not record it.
+	Rules int `json:"rules,omitempty"`
 	// SenderWarnings are the Warnings as the session's sender may read them.
 	SenderWarnings []string `json:"senderWarnings,omitempty"`
 }
@@ -68,6 +77,9 @@ func (w Warning) String() string {
 
 // Type implements Data.
 func (*Rechecked) Type() Type { return TypeRechecked }
+
+// Type implements Data.
+func (*Lookup) Type() Type { return TypeLookup }
 
 // Type implements Data.
 func (*Rejected) Type() Type { return TypeRejected }

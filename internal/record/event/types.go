@@ -28,6 +28,7 @@ const (
 	TypeChildReported  Type = "child.reported"
 	TypeRuntimeSession Type = "runtime.session"
 	TypeRechecked      Type = "evidence.rechecked"
+	TypeLookup         Type = "evidence.lookup"
 	TypeRejected       Type = "answer.rejected"
 	TypeTurnEnded      Type = "turn.ended"
 )
@@ -37,7 +38,7 @@ var kinds = []Data{
 	(*SessionStarted)(nil), (*TurnStarted)(nil), (*Imported)(nil), (*TurnEnded)(nil),
 	(*Context)(nil), (*Trimmed)(nil), (*Reply)(nil), (*Notice)(nil), (*RuntimeSession)(nil),
 	(*ToolCall)(nil), (*Approval)(nil), (*ToolResult)(nil), (*ToolSearch)(nil),
-	(*ChildSpawned)(nil), (*ChildReported)(nil), (*Rechecked)(nil), (*Rejected)(nil),
+	(*ChildSpawned)(nil), (*ChildReported)(nil), (*Rechecked)(nil), (*Lookup)(nil), (*Rejected)(nil),
 }
 
 // blank returns an empty body of a type, or nil if the type is unknown.

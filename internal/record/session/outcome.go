@@ -50,6 +50,7 @@ func (events Events) OutcomeGiven(stop event.Stop, report *evidence.Result) *eve
 	turn := events.LastTurn()
 	outcome := Unfinished()
 	outcome.Stop, outcome.Answer, outcome.Warnings = stop, turn.Answer(), []string{}
+	outcome.Rules = evidence.Rules
 	finished := stop == event.StopAnswered || stop == event.StopStepLimit || stop == event.StopLoop
 	if outcome.Answer != "" {
 		if report == nil {

@@ -13,6 +13,9 @@ func (events Events) Check(answer string) evidence.Result {
 	// A report is not the user's words: a child's prose must not make a quote count as seen.
 	asked := Last[*event.TurnStarted](events)
 	input := evidence.Input{Answer: answer, Question: cmp.Or(asked.Follows, asked.Question), Observations: events.observations()}
+	if lookup := Last[*event.Lookup](events.LastTurn()); lookup != nil {
+		input.InProject = lookup.Found
+	}
 	if head := Last[*event.Context](events); head != nil {
 		for _, tool := range head.Tools {
 			input.Tools = append(input.Tools, tool.Name)

@@ -12,6 +12,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"spoor/internal/evidence"
 	"spoor/internal/lib/plainjson"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
@@ -40,7 +41,7 @@ type Export struct {
 func WriteBundle(dir string, s Session, key ed25519.PrivateKey) (Export, error) {
 	now := time.Now().UTC().Format(timeLayout)
 	c := &chain{Manifest: Manifest{
-		Schema: schemaName, SchemaVersion: schemaVersion, Rules: currentRules,
+		Schema: schemaName, SchemaVersion: schemaVersion, Rules: evidence.Rules,
 		SpoorVersion: s.Version, GeneratedAt: now, SessionKey: s.Key, LastHash: noHash(),
 	}}
 	files, err := publish(dir, holdsBundle(dir),

@@ -11,12 +11,7 @@ import (
 	"spoor/internal/record/event"
 )
 
-// currentRules is the version of the evidence rules that this Spoor applies. A release that judges any recorded
-// answer differently raises it, and from then on writes it as "rules" into turn.ended and answer.rejected:
-// one session can span releases. The test of testdata/released fails if it was not raised.
-const currentRules = 1
-
-// rulesOf returns the version of the rules that gave the verdict in an event's body.
+// rulesOf returns the version of the rules that gave the verdict in an event's body. One session can span releases.
 func rulesOf(body json.RawMessage) (int, error) {
 	stamp := struct{ Rules int }{Rules: 1}
 	err := json.Unmarshal(body, &stamp)
@@ -39,7 +34,8 @@ func difference(recorded, recomputed *event.TurnEnded) string {
 	}
 	for i, got := range recomputed.Citations {
 		was := recorded.Citations[i]
-		if was.Path != got.Path || was.Start != got.Start || was.End != got.End || was.OK != got.OK || was.Text != got.Text || was.Call != got.Call {
+		if was.Path != got.Path || was.Start != got.Start || was.End != got.End || was.OK != got.OK || was.Text != got.Text || was.Call != got.Call ||
+			was.Server != got.Server || was.Result != got.Result {
 			return fmt.Sprintf("its citation of %s:%d is not what the tools' results give", brief(was.Path), was.Start)
 		}
 	}

@@ -87,7 +87,7 @@ type CheckedTurn struct {
 
 // Verify checks the bundle in dir, in one pass. An error means that it could not be read, and says nothing of the bundle.
 func Verify(ctx context.Context, dir string, options Options) (Verification, error) {
-	report, err := verify(ctx, dir, options, currentRules)
+	report, err := verify(ctx, dir, options, evidence.Rules)
 	if fault, ok := errors.AsType[*Fault](err); ok {
 		return Verification{Fault: fault, Turns: []CheckedTurn{}}, nil
 	}

@@ -12,10 +12,11 @@ import (
 
 	"pgregory.net/rapid"
 
+	"spoor/internal/evidence"
 	"spoor/internal/record/event"
 )
 
-// Released bundles are never written again. If one fails, see currentRules.
+// Released bundles are never written again. If one fails, see evidence.Rules.
 func TestReleasedBundlesStillCheckOut(t *testing.T) {
 	const want = "verified verified observed not_found unverified unverified unverified verified"
 	if got := verdicts(verified(t, "testdata/released/1", Options{})); got != want {
@@ -123,7 +124,7 @@ func TestAConsistentForgeryIsCaughtByTheKey(t *testing.T) {
 
 func TestAVerdictUnderEarlierRulesChecksOutAndIsReportedAsOfToday(t *testing.T) {
 	r := newRecord().ask("Where?").read("src/config.py", configText).answer(wrongAnswer)
-	report, err := verify(t.Context(), export(t, edited(t, r.stored(), event.TypeTurnEnded, `"unverified"`, `"verified"`)), Options{}, currentRules+1)
+	report, err := verify(t.Context(), export(t, edited(t, r.stored(), event.TypeTurnEnded, `"unverified"`, `"verified"`)), Options{}, evidence.Rules+1)
 	check(t, err)
 	if turn := report.Turns[0]; !report.OK || turn.Verdict != "unverified" || turn.EarlierVerdict != "verified" {
 		t.Errorf("got %+v", report)
@@ -137,9 +138,9 @@ func TestTrimmedLinesNoLongerCountAndAreNotHeld(t *testing.T) {
 	}
 	for name, r := range map[string]*record{"turns": long(2000), "calls alone": callsAlone(2000)} {
 		dir := export(t, r.stored())
-		manifest, err := readManifest(dir, currentRules)
+		manifest, err := readManifest(dir, evidence.Rules)
 		check(t, err)
-		replay, most := newReplay(manifest, Options{}, currentRules), 0
+		replay, most := newReplay(manifest, Options{}, evidence.Rules), 0
 		check(t, walkChain(t.Context(), strings.NewReader(readFile(t, dir, eventsFile)), manifest, func(l line) error {
 			most = max(most, len(replay.window))
 			return replay.add(l)
@@ -226,11 +227,11 @@ func TestEventsInAnyOrderGetAnAnswerAndNoUnearnedVerdict(t *testing.T) {
 			read = slices.ContainsFunc(stored, func(e event.Stored) bool { return e.Type == event.TypeToolResult })
 		}
 		var events strings.Builder
-		c := &chain{Manifest: Manifest{Rules: currentRules, SessionKey: "k", LastHash: noHash()}}
+		c := &chain{Manifest: Manifest{Rules: evidence.Rules, SessionKey: "k", LastHash: noHash()}}
 		if err := c.writeAll(&events, sessionOf(stored).Events); err != nil {
 			t.Fatal(err)
 		}
-		r := newReplay(c.Manifest, Options{}, currentRules)
+		r := newReplay(c.Manifest, Options{}, evidence.Rules)
 		err := walkChain(t.Context(), strings.NewReader(events.String()), c.Manifest, r.add)
 		if _, named := errors.AsType[*Fault](err); err != nil && !named || !read && slices.Contains(strings.Fields(verdicts(r.report)), "verified") {
 			t.Fatalf("%v, %s", err, verdicts(r.report))
@@ -258,11 +259,11 @@ func FuzzVerify(f *testing.F) {
 			}
 		}
 		var events, trajectory strings.Builder
-		c := &chain{Manifest: Manifest{Rules: currentRules, SessionKey: "k", LastHash: noHash()}}
+		c := &chain{Manifest: Manifest{Rules: evidence.Rules, SessionKey: "k", LastHash: noHash()}}
 		if c.writeAll(&events, sessionOf(stored).Events) != nil {
 			return
 		}
-		r := newReplay(c.Manifest, Options{Root: root, Version: versionIs("v2")}, currentRules)
+		r := newReplay(c.Manifest, Options{Root: root, Version: versionIs("v2")}, evidence.Rules)
 		err := walkChain(t.Context(), strings.NewReader(events.String()), c.Manifest, r.add)
 		if fault, ok := errors.AsType[*Fault](err); ok && fault.Code == FaultChain {
 			t.Fatalf("an export broke its own chain: %v", fault)
@@ -288,7 +289,7 @@ func TestTheContextOutlivesATrim(t *testing.T) {
 
 func TestASignatureHasOneSpelling(t *testing.T) {
 	dir := export(t, repaired().stored())
-	manifest, err := readManifest(dir, currentRules)
+	manifest, err := readManifest(dir, evidence.Rules)
 	check(t, err)
 	writeFile(t, strings.Replace(readFile(t, dir, manifestFile), manifest.Signature, strings.ToUpper(manifest.Signature), 1), dir, manifestFile)
 	if report := verified(t, dir, Options{}); report.OK || report.Fault.Code != FaultSignature {

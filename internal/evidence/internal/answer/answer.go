@@ -1,5 +1,5 @@
-// Package answer finds the citations and quotes in a model's Markdown, and says which stand together.
-// It decides nothing about whether they are true.
+// Package answer reads a model's Markdown into what it claims: citations, the quotes beside them, and stated values.
+// It goes by position and form, and decides nothing about whether a claim is true.
 package answer
 
 import (
@@ -42,6 +42,8 @@ type Block struct {
 	lines      []string
 	info       string
 	lineColumn []bool
+	// offsets are where info and then each of lines begin in the text.
+	offsets []int
 }
 
 // Sentence is a sentence, a table row or a fence.
@@ -52,8 +54,6 @@ type Sentence struct {
 	Values []Value
 	// LeadsIn is set for a sentence such as "The code is:", which presents a fence as the cited lines.
 	LeadsIn bool
-	// Numbers are the unquoted numbers that are not line numbers.
-	Numbers []string
 
 	// text is the whole block's, and the sentence is text[start:end].
 	text       []rune
@@ -66,28 +66,39 @@ type Range struct{ Start, End int }
 
 // Citation is a file and one range of its lines.
 type Citation struct {
-	// Path is as written, or empty when the answer names no file.
-	Path string
+	// Path is as written, or empty when the answer names no file. Folder is the one that the answer named last.
+	Path, Folder string
 	Range
-	Clause int
+	Position
+	// Spans are the bytes of the text that say which lines are meant.
+	Spans [][2]int
+	// Beside are the spans right after it and right before it, in that order.
+	Beside []*Quote
+	// Listed is set for one of several in a row. Closes is set when only a colon follows it, or their row, in its block.
+	Listed, Closes bool
 	// Contradicted is set for a link whose text and target name different places.
 	Contradicted bool
 }
 
-// Quote is a code span or a fence.
+// Position places a citation or a quote in its sentence. Index counts both.
+type Position struct{ Clause, Index int }
+
+// Quote is a code span or a fence. It is checked as a quote only if it is some citation's; otherwise it is an aside.
 type Quote struct {
-	Text   string
-	Clause int
-	// After counts the citations that come before it in its sentence.
-	After int
-	// With is the quote before it in "`a` and `b` are at ...".
-	With *Quote
-	// Lines are a fence's lines, and nil for a span.
+	Text string
+	Position
+	// Owned is set when it stands right beside a citation.
+	Owned bool
+	// Previous is the span before it in "`a`, `b` and `c`". Joint is set for the last in "`a` and `b` are at ...".
+	Previous *Quote
+	Joint    bool
+	// Word says how the sentence speaks of a span.
+	Word Word
+	// Lines are a fence's lines, and nil for a span. Of a Diff, they are the removed and the context lines.
 	Lines []seen.BlockLine
+	Diff  bool
 	// Path is the file that a fence says it comes from.
 	Path string
-	// Located is set for a fence that carries its own citation.
-	Located bool
 }
 
 // Value is a claim such as "`a` is set to `b`".
@@ -96,13 +107,12 @@ type Value struct {
 	Key, Text string
 	// Verbatim is set for "That line reads `b`".
 	Verbatim bool
-	// Row is set for "a.py:3: `b`" on a line of its own, which is how tools and constrained answers give a line.
-	Row bool
 }
 
 // Parse reads text. The record settles what the text cannot, such as whether a word is a file.
 func Parse(text string, record *seen.Record, tools []string) Answer {
-	text, notFound := cutNotFound(text)
+	rest, notFound := cutNotFound(text)
+	text = strings.Repeat("\n", len(text)-len(rest)) + rest // so that offsets hold
 	p := &parser{record: record, tools: tools, oddPaths: newPathTrie(record.Paths())}
 	var blocks []*Block
 	for _, b := range splitBlocks(text) {
@@ -114,9 +124,10 @@ func Parse(text string, record *seen.Record, tools []string) Answer {
 		}
 	}
 	p.bindFiles(blocks)
+	folder := ""
 	for _, b := range blocks {
 		for _, s := range b.Sentences {
-			s.collect()
+			folder = s.collect(folder)
 		}
 	}
 	return Answer{Blocks: blocks, NotFound: notFound}
@@ -145,7 +156,7 @@ func (p *parser) shown(text string) bool {
 
 // isCode reports whether a dotted word is a name from the code, not a file with an unknown extension.
 func (p *parser) isCode(word string) bool {
-	return p.shown(word) && p.inFile(word[strings.LastIndex(word, ".")+1:])
+	return p.inFile(word[strings.LastIndex(word, ".")+1:]) && p.shown(strings.Split(word, ".")[0])
 }
 
 func (p *parser) isTool(text string) bool {
@@ -174,7 +185,7 @@ func cutNotFound(text string) (string, bool) {
 	}
 	// The opening marks go too, and a code span must not lose only one of its backticks.
 	if opened := strings.Count(text[:len(text)-len(rest)], "`"); opened%2 == 1 {
-		rest = strings.Replace(rest, "`", "", 1)
+		rest = strings.Replace(rest, "`", " ", 1)
 	}
 	return rest, true
 }

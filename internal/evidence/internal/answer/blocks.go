@@ -25,7 +25,30 @@ func splitBlocks(text string) []*Block {
 			s.add(line)
 		}
 	}
+	at := 0
+	for _, b := range s.blocks {
+		for _, line := range append([]string{strings.Trim(b.info, ">\n")}, b.lines...) {
+			at += max(strings.Index(text[at:], line), 0)
+			b.offsets = append(b.offsets, at)
+			at += len(line)
+		}
+	}
 	return s.blocks
+}
+
+// locate gives each mention of lines its bytes in the text.
+func (b *Block) locate(mentions []*mention) {
+	var offsets []int // of each character, and of each line's end
+	for i, line := range b.lines {
+		for at := range line + "\n" {
+			offsets = append(offsets, b.offsets[i+1]+at)
+		}
+	}
+	for _, m := range mentions {
+		if m.ranges != nil {
+			m.spans = [][2]int{{offsets[m.start], offsets[m.end]}}
+		}
+	}
 }
 
 func (s *splitter) last() *Block {
@@ -51,7 +74,7 @@ func (s *splitter) add(line string) {
 	text := strings.TrimLeft(line, " \t>")
 	margin := line[:len(line)-len(text)]
 	indent := len(margin) + (codeIndent-1)*strings.Count(margin, "\t")
-	if strings.Trim(text, "-*_= ") == "" {
+	if strings.Trim(text, "-*_=\t ") == "" {
 		s.afterBlank, s.lineColumn = true, nil
 		return
 	}
@@ -135,16 +158,6 @@ func (s *splitter) continuesPassage(b *Block) bool {
 	text := strings.TrimRight(b.lines[0], ".。")
 	onlyCode := strings.HasPrefix(text, "`") && strings.HasSuffix(text, "`") && strings.Count(text, "`") == 2
 	return strings.HasSuffix(lead, ":") || strings.HasSuffix(lead, "：") || onlyCode && last.Kind == Paragraph
-}
-
-// GivesSource reports whether the block opens with a label such as "Source:".
-func (b *Block) GivesSource() bool {
-	if b.Kind == Fence || len(b.lines) == 0 {
-		return false
-	}
-	label, _, _ := strings.Cut(strings.ReplaceAll(b.lines[0], "：", ":"), ":")
-	return among(strings.ToLower(strings.Trim(label, "*_( ")),
-		"source sources evidence reference references citation 來源 来源 出處 出处 依據 依据 источник источники")
 }
 
 // cutFenceOpening finds a fence that opens at the start of a line, or after its prose.

@@ -14,30 +14,36 @@ type excerpt struct {
 	mentions []*mention
 	// rowsNameFile is set for "path:12: text" rows, which are citations whatever comes before them.
 	rowsNameFile bool
+	// numbers has the bytes that hold each line's number.
+	numbers [][2]int
 }
 
 // readFence returns one block for each place that the fence quotes from.
 func (p *parser) readFence(b *Block, earlier []*Block) []*Block {
 	info := strings.TrimPrefix(b.info, ">")
-	current := &excerpt{mentions: p.infoMentions(info)}
-	excerpts := []*excerpt{current}
+	current := &excerpt{mentions: spanning(p.infoMentions(info), b.offsets[0], info)}
+	current.quote.Diff = strings.HasPrefix(info, "diff") || info == "patch"
+	excerpts, gap := []*excerpt{current}, false
 	begin := func(next *excerpt) {
-		if current.quote.Lines == nil && (next.rowsNameFile || next.mentions != nil) {
+		if current.quote.Lines == nil {
 			next.mentions = append(current.mentions, next.mentions...)
 			excerpts = excerpts[:len(excerpts)-1]
 		}
+		next.quote.Diff = current.quote.Diff
 		current, excerpts = next, append(excerpts, next)
 	}
-	gap := false
-	for _, text := range b.lines {
-		text = strings.TrimSpace(text)
+	for i, raw := range b.lines {
+		text, at := strings.TrimSpace(raw), b.offsets[i+1]
+		if current.quote.Diff {
+			text = beforeChange(raw[min(b.Indent, len(raw)-len(strings.TrimLeft(raw, " "))):])
+		}
 		if text == "" || isEllipsis(text) {
 			gap = gap || text != ""
 			continue
 		}
 		inside := p.scan(fold(text), 0)
 		if p.isCaption(text, inside) {
-			begin(&excerpt{mentions: slices.DeleteFunc(inside, func(m *mention) bool { return m.number != "" })})
+			begin(&excerpt{mentions: spanning(inside, at, raw)})
 			continue
 		}
 		line, file := p.readFenceLine(text, inside)
@@ -45,11 +51,15 @@ func (p *parser) readFence(b *Block, earlier []*Block) []*Block {
 			begin(&excerpt{quote: Quote{Path: file}, rowsNameFile: true})
 		}
 		if line.Text == text {
-			current.mentions = append(current.mentions, p.hiddenCitations(text, inside)...)
+			current.mentions = append(current.mentions, spanning(p.hiddenCitations(text, inside), at, raw)...)
 		}
 		if line.Text != "" {
 			line.AfterGap, gap = gap, false
-			current.quote.Lines = append(current.quote.Lines, line)
+			number := [2]int{at, at + strings.LastIndex(raw, line.Text)}
+			if strings.HasPrefix(text, line.Text) { // the number is in a comment at the end
+				number = [2]int{at + strings.Index(raw, line.Text) + len(line.Text), at + len(raw)}
+			}
+			current.quote.Lines, current.numbers = append(current.quote.Lines, line), append(current.numbers, number)
 		}
 	}
 	introduced := len(earlier) > 0 && earlier[len(earlier)-1].Passage == b.Passage && earlier[len(earlier)-1].citesInProse()
@@ -60,6 +70,24 @@ func (p *parser) readFence(b *Block, earlier []*Block) []*Block {
 	return blocks
 }
 
+// beforeChange returns what a line of a diff says that the file has now.
+func beforeChange(line string) string {
+	switch first, _, _ := strings.Cut(line, " "); {
+	case first == "@@":
+		return "..."
+	case among(first, "--- diff index"), strings.HasPrefix(line, "+"):
+		return ""
+	}
+	return strings.TrimSpace(strings.TrimPrefix(line, "-"))
+}
+
+func spanning(mentions []*mention, at int, line string) []*mention {
+	for _, m := range mentions {
+		m.start, m.end, m.spans = 0, 0, [][2]int{{at, at + len(line)}}
+	}
+	return mentions
+}
+
 func (b *Block) citesInProse() bool {
 	return b.Kind != Fence && slices.ContainsFunc(b.Sentences, func(s *Sentence) bool {
 		return slices.ContainsFunc(s.mentions, func(m *mention) bool { return m.ranges != nil })
@@ -68,27 +96,25 @@ func (b *Block) citesInProse() bool {
 
 // sentences turns an excerpt into its one sentence. Numbered rows are its citation when nothing else is.
 func (e *excerpt) sentences(introduced bool) []*Sentence {
-	q, mentions := &e.quote, e.mentions
+	q, mentions, captioned := &e.quote, e.mentions, false
 	for _, m := range mentions {
-		m.start, m.end = 0, 0
-		q.Located = q.Located || m.ranges != nil
+		captioned = captioned || m.ranges != nil
 		if q.Path == "" && m.likelihood == surelyFile {
 			q.Path = m.path
 		}
 	}
-	var numbered []Range
+	var rows *mention
 	var text []string
-	for _, l := range q.Lines {
+	for i, l := range q.Lines {
 		text = append(text, l.Text)
-		if last := len(numbered) - 1; last >= 0 && numbered[last].End+1 == l.Number {
-			numbered[last].End++
-		} else if l.Number != 0 && token.HasWord(l.Text) {
-			numbered = append(numbered, Range{max(l.Number, 0), max(l.Number, 0)})
+		switch {
+		case l.Number == 0 || !e.rowsNameFile && (captioned || introduced):
+		case rows != nil && rows.ranges[0].End+1 == l.Number:
+			rows.ranges[0].End, rows.spans = l.Number, append(rows.spans, e.numbers[i])
+		case token.HasWord(l.Text):
+			rows = &mention{path: q.Path, likelihood: surelyFile, ranges: []Range{{max(l.Number, 0), max(l.Number, 0)}}, spans: [][2]int{e.numbers[i]}}
+			mentions = append(mentions, rows)
 		}
-	}
-	if numbered != nil && (e.rowsNameFile || !q.Located && !introduced) {
-		mentions = append(mentions, &mention{path: q.Path, likelihood: surelyFile, ranges: numbered})
-		q.Located = true
 	}
 	q.Text = strings.Join(text, "\n")
 	if token.HasWord(q.Text) {

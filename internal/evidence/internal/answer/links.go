@@ -80,7 +80,7 @@ func (r *prose) mergeLinks(links []link) {
 			}
 			if m.ranges != nil || m.likelihood == surelyFile {
 				l.target.absorb(m)
-				merged[m] = true
+				merged[m], l.target.start = true, min(l.target.start, m.start)
 			}
 		}
 	}

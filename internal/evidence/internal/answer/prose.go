@@ -13,13 +13,15 @@ type prose struct {
 	*parser
 	original, text []rune
 	mentions       []*mention
+	inRow          bool
 }
 
 // taken overwrites text that has been read. Unlike a space, it keeps its neighbours apart.
 const taken = '\ufffc'
 
 func (p *parser) readProse(b *Block) []*Sentence {
-	r := p.newProse(strings.Join(b.lines, "\n"))
+	text := strings.Join(b.lines, "\n")
+	r := &prose{parser: p, original: []rune(text), text: fold(text), inRow: b.Kind == Row}
 	r.readSpans()
 	r.dropEmphasis()
 	links := r.readLinkTargets()
@@ -28,11 +30,8 @@ func (p *parser) readProse(b *Block) []*Sentence {
 	r.readStrings()
 	slices.SortStableFunc(r.mentions, func(a, b *mention) int { return a.start - b.start })
 	r.mergeLinks(links)
-	return r.sentences(b.Kind == Row)
-}
-
-func (p *parser) newProse(text string) *prose {
-	return &prose{parser: p, original: []rune(text), text: fold(text)}
+	b.locate(r.mentions)
+	return r.sentences()
 }
 
 func fold(text string) []rune { return []rune(token.FoldString(text)) }
@@ -128,7 +127,7 @@ func (r *prose) readStrings() {
 }
 
 // sentences cuts the text at full stops outside any mention, and numbers the clauses.
-func (r *prose) sentences(isRow bool) []*Sentence {
+func (r *prose) sentences() []*Sentence {
 	current := &Sentence{text: r.text, end: len(r.text)}
 	all := []*Sentence{current}
 	c, clause := cursor{r.text, 0}, 0
@@ -138,7 +137,7 @@ func (r *prose) sentences(isRow bool) []*Sentence {
 		listed := previous != nil && previous.ranges != nil && m.ranges != nil &&
 			onlyWords(r.text[min(c.at, m.start):m.start], listWords)
 		for ; c.at < m.start; c.at++ {
-			if !isRow && c.endsSentence() {
+			if !r.inRow && c.endsSentence() {
 				current.end = c.at
 				current = &Sentence{text: r.text, start: c.at + 1, end: len(r.text)}
 				all = append(all, current)

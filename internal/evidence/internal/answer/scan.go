@@ -6,7 +6,7 @@ import (
 	"spoor/internal/evidence/internal/token"
 )
 
-// mention is a file, some lines, both, a quote or a number, at text[start:end] of its sentence.
+// mention is a file, some lines, both, or a quote, at text[start:end] of its sentence.
 type mention struct {
 	start, end int
 	clause     int
@@ -24,12 +24,14 @@ type mention struct {
 	quote *Quote
 	// literal is text that is no quote, but is checked when it is given as a value.
 	literal string
-	number  string
+	// folder is set for the path of a folder above an observed file.
+	folder string
+	spans  [][2]int
 }
 
 func (m *mention) isFile() bool { return m.path != "" && m.likelihood > notFile }
 
-// scan returns the files, line references and numbers in text[from:], which holds no code spans.
+// scan returns the files and line references in text[from:], which holds no code spans.
 func (p *parser) scan(text []rune, from int) []*mention {
 	var found []*mention
 	listUntil := 0
@@ -86,7 +88,7 @@ func (p *parser) mentionAt(c cursor) (*mention, cursor) {
 		}
 	}
 	if isDigit(r) && strings.Trim(word, "0123456789.") == "" && c.peek(-1) != ':' && (end.peek(0) != ':' || !isDigit(end.peek(1))) {
-		return &mention{number: word}, end
+		return nil, end
 	}
 	return p.fileAt(c, end)
 }
@@ -121,6 +123,9 @@ func (p *parser) fileAt(start, end cursor) (*mention, cursor) {
 	}
 	word := string(start.text[start.at:end.at])
 	m := &mention{path: word, likelihood: p.likelihood(word)}
+	if strings.HasSuffix(word, "/") && p.record.IsFolder(word) {
+		return &mention{folder: word}, end
+	}
 	if m.likelihood == notFile {
 		if _, ranges, _ := end.linesAfterPath(false); ranges == nil || !end.sees("#l") && !strings.HasSuffix(word, "file") {
 			return nil, end

@@ -48,6 +48,9 @@ func (r *prose) readSpans() {
 // readSpan decides whether a code span is a quote, a path, a citation, or a citation and then a quote.
 func (r *prose) readSpan(start, end int) {
 	content := string(r.original[start:end])
+	if r.inRow {
+		content = strings.ReplaceAll(content, `\|`, "|") // a table needs the escape even in a code span
+	}
 	if !token.HasWord(content) || r.isTool(content) {
 		r.fill(start, end, taken)
 		return
@@ -62,8 +65,9 @@ func (r *prose) readSpan(start, end int) {
 		return
 	}
 	if n, rest, ok := cutNumberPrefix(content, false); ok && token.HasWord(rest) && !r.inFile(content) {
-		r.add(&mention{ranges: []Range{{n, n}}}, start, start+1)
-		r.add(&mention{quote: &Quote{Text: rest}}, start+1, end)
+		digits, _, _ := cursor{r.text, start}.number()
+		r.add(&mention{ranges: []Range{{n, n}}}, start, digits.at)
+		r.add(&mention{quote: &Quote{Text: rest}}, digits.at, end)
 		return
 	}
 	if r.readCitingSpan(inside, content, start, end) {
@@ -98,7 +102,7 @@ func (r *prose) wholeSpanFile(inside []*mention, start, end int) *mention {
 		return nil
 	}
 	m := inside[len(inside)-1]
-	if !m.isFile() || m.end != end {
+	if !m.isFile() && m.folder == "" || m.end != end {
 		return nil
 	}
 	if m.start == start {
@@ -118,6 +122,7 @@ func (r *prose) readFileSpan(m *mention, quote *Quote, start, end int) {
 	observed := r.record.IsFile(m.path)
 	extension := strings.TrimPrefix(path.Ext(m.path), ".")
 	switch {
+	case m.folder != "":
 	case m.ranges != nil:
 		m.quote = quote // until keepEchoesAsQuotes settles it
 	case m.likelihood == surelyFile:
@@ -127,7 +132,7 @@ func (r *prose) readFileSpan(m *mention, quote *Quote, start, end int) {
 	case m.likelihood == maybeFile && r.isCode(quote.Text), !observed && r.inFile(quote.Text):
 		m = &mention{quote: quote}
 	case m.likelihood == ifCited && !observed && (r.record.IsFolder(m.path) || strings.HasSuffix(m.path, "/") || r.shown(quote.Text)):
-		m = &mention{}
+		m = &mention{folder: m.path}
 	default:
 		m.likelihood, m.quote = ifCited, quote
 	}

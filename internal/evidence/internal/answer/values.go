@@ -7,37 +7,6 @@ import (
 	"spoor/internal/evidence/internal/token"
 )
 
-// collect fills a sentence's exported fields, once every line reference has its file.
-func (s *Sentence) collect() {
-	s.LeadsIn = len(s.mentions) == 0 && presentsLines(s.text[s.start:s.end])
-	seen := map[Citation]bool{}
-	for i, m := range s.mentions {
-		for _, r := range m.ranges {
-			c := Citation{Path: m.path, Range: r, Contradicted: m.contradicted}
-			if !seen[c] {
-				seen[c] = true
-				c.Clause = m.clause
-				s.Citations = append(s.Citations, &c)
-			}
-		}
-		if m.number != "" {
-			s.Numbers = append(s.Numbers, m.number)
-		}
-		if m.cited || m.ranges != nil {
-			m.quote = nil
-			continue
-		}
-		if m.quote != nil {
-			m.quote.Clause, m.quote.After, m.literal = m.clause, len(s.Citations), m.quote.Text
-			s.Quotes = append(s.Quotes, m.quote)
-		}
-		if m.literal != "" && s.text != nil {
-			s.readValue(i)
-			s.readJointSubject(i)
-		}
-	}
-}
-
 // Words that may stand before a value. Only the telling ones show that it is one.
 const (
 	valueWords   = "value set equals defaults 值 значение значением равно равен равна"
@@ -53,8 +22,6 @@ func (s *Sentence) readValue(i int) {
 		lead = s.between(i-1, i)
 	}
 	switch key := s.keyBefore(i); {
-	case i > 0 && s.isRow(s.mentions[i-1], lead, value):
-		s.Values = append(s.Values, Value{Text: value.literal, Row: true})
 	case key != nil && s.assigns(key, lead, value):
 		s.Values = append(s.Values, Value{Key: key.quote.Text, Text: value.literal})
 	case i > 0 && s.mentions[i-1].quote != nil && onlyWords(lead, valueFillers) && slices.Equal(words(lead), []string{"is", "the", "value", "of"}):
@@ -65,14 +32,6 @@ func (s *Sentence) readValue(i int) {
 	case i == 0 && value.quote != nil && presentsLines(lead):
 		s.Values = append(s.Values, Value{Text: value.literal, Verbatim: true})
 	}
-}
-
-// isRow reports whether a citation, a colon and m make up a line of the answer.
-func (s *Sentence) isRow(cited *mention, gap []rune, m *mention) bool {
-	before := cursor{s.text, cited.start}.backOverSpace()
-	after := cursor{s.text, m.end}.skip(" .")
-	return cited.ranges != nil && strings.TrimSpace(string(gap)) == ":" &&
-		(before.at == 0 || before.peek(-1) == '\n') && (after.at == len(s.text) || after.peek(0) == '\n')
 }
 
 // keyBefore returns the quote before mention i in its clause. A citation may come between: "`a` at a.py:3 is `b`".
@@ -122,37 +81,6 @@ func presentsLines(text []rune) bool {
 	const telling = "line lines code content contents snippet quote reads says has contains here 行 碼 码 容 文 строка код содержимое"
 	return onlyWords(text, telling+" it its that this the is are s exact relevant text of on as follows "+
 		"該 该 這 这 那 此 一 的 程 式 代 內 内 原 如 下 是 為 为 эта вот сама строки") && hasWord(text, telling)
-}
-
-// Supposes reports whether the sentence speaks of what could be, as advice or a condition does.
-func (s *Sentence) Supposes() bool {
-	text := s.text[s.start:s.end]
-	return hasWord(text, "if when unless you change setting try 若 果 當 当 可 請 请 改 если когда чтобы можно") ||
-		cursor{s.text, s.start}.skip(" \n").sees("to set")
-}
-
-// Denies reports whether the sentence may speak of something that is absent, or was only looked for.
-func (s *Sentence) Denies() bool {
-	return hasWord(s.text[s.start:s.end], "no not t cannot never none nothing nowhere neither nor without absent missing lacks "+
-		"rather instead search searched searching 沒 没 無 无 不 未 非 搜 нет не ни без вместо отсутствует поиск искал")
-}
-
-// readJointSubject links the quotes of "`a` and `b` are at ...", which claims the lines for both.
-func (s *Sentence) readJointSubject(i int) {
-	if i+1 == len(s.mentions) || s.mentions[i].quote == nil {
-		return
-	}
-	if next := s.mentions[i+1]; next.ranges == nil && !next.cited {
-		return
-	}
-	gap := s.between(i, i+1)
-	if !hasWord(gap, "are 都 заданы определены") ||
-		!onlyWords(gap, "are both all defined set declared at on in 都 定 義 义 設 设 在 於 于 位 заданы определены в на") {
-		return
-	}
-	for ; i > 0 && s.mentions[i-1].quote != nil && onlyWords(s.between(i-1, i), listWords); i-- {
-		s.mentions[i].quote.With = s.mentions[i-1].quote
-	}
 }
 
 func hasWord(text []rune, list string) bool {

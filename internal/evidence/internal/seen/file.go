@@ -2,6 +2,7 @@ package seen
 
 import (
 	"cmp"
+	"encoding/json"
 	"path"
 	"slices"
 	"sort"
@@ -24,7 +25,7 @@ type Line struct {
 // File is the observed lines of one file.
 type File struct {
 	// Path is spelled as the tool gave it.
-	Path           string
+	Server, Path   string
 	relative, full string
 	// fresh and stale are oldest first.
 	fresh, stale []sight
@@ -46,8 +47,8 @@ func (s sight) holds(number int) bool {
 	return s.lines[0].Number <= number && number <= s.lines[len(s.lines)-1].Number
 }
 
-func newFile(root, name string) *File {
-	f := &File{Path: name, relative: normalize(name)}
+func newFile(server, root, name string) *File {
+	f := &File{Server: server, Path: name, relative: normalize(name)}
 	f.full = f.relative
 	if root != "" {
 		f.full = normalize(root + "/" + name)
@@ -121,6 +122,15 @@ func (f *File) SameAs(other *File) bool {
 		same := other.Lines(l.Number, l.Number)
 		return len(same) > 0 && same[0].Text != l.Text
 	})
+}
+
+// textOf returns a line as it may be quoted. A notebook keeps each line of code as a JSON string, and either form will do.
+func (f *File) textOf(l Line) string {
+	var code string
+	if strings.HasSuffix(f.Path, ".ipynb") && json.Unmarshal([]byte(strings.TrimSuffix(l.Text, ",")), &code) == nil {
+		return code + " " + l.Text
+	}
+	return l.Text
 }
 
 // inModule reports whether word is the file's stem or one of its folders.

@@ -63,7 +63,7 @@ func (f *File) tokensNear(p *token.Pattern, lines []Line) tokens {
 	taken, owed := 0, 0 // lines[:taken] are dealt with; owed tokens must still follow
 	for i := range lines {
 		from := i
-		if p.MayBeIn(lines[i].Text) {
+		if p.MayBeIn(f.textOf(lines[i])) {
 			for before := 0; from > taken && before < len(p.Tokens); from-- {
 				before += len(f.tokensOf(lines[from-1]))
 			}
@@ -91,7 +91,7 @@ func (f *File) tokensOf(l Line) tokens {
 		if f.tokens == nil {
 			f.tokens = map[int]tokens{}
 		}
-		found = token.SplitLine(l.Text, l.Number)
+		found = token.SplitLine(f.textOf(l), l.Number)
 		f.tokens[l.Number] = found
 	}
 	return found
@@ -113,10 +113,17 @@ func (f *File) Tokens(first, last int) []token.Token {
 func (f *File) holds(p *token.Pattern) bool {
 	return slices.ContainsFunc(f.fresh, func(s sight) bool {
 		for i := range s.lines {
-			if p.MayBeIn(s.lines[i].Text) {
+			if p.MayBeIn(f.textOf(s.lines[i])) {
 				return true
 			}
 		}
 		return false
 	}) && len(f.Find(p)) > 0
+}
+
+// HasLike reports whether a line of about the pattern's length is it, or an altered copy of it.
+func (f *File) HasLike(p *token.Pattern) bool {
+	return slices.ContainsFunc(f.lines(), func(l Line) bool {
+		return p.MayBeIn(l.Text) && 2*len(f.tokensOf(l)) <= 3*len(p.Tokens) && p.Resembles(f.tokensOf(l))
+	})
 }

@@ -37,12 +37,9 @@ func NewRecord() *Record {
 	}
 }
 
-// AddText adds text that may be quoted but has no lines to cite.
-func (r *Record) AddText(raw string) { r.texts = append(r.texts, text{raw: raw}) }
-
-// AddNumberedText adds text that has line numbers in it, so that no number alone may be quoted from it.
-func (r *Record) AddNumberedText(raw string) {
-	r.texts = append(r.texts, text{raw: raw, numbered: true})
+// AddText adds text that may be quoted but has no lines to cite. If it is numbered, no number alone may be quoted from it.
+func (r *Record) AddText(raw string, numbered bool) {
+	r.texts = append(r.texts, text{raw: raw, numbered: numbered})
 }
 
 // AddLines adds the lines that a call showed. They are neither copied nor read until a search needs them.
@@ -68,7 +65,7 @@ func (r *Record) file(server, root, name string) *File {
 	key := fileKey{server, root, name}
 	f := r.byKey[key]
 	if f == nil {
-		f = newFile(root, name)
+		f = newFile(server, root, name)
 		r.byKey[key] = f
 		r.files = append(r.files, f)
 		base := path.Base(f.full)
@@ -80,7 +77,7 @@ func (r *Record) file(server, root, name string) *File {
 // Files returns the files in the order of their first appearance.
 func (r *Record) Files() []*File { return r.files }
 
-// Resolve returns the files that a written path can mean. A whole path beats a trailing part.
+// Resolve returns the files that a written path can mean. A whole path beats SERVER/path, and that a trailing part.
 func (r *Record) Resolve(written string) []*File {
 	files := r.resolve(normalize(written))
 	if len(files) == 0 && strings.Contains(written, `\_`) { // Markdown's escape, not a separator
@@ -90,17 +87,21 @@ func (r *Record) Resolve(written string) []*File {
 }
 
 func (r *Record) resolve(name string) []*File {
-	var whole, trailing []*File
+	var whole, onServer, trailing []*File
 	for _, f := range r.byBase[path.Base(name)] {
 		switch {
 		case name == f.relative || name == f.full:
 			whole = append(whole, f)
+		case name == f.Server+"/"+f.relative:
+			onServer = append(onServer, f)
 		case strings.HasSuffix(f.full, "/"+name):
 			trailing = append(trailing, f)
 		}
 	}
-	if len(whole) > 0 {
-		return whole
+	for _, files := range [][]*File{whole, onServer} {
+		if files != nil {
+			return files
+		}
 	}
 	return trailing
 }
@@ -145,22 +146,14 @@ func (r *Record) InFile(quote string) bool {
 	return found
 }
 
-// Shows reports whether quote is one run of tokens anywhere in the record,
-// or a dotted name whose parts all are.
-func (r *Record) Shows(quote string) bool {
-	if r.InFile(quote) || r.inText(r.Pattern(quote)) {
-		return true
-	}
-	parts := r.Pattern(quote).Name()
-	return len(parts) > 1 && len(parts) <= maxNameParts &&
-		!slices.ContainsFunc(parts, func(part string) bool { return !r.Shows(part) && !r.namesFile(part) })
-}
+// Shows reports whether quote is one run of tokens anywhere in the record.
+func (r *Record) Shows(quote string) bool { return r.InFile(quote) || r.inText(r.Pattern(quote)) }
 
-// maxNameParts bounds the searches that one name can cause.
-const maxNameParts = 8
-
-func (r *Record) namesFile(word string) bool {
-	return slices.ContainsFunc(r.files, func(f *File) bool { return f.inModule(word) })
+// Matches reports whether any text, path or fresh line matches.
+func (r *Record) Matches(matches func(string) bool) bool {
+	return slices.ContainsFunc(r.texts, func(t text) bool { return matches(t.raw) }) || slices.ContainsFunc(r.files, func(f *File) bool {
+		return matches(f.Path) || slices.ContainsFunc(f.lines(), func(l Line) bool { return matches(l.Text) })
+	})
 }
 
 func (r *Record) inText(p *token.Pattern) bool {

@@ -130,3 +130,23 @@ func IsArithmetic(text []Token) bool {
 	return len(text) >= 3 && text[0].IsNumber() && text[2].IsNumber() &&
 		slices.Contains([]string{"*", "**", "+", "-", "/", "<<"}, text[1].Text)
 }
+
+// Resembles reports whether text holds most of the pattern's tokens in order, as the original of an altered copy does.
+func (p *Pattern) Resembles(text []Token) bool {
+	const shortest, longest = 3, 200
+	n := len(p.Tokens)
+	if n < shortest || n > longest || len(text) > 10*longest {
+		return false
+	}
+	common := make([]int, n+1) // the longest common subsequence with each start of the pattern
+	for _, t := range text {
+		diagonal := 0
+		for i, own := range p.Tokens {
+			if own.Text == t.Text {
+				diagonal++
+			}
+			diagonal, common[i+1] = common[i+1], max(diagonal, common[i], common[i+1])
+		}
+	}
+	return 3*common[n] >= 2*n && slices.ContainsFunc(text, func(t Token) bool { return t.Text == p.anchor })
+}

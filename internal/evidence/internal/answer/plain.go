@@ -1,0 +1,74 @@
+package answer
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"spoor/internal/evidence/internal/token"
+)
+
+// Word is a word or a span that could be a value or a name, such as 45, v1.2, /etc/app, --verbose or load_all().
+type Word struct {
+	Text   string
+	InSpan bool
+	// AfterName is set when a capitalised word comes before it, AfterIs when "is" does, and Unit when a word or % follows.
+	AfterName, AfterIs, Unit bool
+	// Stated is false for a word that is proposed, given as an example or denied.
+	Stated, Denied bool
+}
+
+var wordPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\d{1,3}(?: \d{3})+\b|(?:\B--|\B[~.]*/)?\w+(?:[.:/-]+\w+|,\d+\b)*(?:\(\))?`)
+})
+
+// SplitWords returns what would be the Words of any text.
+func SplitWords(text string) []string { return wordPattern().FindAllString(text, -1) }
+
+// Words returns the sentence's words outside its spans and citations, except those of small letters alone.
+func (s *Sentence) Words() (found []Word) {
+	text, at, done := string(s.plain()), s.start, 0
+	for _, match := range wordPattern().FindAllStringIndex(text, -1) {
+		word := text[match[0]:match[1]]
+		at, done = at+utf8.RuneCountInString(text[done:match[0]]), match[0]
+		if strings.Trim(word[1:], "abcdefghijklmnopqrstuvwxyz") != "" || isDigit(rune(word[0])) {
+			found = append(found, s.wordAt(word, at, at+len(word)))
+		}
+	}
+	return found
+}
+
+func (s *Sentence) wordAt(text string, start, end int) Word {
+	from := start
+	for from > max(s.start, start-4*maxGap) && !(cursor{s.text, from - 1}).on(",;|\n") {
+		from--
+	}
+	clause, next := s.text[from:start], cursor{s.text, end}.skipSpace()
+	before, last := words(clause), ""
+	if fields := strings.Fields(string(clause)); len(fields) > 0 {
+		last = fields[len(fields)-1]
+	}
+	denied := slices.ContainsFunc(before[max(len(before)-3, 0):], func(word string) bool { return among(word, denialWords) })
+	return Word{
+		Text: text, Denied: denied, Stated: !denied && !hasWord(clause, proposalWords), Unit: token.HasWord(string(next.peek(0))) || next.on("%"),
+		AfterName: last != strings.ToLower(last) && !strings.HasSuffix(last, ":"),
+		AfterIs:   last == "—" || len(before) > 0 && among(before[len(before)-1], "is are 是 為 为 равно равен равна это"),
+	}
+}
+
+// denialWords show that what follows them is absent, or was only looked for.
+const denialWords = "no not t never nor without lacks rather instead searched searching 沒 没 無 无 不 未 非 搜 нет не ни без вместо искал"
+
+// proposalWords show that what follows them is advice or an example.
+const proposalWords = "you your could should would try consider suggest suggested recommend fix patch change replace raise increase " +
+	"lower reduce bump add example e say such like unlike 你 您 可 請 请 議 议 改 調 调 例 比 " +
+	"вы можно можете стоит например попробуйте увеличьте увеличить уменьшите уменьшить измените изменить замените поставьте добавьте укажите"
+
+// Proposes reports whether the sentence speaks of what could be, as advice, an example or a condition does.
+func (s *Sentence) Proposes() bool {
+	text := s.text[s.start:s.end]
+	return hasWord(text, proposalWords+" if when unless setting 若 果 當 当 если когда чтобы") ||
+		cursor{s.text, s.start}.skip(" \n").sees("to set use run pass")
+}
