@@ -21,6 +21,10 @@ const languageNames = " KeyError ValueError TypeError IndexError AttributeError 
 	"KeyboardInterrupt StopIteration SystemExit RangeError ReferenceError SyntaxError NullPointerException IllegalArgumentException " +
 	"IllegalStateException IOException setTimeout setInterval setImmediate toString NODE_ENV node_modules "
 
+// standardModules qualify names that are the languages' own.
+const standardModules = " os sys re json asyncio logging http net fmt io time context strings errors sync " +
+	"fs process console Object JSON Math Promise Buffer std "
+
 // checkAsides looks at what is no part of a claim. A diff's old lines are a quote all the same.
 // The rest only earns a warning, and only if it has the shape of something in the project and is found nowhere.
 func (c *checker) checkAsides() {
@@ -103,10 +107,11 @@ func namesOf(word string, inSpan bool) (names []string) {
 	if sortOf(word) == flag {
 		return []string{word}
 	}
-	if strings.ContainsAny(word, "/-") {
+	dotted := strings.FieldsFunc(word, func(r rune) bool { return r == '.' || r == ':' })
+	if strings.ContainsAny(word, "/-") || len(dotted) == 2 && strings.Contains(standardModules, " "+dotted[0]+" ") {
 		return nil
 	}
-	for name := range strings.FieldsFuncSeq(word, func(r rune) bool { return r == '.' || r == ':' }) {
+	for _, name := range dotted {
 		bare, called := strings.CutSuffix(name, "()")
 		parts := splitName(bare)
 		shaped := inSpan || strings.Contains(bare, "_") || unicode.IsLower(rune(name[0])) && len(slices.MinFunc(append(parts, name), byLength)) > 2

@@ -25,7 +25,7 @@ func (c *checker) checkPlainValues() {
 		}
 		for _, word := range words {
 			at := slices.IndexFunc(quoted, func(cl *claim) bool { return word.Stated && c.contradicts(cl, word, words) })
-			if at >= 0 && !c.holds(word, s.claims) {
+			if at >= 0 && !c.holds(word, s.claims) && !c.countsFrom(word, words, s.claims) {
 				c.fail(quoted[at], CodeValueMismatch, "The answer says %s, but %s has %s.", clip(word.Text), quoted[at], code(c.shownBy(quoted[at])))
 			}
 		}
@@ -120,6 +120,15 @@ func (c *checker) holds(word answer.Word, claims []*claim) bool {
 	})
 }
 
+// countsFrom reports whether a number is one off another that is stated and holds, as in "3 retries, so 4 attempts".
+func (c *checker) countsFrom(word answer.Word, all []answer.Word, claims []*claim) bool {
+	value, isNumber := parseNumber(word.Text)
+	return isNumber && slices.ContainsFunc(all, func(other answer.Word) bool {
+		base, isNumber := parseNumber(other.Text)
+		return isNumber && math.Abs(base-value) == 1 && c.holds(other, claims)
+	})
+}
+
 // follows reports whether text has a word, or gives its number by arithmetic or in another unit.
 func follows(word answer.Word, text string) bool {
 	if sortOf(word.Text) != number {
@@ -135,7 +144,7 @@ func follows(word answer.Word, text string) bool {
 	}
 	factors := []float64{1}
 	if word.Unit || unicode.IsLetter(rune(word.Text[len(word.Text)-1])) {
-		factors = []float64{1, 1e3, 1e4, 1e6, 1e9, 1 << 10, 1 << 20, 1 << 30, 60, 3600, 86400, 7 * 86400, 24, 6e4, 36e5, 864e5}
+		factors = []float64{1, 1e3, 1e4, 1e6, 1e9, 1 << 10, 1 << 20, 1 << 30, 60, 3600, 86400, 7 * 86400, 7, 24, 6e4, 36e5, 864e5}
 	}
 	return slices.ContainsFunc(valuesIn(token.Split(text)), func(value float64) bool {
 		return value > 0 && value < 1 && math.Abs(100*value-stated) < 1e-9 || slices.ContainsFunc(factors, func(factor float64) bool {

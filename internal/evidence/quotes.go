@@ -62,8 +62,15 @@ func (c *checker) candidates(cl *claim) (candidates, charges []*answer.Quote) {
 	if !slices.ContainsFunc(spans, func(q *answer.Quote) bool { return q.Clause == cl.Clause && !c.encloses(q, cl) }) {
 		candidates = append(candidates, others...)
 	}
-	if cl.Closes || fences != nil && s.claims[len(s.claims)-1] == cl && !s.Proposes() {
+	if cl.Closes || fences != nil && s.claims[len(s.claims)-1] == cl && !s.Proposes() && !c.isForeign(fences[0], cl) {
 		charges = slices.Concat(fences, charges)
+	}
+	// A citation under a fence is its caption.
+	if above := c.sentences[max(s.index-1, 0)]; above.block.Kind == answer.Fence && len(above.claims) == 0 && len(above.Quotes) > 0 && cl == s.claims[0] {
+		candidates = append(candidates, above.Quotes[0])
+		if s.IsLabel() || spans == nil && c.record.Shows(firstWorded(above.Quotes[0])) {
+			charges = append(charges, above.Quotes[0])
+		}
 	}
 	if !slices.ContainsFunc(spans, func(q *answer.Quote) bool { return !c.encloses(q, cl) }) {
 		candidates = append(candidates, around...)

@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -81,6 +82,13 @@ func (c *checker) resembles(q *answer.Quote, cl *claim) bool {
 // isFrom reports whether code has a line of a file, or an altered copy of one.
 func (c *checker) isFrom(q *answer.Quote, file *seen.File) bool {
 	return file != nil && slices.ContainsFunc(linesOf(q), func(text string) bool { return file.HasLike(c.record.Pattern(text)) })
+}
+
+// isForeign reports whether a fence is labelled with another language than the cited file's, and has nothing of that file.
+// An extension abbreviates its language, as py does python and rs rust.
+func (c *checker) isForeign(q *answer.Quote, cl *claim) bool {
+	extension := strings.TrimPrefix(path.Ext(cl.path), ".")
+	return q.Language != "" && extension != "" && q.Language[0] != extension[0] && !c.isFrom(q, cl.file)
 }
 
 func linesOf(q *answer.Quote) []string { return strings.Split(q.Text, "\n") }

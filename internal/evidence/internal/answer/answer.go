@@ -97,8 +97,8 @@ type Quote struct {
 	// Lines are a fence's lines, and nil for a span. Of a Diff, they are the removed and the context lines.
 	Lines []seen.BlockLine
 	Diff  bool
-	// Path is the file that a fence says it comes from.
-	Path string
+	// Path is the file that a fence says it comes from, and Language its label.
+	Path, Language string
 }
 
 // Value is a claim such as "`a` is set to `b`".

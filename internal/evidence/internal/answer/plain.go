@@ -62,7 +62,7 @@ func (s *Sentence) wordAt(text string, start, end int) Word {
 const denialWords = "no not t never nor without lacks rather instead searched searching 沒 没 無 无 不 未 非 搜 нет не ни без вместо искал"
 
 // proposalWords show that what follows them is advice or an example.
-const proposalWords = "you your could should would try consider suggest suggested recommend fix patch change replace raise increase " +
+const proposalWords = "you your yourself could should would try consider suggest suggested recommend fix patch change replace raise increase " +
 	"lower reduce bump add example e say such like unlike 你 您 可 請 请 議 议 改 調 调 例 比 " +
 	"вы можно можете стоит например попробуйте увеличьте увеличить уменьшите уменьшить измените изменить замените поставьте добавьте укажите"
 
