@@ -49,3 +49,17 @@ func TestFalseAnswersGetTheirProblem(t *testing.T) {
 		})
 	}
 }
+
+func TestAsidesWarnOnlyOfInventedNames(t *testing.T) {
+	for _, s := range samples(t, "asides.txt") {
+		t.Run(s.name, func(t *testing.T) {
+			var want []string
+			if _, name, warns := strings.Cut(s.name, " warns of "); warns {
+				want = []string{"`" + name + "` is not in anything that a tool showed."}
+			}
+			if r := check(s.answer, wholeShop()...); r.Verdict != evidence.Verified || !slices.Equal(r.Warnings, want) {
+				t.Errorf("%s: %v %q", r.Verdict, r.Problems, r.Warnings)
+			}
+		})
+	}
+}

@@ -40,6 +40,8 @@ type sentence struct {
 	claims []*claim
 	block  *answer.Block
 	index  int
+	// under is the fence above it, if no citation introduces that: the sentence may be its caption.
+	under *answer.Quote
 }
 
 // Check gives the verdict on an answer. The same input always gives the same result.
@@ -87,6 +89,7 @@ func (c *checker) parse() (saysNotFound, fits bool) {
 			for _, cited := range s.Citations {
 				s.claims = append(s.claims, &claim{Citation: cited, sentence: s, path: cited.Path})
 			}
+			s.under = c.fenceAbove(s)
 			c.sentences, c.claims = append(c.sentences, s), append(c.claims, s.claims...)
 			quotes += len(s.Values)
 			for _, q := range s.Quotes {

@@ -33,6 +33,9 @@ func TestVerdictFollowsWhatWasShown(t *testing.T) {
 	stale := limits("c1", func(l *evidence.Line) { l.Stale = true })
 	raised := limits("c2", func(l *evidence.Line) { l.Text = strings.ReplaceAll(l.Text, "25", "50") })
 	windows := limits("c1", func(l *evidence.Line) { l.Root = `C:\My Code\shop` })
+	elsewhere := limits("c2", func(l *evidence.Line) {
+		l.Server, l.Root, l.Text = "other", "/srv/b", strings.ReplaceAll(l.Text, "25", "50")
+	})
 	long := read("c1", "long.py", "FIRST = 1\n"+strings.Repeat("pass\n", 50)+"LAST = 2")
 	miss := evidence.Observation{Text: `"redis_pool" does not occur in this project.`, AboutFiles: true}
 	reworded := evidence.Observation{Text: "Searched \"src\".\nNothing has redis_pool.", Echo: "redis_pool", AboutFiles: true}
@@ -47,11 +50,11 @@ func TestVerdictFollowsWhatWasShown(t *testing.T) {
 		"not found without looking":  {"NOT FOUND", nil, "unverified no_tool_call"},
 		"not found after no matches": {"**NOT FOUND**：沒有。", shown{{Text: "no matches"}}, "not_found"},
 		"not found as a subject":     {"Not found errors give 404.", shown{fresh}, "observed no_citation"},
-		"an echo in any wording":     {cart + " It sizes ´redis_pool´.", shown{fresh, reworded}, "unverified unseen_quote"},
+		"an echo in any wording":     {cart + " It sizes ´redis_pool´.", shown{fresh, reworded}, "verified warned"},
 		"search hit":                 {cart, shown{only(fresh, 2, 6, 9)}, "verified"},
 		"gap in a range":             {"´CART_SIZE´: limits.py:6-8", shown{only(fresh, 6, 8)}, "unverified not_observed"},
 		"range over two reads":       {"´CART_SIZE´: limits.py:6-8", shown{only(fresh, 8), only(fresh, 6, 7)}, "verified"},
-		"quote across a gap":         {"´CART_SIZE´: limits.py:6. So ´25 SANDBOX´.", shown{only(fresh, 6, 8)}, "unverified unseen_quote"},
+		"quote across a gap":         {"limits.py:6: ´25 SANDBOX´", shown{only(fresh, 6, 8)}, "unverified quote_mismatch unseen_quote"},
 		"text without lines":         {cart, shown{{Text: "limits.py:6: CART_SIZE = 25"}}, "unverified not_observed"},
 		"stale":                      {cart, shown{stale, {Text: "ok"}}, "unverified stale unseen_quote"},
 		"stale then read again":      {cart, shown{stale, fresh}, "verified"},
@@ -66,7 +69,7 @@ func TestVerdictFollowsWhatWasShown(t *testing.T) {
 		"full-width text in a file":  {"´MAX=3´: a.md:1", shown{read("c1", "a.md", "ＭＡＸ＝３")}, "verified"},
 		"citation that a file holds": {"a.md:1 says ´b.py:3´.", shown{read("c1", "a.md", "see b.py:3")}, "verified"},
 		"file that was only listed":  {cart + " So is line 6 of ´b.xyz´.", shown{fresh, {Text: "b.xyz"}}, "unverified not_observed"},
-		"name that a search missed":  {cart + " It is read by ´redis_pool´.", shown{fresh, miss}, "unverified unseen_quote"},
+		"name that a search missed":  {cart + " It is read by ´redis_pool´.", shown{fresh, miss}, "verified warned"},
 		"a miss told as a miss":      {cart + " There isn't a ´redis_pool´.", shown{fresh, miss}, "verified"},
 		"a miss told in Chinese":     {cart + "專案沒有 ´redis_pool´。", shown{fresh, miss}, "verified"},
 		"not found, with a citation": {"NOT FOUND: ´redis_pool´. " + cart, shown{fresh, miss}, "not_found"},
@@ -74,13 +77,22 @@ func TestVerdictFollowsWhatWasShown(t *testing.T) {
 		"whole line, then clipped":   {"´last´: a.py:1", shown{wide, hit}, "verified"},
 		"only the clipped line":      {"´last´: a.py:1", shown{hit}, "unverified quote_mismatch unseen_quote"},
 		"line that was shortened":    {"´n = 30´: a.py:1", shown{read("c1", "a.py", "n = 30"), read("c2", "a.py", "n = 3")}, "unverified quote_mismatch"},
+		"pipe in a table":            {"| a.sh:1 | ´ls \\| wc´ |", shown{read("c1", "a.sh", "ls | wc")}, "verified"},
+		"folder named before":        {"In app/admin/, util.py:1 has ´def ban(user):´.", wholeShop(), "verified"},
+		"path on two servers":        {cart, shown{fresh, elsewhere}, "unverified not_observed"},
+		"server names the file":      {"´CART_SIZE = 50´ is at other/" + limitsPath + ":6.", shown{fresh, elsewhere}, "verified"},
+		"wrong server":               {"´CART_SIZE = 50´ is at files/" + limitsPath + ":6.", shown{fresh, elsewhere}, "unverified quote_mismatch"},
 		"too many bytes":             {cart + strings.Repeat(" ", evidence.MaxAnswerBytes), shown{fresh}, "unverified too_long"},
 		"too many citations":         {strings.Repeat(cart+" ", evidence.MaxCitations+1), shown{fresh}, "unverified too_long"},
 		"too many quotes":            {cart + strings.Repeat(" ´Cart´", evidence.MaxQuotes), shown{fresh}, "unverified too_long"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := check(c.answer, c.shown...)
-			if got := strings.Join(append([]string{string(r.Verdict)}, codes(r)...), " "); got != c.want {
+			got := strings.Join(append([]string{string(r.Verdict)}, codes(r)...), " ")
+			if len(r.Warnings) > 0 {
+				got += " warned"
+			}
+			if got != c.want {
 				t.Errorf("got %s, want %s: %v", got, c.want, r.Problems)
 			}
 		})
@@ -90,20 +102,23 @@ func TestVerdictFollowsWhatWasShown(t *testing.T) {
 func TestCitationsCarryTheRecordedLines(t *testing.T) {
 	r := check("´RETRIES´ is at limits.py:6-7. ´AUDIT´ is at limits.py:8. Also prod.py:2.", read("c4", limitsPath, shop[limitsPath]))
 	want := []evidence.Citation{
-		{Path: limitsPath, Start: 6, End: 7, OK: true, Text: "CART_SIZE = 25\nRETRIES = 3", Call: "c4"},
-		{Path: limitsPath, Start: 8, End: 8, Text: "SANDBOX = False", Call: "c4"},
-		{Path: "prod.py", Start: 2, End: 2},
+		{Path: limitsPath, Start: 6, End: 7, OK: true, Text: "CART_SIZE = 25\nRETRIES = 3", Call: "c4", Server: "files", Result: evidence.Quoted},
+		{Path: limitsPath, Start: 8, End: 8, Text: "SANDBOX = False", Call: "c4", Server: "files", Result: evidence.CodeQuoteMismatch},
+		{Path: "prod.py", Start: 2, End: 2, Result: evidence.CodeNotObserved},
 	}
 	if !reflect.DeepEqual(r.Citations, want) {
 		t.Errorf("got %+v", r.Citations)
 	}
 }
 
-func TestAdviceAndDerivedNumbersOnlyWarn(t *testing.T) {
-	r := check("´TTL´ is 900 seconds (limits.py:11).\n\nThen run ´shop flush´.", wholeShop()...)
-	warnings := strings.Join(r.Warnings, "\n")
-	if r.Verdict != evidence.Verified || len(r.Warnings) != 2 || !strings.Contains(warnings, "900") || !strings.Contains(warnings, "shop flush") {
-		t.Errorf("got %+v", r)
+func TestANameThatTheProjectHasEarnsNoWarning(t *testing.T) {
+	in := evidence.Input{Answer: ticks("´RETRIES´ is at limits.py:7. See ´load_cart´ and ´save_cart´."), Observations: wholeShop()}
+	if r := evidence.Check(in); !slices.Equal(r.Unseen, []string{"load_cart", "save_cart"}) {
+		t.Fatalf("to look up: %q", r.Unseen)
+	}
+	in.InProject = map[string]bool{"load_cart": true, "save_cart": false}
+	if r := evidence.Check(in); r.Verdict != evidence.Verified || !slices.Equal(r.Warnings, []string{"`save_cart` is not in the project."}) {
+		t.Errorf("got %s %q", r.Verdict, r.Warnings)
 	}
 }
 
@@ -111,7 +126,7 @@ func TestFeedbackSaysWhatFailed(t *testing.T) {
 	for answer, want := range map[string]string{
 		"´RETRIES´ is at limits.py:6.":  "It is at app/shop/limits.py:7.",
 		"´RETRIES´ is at limits.py:70.": "no tool showed line 70. `RETRIES` is at app/shop/limits.py:7.",
-		"´slug´ is at util.py:1.":       "needs the full path",
+		"´slug´ is at util.py:1.":       "write app/admin/util.py or app/shop/util.py",
 		"Three.":                        "cites no file and line",
 	} {
 		if got := check(answer, wholeShop()...).Feedback(); !strings.Contains(got, want) || !strings.Contains(got, "NOT FOUND") {

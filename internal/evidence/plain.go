@@ -20,7 +20,9 @@ func (c *checker) checkPlainValues() {
 			continue
 		}
 		words := c.valuesOf(s)
-		if above := c.within(s, -1); above != nil && s.IsLabel() && len(above[0].claims) == 0 && s.block.Kind == answer.Paragraph {
+		above := c.within(s, -1)
+		cites := func(other *sentence) bool { return other.block == above[0].block && len(other.claims) > 0 }
+		if above != nil && s.IsLabel() && s.block.Kind == answer.Paragraph && !slices.ContainsFunc(above, cites) {
 			words = append(words, c.valuesOf(above[0])...)
 		}
 		for _, word := range words {
@@ -103,9 +105,9 @@ func (c *checker) contradicts(cl *claim, word answer.Word, all []answer.Word) bo
 	tokens := token.Split(quote)
 	for i, t := range tokens {
 		value, isNumber := parseNumber(t.Text)
-		assigned := i > 0 && tokens[i-1].Assigns() || value > 1 // 0 and 1 are mostly steps and indexes
+		assigned := value > 1 || i > 0 && (tokens[i-1].Assigns() || tokens[i-1].Text == "||") // 0 and 1 are mostly steps and indexes
 		inName := i > 1 && t.Glued && tokens[i-1].Glued && tokens[i-1].Text == "-" && tokens[i-2].IsWord()
-		if isNumber && assigned && !inName && t.Text[len(t.Text)-1] <= '9' && (!afterName || len(t.Text) == len(word.Text) && !isStated(t.Text)) {
+		if isNumber && assigned && !inName && (!word.Spelled || value < 10) && t.Text[len(t.Text)-1] <= '9' && (!afterName || len(t.Text) == len(word.Text) && !isStated(t.Text)) {
 			return true
 		}
 	}

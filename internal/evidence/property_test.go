@@ -27,17 +27,26 @@ var forms = []string{
 	"´KEY´ 定義於PATH（第LINE行），值為 ´VALUE´。",
 	"В строке LINE файла PATH задано ´KEY = VALUE´.",
 	"PATH, строка LINE: ´KEY´ равен ´VALUE´.",
+	"PATH:LINE ´KEY = VALUE´ decides it. Run ´make check´ after a change.",
+	"´´´python\nKEY = VALUE\n´´´\n(PATH:LINE)",
+	"Change PATH:LINE:\n´´´diff\n-KEY = VALUE\n+KEY = 77\n´´´",
+	"It is STATED: PATH:LINE ´KEY = VALUE´.",
+	"| Value | Where |\n|---|---|\n| STATED | PATH:LINE ´KEY = VALUE´ |",
+	"目前是 STATED：PATH:LINE ´KEY = VALUE´。",
+	"Сейчас это STATED (PATH:LINE ´KEY = VALUE´).",
 }
 
 type statement struct {
 	form, path, key, value string
-	line                   int
+	// stated is the value in plain words.
+	stated string
+	line   int
 }
 
 func render(statements []statement, between string) string {
 	var parts []string
 	for _, s := range statements {
-		parts = append(parts, strings.NewReplacer("PATH", s.path, "LINE", strconv.Itoa(s.line), "KEY", s.key, "VALUE", s.value).Replace(s.form))
+		parts = append(parts, strings.NewReplacer("PATH", s.path, "LINE", strconv.Itoa(s.line), "KEY", s.key, "VALUE", s.value, "STATED", s.stated).Replace(s.form))
 	}
 	return strings.Join(parts, between)
 }
@@ -60,6 +69,7 @@ func drawSettings(t *rapid.T) (shown []evidence.Observation, truths []statement)
 			} else {
 				lines = append(lines, s.key+" = "+s.value)
 			}
+			s.stated = strings.Trim(s.value, `"`)
 			truths = append(truths, s)
 		}
 		shown = append(shown, read("c1", path, strings.Join(lines, "\n")))
@@ -68,10 +78,15 @@ func drawSettings(t *rapid.T) (shown []evidence.Observation, truths []statement)
 }
 
 func alter(t *rapid.T, s statement) statement {
-	switch rapid.IntRange(0, 2).Draw(t, "part") {
-	case 0:
+	others := map[string]string{"4": "45", "45": "4", "4.5": "5.4", "v1:8b": "v1:4b", "v1:4b": "v1:8b"}
+	switch part := rapid.IntRange(0, 4).Draw(t, "part"); {
+	case part == 4 && strings.Contains(s.form, "STATED") && others[s.stated] != "":
+		s.stated = others[s.stated]
+	case part == 3:
+		s.key = rapid.SampledFrom([]string{s.key + "x", strings.ToUpper(s.key), s.key[1:]}).Draw(t, "key")
+	case part == 0:
 		s.line = rapid.IntRange(0, 14).Filter(func(n int) bool { return n != s.line }).Draw(t, "line")
-	case 1:
+	case part == 1:
 		paths := append([]string{"a.py", "x" + s.path, "x/" + s.path, "../" + s.path, s.path + "c", strings.ToUpper(s.path)}, settingFiles...)
 		s.path = rapid.SampledFrom(paths).Filter(func(p string) bool { return p != s.path }).Draw(t, "path")
 	default:

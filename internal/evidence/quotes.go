@@ -65,11 +65,10 @@ func (c *checker) candidates(cl *claim) (candidates, charges []*answer.Quote) {
 	if cl.Closes || fences != nil && s.claims[len(s.claims)-1] == cl && !s.Proposes() && !c.isForeign(fences[0], cl) {
 		charges = slices.Concat(fences, charges)
 	}
-	// A citation under a fence is its caption.
-	if above := c.sentences[max(s.index-1, 0)]; above.block.Kind == answer.Fence && len(above.claims) == 0 && len(above.Quotes) > 0 && cl == s.claims[0] {
-		candidates = append(candidates, above.Quotes[0])
-		if s.IsLabel() || spans == nil && c.record.Shows(firstWorded(above.Quotes[0])) {
-			charges = append(charges, above.Quotes[0])
+	if s.under != nil && cl == s.claims[0] {
+		candidates = append(candidates, s.under)
+		if s.IsLabel() || spans == nil && c.record.Shows(firstWorded(s.under)) {
+			charges = append(charges, s.under)
 		}
 	}
 	if !slices.ContainsFunc(spans, func(q *answer.Quote) bool { return !c.encloses(q, cl) }) {
@@ -126,6 +125,20 @@ func (c *checker) fencesFor(cl *claim) (fences []*answer.Quote) {
 		return fences[slices.Index(s.claims, cl):][:1]
 	}
 	return fences
+}
+
+// fenceAbove returns the fence that s may caption: one that no citation inside or above it has a better claim to.
+func (c *checker) fenceAbove(s *sentence) *answer.Quote {
+	above := c.within(s, -1)
+	if above == nil || above[0].block.Kind != answer.Fence || len(above[0].claims) > 0 || len(above[0].Quotes) == 0 {
+		return nil
+	}
+	if len(above) > 1 && len(above[1].claims) > 0 {
+		if lead := above[1]; lead.claims[0].Closes || lead.under == nil && len(lead.Quotes) == 0 || !s.IsLabel() || len(s.Quotes) > 0 {
+			return nil
+		}
+	}
+	return above[0].Quotes[0]
 }
 
 // within returns the sentences after s, or before it if step is -1, nearest first.

@@ -74,9 +74,13 @@ func (c *checker) encloses(q *answer.Quote, cl *claim) bool {
 	})
 }
 
-// resembles reports whether q looks like an altered copy of the cited lines.
+// resembles reports whether q looks like an altered copy of the cited lines, or is given as an assignment that they hold.
 func (c *checker) resembles(q *answer.Quote, cl *claim) bool {
-	return cl.file != nil && c.isCode(q) && !c.record.Shows(q.Text) && c.record.Pattern(q.Text).Resembles(cl.file.Tokens(cl.Start, cl.head()))
+	if cl.file == nil || !c.isCode(q) {
+		return false
+	}
+	return q.Index == cl.Index+1 && q.Clause == cl.Clause && q.Word.Stated && strings.Contains(q.Text, " = ") ||
+		!c.record.Shows(q.Text) && c.record.Pattern(q.Text).Resembles(cl.file.Tokens(cl.Start, cl.head()))
 }
 
 // isFrom reports whether code has a line of a file, or an altered copy of one.

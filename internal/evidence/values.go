@@ -55,7 +55,7 @@ func (c *checker) checkCitedValues(s *answer.Sentence, claims []*claim) {
 		return // the line is there for the reader to see
 	}
 	for _, q := range s.Quotes {
-		if isKey(q, s) && !c.standsOnAny(q, claims) && c.setsElsewhere(q.Text) || c.isFlipped(q, s, claims) {
+		if isKey(q, s) && !c.standsOnAny(q, claims) && (c.setsElsewhere(q.Text) || c.isName(q) && !c.record.Shows(q.Text) && !c.isBuilt(q.Text)) || c.isFlipped(q, s, claims) {
 			c.mismatch(q, claims[0])
 		}
 	}

@@ -3,6 +3,7 @@ package answer
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -14,6 +15,8 @@ import (
 type Word struct {
 	Text   string
 	InSpan bool
+	// Spelled is set for a small number that is written as a word. Its Text is the digit.
+	Spelled bool
 	// AfterName is set when a capitalised word comes before it, AfterIs when "is" does, and Unit when a word or % follows.
 	AfterName, AfterIs, Unit bool
 	// Stated is false for a word that is proposed, given as an example or denied.
@@ -22,6 +25,16 @@ type Word struct {
 
 var wordPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\d{1,3}(?: \d{3})+\b|(?:\B--|\B[~.]*/)?\w+(?:[.:/-]+\w+|,\d+\b)*(?:\(\))?`)
+})
+
+// numberWords has the words for each digit. Those for one are mostly articles and pronouns.
+var numberWords = [...]string{
+	"zero ноль", "", "two twice 兩 两 два две двух", "three 三 три трёх трех", "four 四 четыре четырёх", "five 五 пять пяти",
+	"six 六 шесть", "seven 七 семь", "eight 八 восемь", "nine 九 девять",
+}
+
+var spelledPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`[\w\p{Cyrillic}-]+|[第一二兩两三四五六七八九十百千]+`)
 })
 
 // SplitWords returns what would be the Words of any text.
@@ -35,6 +48,16 @@ func (s *Sentence) Words() (found []Word) {
 		at, done = at+utf8.RuneCountInString(text[done:match[0]]), match[0]
 		if strings.Trim(word[1:], "abcdefghijklmnopqrstuvwxyz") != "" || isDigit(rune(word[0])) {
 			found = append(found, s.wordAt(word, at, at+len(word)))
+		}
+	}
+	at, done = s.start, 0
+	for _, match := range spelledPattern().FindAllStringIndex(text, -1) {
+		at, done = at+utf8.RuneCountInString(text[done:match[0]]), match[0]
+		// One that opens its sentence counts what the sentence is about: "Two limits apply".
+		if digit := slices.IndexFunc(numberWords[:], func(list string) bool { return among(text[match[0]:match[1]], list) }); digit >= 0 && done > 0 {
+			word := s.wordAt(strconv.Itoa(digit), at, at)
+			word.Spelled = true
+			found = append(found, word)
 		}
 	}
 	return found
@@ -51,6 +74,7 @@ func (s *Sentence) wordAt(text string, start, end int) Word {
 		last = fields[len(fields)-1]
 	}
 	denied := slices.ContainsFunc(before[max(len(before)-3, 0):], func(word string) bool { return among(word, denialWords) })
+	denied = denied && !hasWord(clause, "than exceed 超 больше более меньше менее") // "no more than 5" states the 5
 	return Word{
 		Text: text, Denied: denied, Stated: !denied && !hasWord(clause, proposalWords), Unit: token.HasWord(string(next.peek(0))) || next.on("%"),
 		AfterName: last != strings.ToLower(last) && !strings.HasSuffix(last, ":"),
