@@ -10,7 +10,7 @@ import (
 // gaps is what a walk left out, so that a partial result is never taken for a complete one.
 type gaps struct {
 	outOfTime, tooDeep, tooWide atomic.Bool
-	ignored                     atomic.Bool // by .gitignore; worth saying only when nothing is left
+	ignored                     atomic.Bool // by .gitignore; worth telling the model only when nothing is left
 	unreadable                  pathSample
 }
 
@@ -27,6 +27,22 @@ func (g *gaps) write(out io.Writer) {
 	if paths := g.unreadable.String(); paths != "" {
 		fmt.Fprintf(out, "Partial result: could not read %s.\n", paths)
 	}
+}
+
+// kinds says in a few words each what was left out. It names no file.
+func (g *gaps) kinds() []string {
+	var kinds []string
+	add := func(met bool, kind string) {
+		if met {
+			kinds = append(kinds, kind)
+		}
+	}
+	add(g.ignored.Load(), "ignored files")
+	add(g.outOfTime.Load(), "files not reached before time ran out")
+	add(g.tooDeep.Load(), "very deep folders")
+	add(g.tooWide.Load(), "part of a very large folder")
+	add(g.unreadable.String() != "", "unreadable files")
+	return kinds
 }
 
 // pathSample names a set of paths by the one that sorts first, so that the text does not depend on timing.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"spoor/internal/devbench/codesearch"
 	"spoor/internal/lib/excerpt"
@@ -47,6 +48,7 @@ func (b *Bench) searchCode(ctx context.Context, raw json.RawMessage, out *excerp
 		fmt.Fprintf(out, "The encoding of %s was guessed, so text there may be missed; the user can name it in the `encoding` setting.\n", paths)
 	}
 	s.gaps.write(out)
+	out.Search = &excerpt.Search{Query: text, Path: start.shown, Matches: result.Total, Omitted: s.omitted(text)}
 	return nil
 }
 
@@ -56,6 +58,23 @@ type search struct {
 	start entry
 	// The files in which a match may be missed because of their encoding.
 	undecoded, asciiOnly, guessed pathSample
+	metBinary                     atomic.Bool
+}
+
+// omitted names the kinds of file in which a match for query may have been missed.
+func (s *search) omitted(query string) []string {
+	kinds := []string{}
+	if s.start.kind.IsDir() { // whether or not there are any, since that is not to be revealed
+		kinds = append(kinds, "hidden files")
+	}
+	kinds = append(kinds, s.gaps.kinds()...)
+	if s.metBinary.Load() {
+		kinds = append(kinds, "binary files")
+	}
+	if s.undecoded.String() != "" || !isASCII(query) && s.asciiOnly.String()+s.guessed.String() != "" {
+		kinds = append(kinds, "files of uncertain encoding")
+	}
+	return kinds
 }
 
 // walk is a codesearch.Walk. Running out of time is no error: it leaves a gap.
@@ -93,7 +112,9 @@ func (s *search) read(ctx context.Context, e entry, visit func(codesearch.Chunk)
 	switch {
 	case errors.Is(err, textfile.ErrUndecodable):
 		s.undecoded.add(e.shown)
-	case err != nil && !binary && !errors.Is(err, errMissing) && !s.expired(ctx):
+	case binary:
+		s.metBinary.Store(true)
+	case err != nil && !errors.Is(err, errMissing) && !s.expired(ctx):
 		s.gaps.unreadable.add(e.shown)
 	case file.encoding.Basis == textfile.Unknown:
 		s.asciiOnly.add(e.shown)

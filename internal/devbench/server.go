@@ -46,8 +46,8 @@ func (run tool) handle(ctx context.Context, request *mcp.CallToolRequest) (*mcp.
 	text := strings.TrimSuffix(out.String(), "\n")
 	if result.IsError {
 		text = strings.ToValidUTF8(failure.Error(), "\uFFFD")
-	} else { // even an empty list, or a host would number a note as if it were the file
-		result.Meta = mcp.Meta{excerpt.MetaKey: append([]excerpt.File{}, out.Files()...), excerpt.EchoKey: out.Echo}
+	} else {
+		result.Meta = excerpt.Meta(out.Files(), out.Echo, out.Search)
 	}
 	result.Content = []mcp.Content{&mcp.TextContent{Text: text}}
 	return result, nil

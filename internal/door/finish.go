@@ -1,6 +1,7 @@
 package door
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,8 +12,13 @@ import (
 	"spoor/internal/record/event"
 )
 
-// clipNoteTokens is kept free for the note at the end of a clipped result.
-const clipNoteTokens = 50
+const (
+	// clipNoteTokens is kept free for the note at the end of a clipped result.
+	clipNoteTokens = 50
+	// A server's account of a search is recorded and printed, so each text in it and their number are bounded.
+	maxSearchBytes = 500
+	maxOmissions   = 12
+)
 
 // finish redacts and clips a result, so that the record holds exactly what the model is shown.
 func (a attempt) finish(result *event.ToolResult, budget int) {
@@ -35,11 +41,25 @@ func (a attempt) finish(result *event.ToolResult, budget int) {
 	}
 	result.Observation = text
 	if result.Source != nil {
-		result.Source.Files = files
+		result.Source.Files, result.Source.Search = files, a.boundSearch(result.Source.Search)
 		if !strings.Contains(text, result.Source.Echo) { // it was cut or redacted, or never there
 			result.Source.Echo = ""
 		}
 	}
+}
+
+// boundSearch redacts and clips a server's account of a search. It drops one that makes no sense.
+func (a attempt) boundSearch(told *excerpt.Search) *excerpt.Search {
+	if told == nil || told.Query == "" || told.Matches < 0 {
+		return nil
+	}
+	tokens := a.tool.route.connection.tokens()
+	bound := func(text string) string { return clip.Marked(tokens.Text(a.secrets.Text(text)), maxSearchBytes, "…") }
+	search := &excerpt.Search{Query: bound(told.Query), Path: bound(cmp.Or(told.Path, ".")), Matches: told.Matches, Omitted: []string{}}
+	for _, kind := range told.Omitted[:min(len(told.Omitted), maxOmissions)] {
+		search.Omitted = append(search.Omitted, bound(kind))
+	}
+	return search
 }
 
 // firstLines cuts at the end of a line, unless that would waste most of the budget.

@@ -22,7 +22,7 @@ const maxNumberedBytes = 1 << 20
 
 // sourceOf says which lines of which files a result holds. It is nil when the tool is not about files.
 func (a attempt) sourceOf(answer upstream.Result, turnRoot string) *event.Source {
-	source := &event.Source{Server: a.tool.Server, Files: answer.Files, Echo: answer.Echo}
+	source := &event.Source{Server: a.tool.Server, Files: answer.Files, Echo: answer.Echo, Search: answer.Search}
 	if bench := a.tool.route.connection.launch.Bench; bench != nil {
 		source.Root = bench.Root
 		return source
@@ -38,7 +38,7 @@ func (a attempt) sourceOf(answer upstream.Result, turnRoot string) *event.Source
 			source.Root, file.Path = locate(file.Path, source.Root, turnRoot)
 			source.Files = []excerpt.File{file}
 		}
-	case !isReader && !a.tool.soundsLikeFiles():
+	case !isReader && answer.Search == nil && !a.tool.soundsLikeFiles():
 		return nil
 	}
 	return source

@@ -1,6 +1,7 @@
 package door_test
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -62,6 +63,24 @@ func TestOnlyAReaderOrTheServersOwnSpansGiveLines(t *testing.T) {
 	} {
 		if got := shownLines(l.call(c.tool, c.args)); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.tool, got, c.want)
+		}
+	}
+}
+
+func TestAServersAccountOfASearchIsBounded(t *testing.T) {
+	l := newLab(t, mcptest.Options{}, served("", ""))
+	long := strings.Repeat("q", 500)
+	for told, want := range map[string]string{
+		`{"query":"q","path":"src","matches":2,"omitted":["logs"]}`:       `{"query":"q","path":"src","matches":2,"omitted":["logs"]}`,
+		`{"query":"` + long + `more","server":"other"}`:                   `{"query":"` + long + `…","path":".","matches":0,"omitted":[]}`,
+		`{"query":"q","omitted":["a"` + strings.Repeat(`,"a"`, 99) + `]}`: `{"query":"q","path":".","matches":0,"omitted":["a"` + strings.Repeat(`,"a"`, 11) + `]}`,
+		`{"query":"q","matches":-1}`:                                      "null",
+		`{"query":"q","matches":"many"}`:                                  "null",
+		`{}`:                                                              "null",
+	} {
+		result := l.call("s__reply", `{"result":{"content":[{"type":"text","text":"x"}],"_meta":{"spoor/search":`+told+`}}}`)
+		if got := encode(cmp.Or(result.Source, &event.Source{}).Search); got != want {
+			t.Errorf("%s: got %s, want %s", told, got, want)
 		}
 	}
 }

@@ -304,7 +304,7 @@ components:
         waitForChildren: {type: boolean, description: "Wait for child agents, and return the turn that the last report starts."}
     Turn:
       type: object
-      required: [session, agent, model, root, question, ok, error, answer, verdict, stop, problems, warnings, citations, calls, usage]
+      required: [session, agent, model, root, question, ok, error, answer, verdict, stop, problems, warnings, citations, calls, searches, usage]
       properties:
         session: *string
         agent: *string
@@ -326,6 +326,13 @@ components:
             required: [path, start, end, ok, text, call]
             properties: {path: *string, start: *integer, end: *integer, ok: *boolean, text: *string, call: *string}
         calls: *calls
+        searches:
+          type: array
+          description: What each search covered, which is the ground of a denial or a count.
+          items:
+            type: object
+            required: [query, path, matches, omitted]
+            properties: {query: *string, path: *string, matches: *integer, omitted: *strings, server: *string}
         usage: {type: object, required: [requests, inputTokens, outputTokens], properties: {requests: *integer, inputTokens: *integer, outputTokens: *integer}}
         toolMode: *string
         repairs: *integer

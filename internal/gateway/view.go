@@ -3,6 +3,7 @@ package gateway
 import (
 	"strings"
 
+	"spoor/internal/lib/excerpt"
 	"spoor/internal/lib/fail"
 	"spoor/internal/record"
 	"spoor/internal/record/event"
@@ -41,7 +42,7 @@ func (c caller) turn(t session.TurnResult) session.TurnResult {
 	}
 	return session.TurnResult{
 		Session: c.shown(t.Session), Agent: t.Agent, Model: t.Model, Question: t.Question, TurnEnded: *c.outcome(&t.TurnEnded),
-		Calls: each(t.Calls, c.call), Usage: t.Usage, ToolMode: t.ToolMode, Repairs: t.Repairs, Millis: t.Millis,
+		Calls: each(t.Calls, c.call), Searches: each(t.Searches, search), Usage: t.Usage, ToolMode: t.ToolMode, Repairs: t.Repairs, Millis: t.Millis,
 	}
 }
 
@@ -95,6 +96,9 @@ func (c caller) data(data event.Data) event.Data {
 		}
 		if d.Source != nil {
 			shown.Source = &event.Source{Server: d.Source.Server, Files: d.Source.Files, Echo: d.Source.Echo}
+			if d.Source.Search != nil {
+				shown.Source.Search = new(search(*d.Source.Search))
+			}
 		}
 		return shown
 	case *event.ToolSearch:
@@ -117,6 +121,10 @@ func (c caller) data(data event.Data) event.Data {
 
 func (c caller) child(d event.ChildSpawned) event.ChildSpawned {
 	return event.ChildSpawned{Session: c.shown(d.Session), Agent: d.Agent, Task: d.Task, Origin: d.Origin, Number: d.Number}
+}
+
+func search(d excerpt.Search) excerpt.Search {
+	return excerpt.Search{Query: d.Query, Path: d.Path, Matches: d.Matches, Omitted: d.Omitted, Server: d.Server}
 }
 
 func citedLines(d event.CitedLines) event.CitedLines {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"spoor/internal/door"
+	"spoor/internal/lib/excerpt"
 	"spoor/internal/record"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
@@ -166,8 +167,10 @@ func (f *family) list(ctx context.Context) (err error) {
 func (f *family) outcome() (session.TurnResult, error) {
 	var first, last *endedTurn
 	calls, usage, repairs := []session.Call{}, event.Usage{}, 0
+	searches := []excerpt.Search{}
 	for i, ended := range f.turns {
 		calls, repairs = append(calls, ended.Calls...), repairs+ended.Repairs
+		searches = append(searches, ended.Searches...)
 		usage.Add(ended.Usage)
 		if ended.origin == f.origin {
 			last = &f.turns[i]
@@ -175,7 +178,7 @@ func (f *family) outcome() (session.TurnResult, error) {
 		}
 	}
 	t := last.TurnResult
-	t.Question, t.Calls, t.Usage, t.Repairs = first.Question, calls, usage, repairs
+	t.Question, t.Calls, t.Searches, t.Usage, t.Repairs = first.Question, calls, searches, usage, repairs
 	t.Millis = last.at.Sub(first.at).Milliseconds() + first.Millis
 	switch {
 	case f.undelivered == nil || last.err != nil:

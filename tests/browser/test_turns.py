@@ -17,6 +17,8 @@ def sessions(lab):
     lab.ask("wrong", "How many retries?", *steps, flags=["--agent", "reader"])
     answer = f"{MARKUP} [link](javascript:alert(1)) ![image](x.png)\n\npage.html:2: `{MARKUP}`\n\npage.html:3: `<p>admin`"
     lab.ask("</title><b>键/?#%", MARKUP, call(MARKUP, **{MARKUP: MARKUP}), read("page.html"), say(answer))
+    steps = call("devbench__search_code", query="redis_pool", path="src"), call("devbench__search_code", query=MARKUP)
+    lab.ask("denial", "Where is the Redis pool?", *steps, say("NOT FOUND"))
 
     started, *turn = lab.events("proof")
     asked = turn[0][0], turn[0][1], json.dumps(json.loads(turn[0][2]) | {"question": "Question NUMBER"})
@@ -51,6 +53,16 @@ def test_a_failed_turn_shows_why_and_all_that_was_tried(show, page, expect):
     expect(page.locator(".step .tag")).to_have_text(["invalid arguments", "denied", "refused", "unverified", "unverified"])
     page.get_by_text("Draft rejected").first.click()
     expect(page.locator(".step details[open] .answer")).to_contain_text("RETRIES = 5")
+
+
+def test_a_denial_shows_its_searches(show, page, expect):
+    rows = [
+        "redis_pool in src: 0 matchesLeft out: hidden files",
+        f"{MARKUP} in the whole project: 1 matchLeft out: hidden files",
+    ]
+    show("denial")
+    expect(page.locator(".verdict .badge")).to_have_text("Not found")
+    expect(page.locator(".answer + .searches li")).to_have_text(rows)
 
 
 def test_markup_in_keys_questions_calls_files_and_answers_stays_text(show, page, expect):

@@ -129,7 +129,7 @@ func (b bridge) callTool(ctx context.Context, params *mcp.CallToolParamsRaw) (mc
 	}
 	result := &mcp.CallToolResult{IsError: !outcome.Success, Content: []mcp.Content{&mcp.TextContent{Text: outcome.Observation}}}
 	if outcome.Source != nil {
-		result.Meta = mcp.Meta{excerpt.MetaKey: append([]excerpt.File{}, outcome.Source.Files...), excerpt.EchoKey: outcome.Source.Echo}
+		result.Meta = excerpt.Meta(outcome.Source.Files, outcome.Source.Echo, outcome.Source.Search)
 	}
 	return result, nil
 }

@@ -13,6 +13,8 @@ const (
 	MetaKey = "spoor/files"
 	// EchoKey has the part of the result that only repeats the call's own words, as a note on a miss does.
 	EchoKey = "spoor/echo"
+	// SearchKey has the Search that gave the result.
+	SearchKey = "spoor/search"
 )
 
 // File is the part of one file that a result shows.
@@ -55,8 +57,10 @@ func (l Line) In(text string) (string, bool) {
 type Builder struct {
 	strings.Builder
 	// Echo is what goes under EchoKey.
-	Echo  string
-	files []File
+	Echo string
+	// Search is what goes under SearchKey. It is nil unless the result is a search's.
+	Search *Search
+	files  []File
 }
 
 // WriteLine appends text and notes that it is line number of path.
@@ -83,4 +87,15 @@ type Search struct {
 	Matches int    `json:"matches"`
 	// Omitted says what was left out, in a few words for each kind.
 	Omitted []string `json:"omitted"`
+	// Server is the MCP server that searched. It is set only in a turn's list.
+	Server string `json:"server,omitempty"`
+}
+
+// Meta returns a result's _meta. It has even an empty list of files, or a host would number a note as if it were the file.
+func Meta(files []File, echo string, search *Search) map[string]any {
+	meta := map[string]any{MetaKey: append([]File{}, files...), EchoKey: echo}
+	if search != nil {
+		meta[SearchKey] = search
+	}
+	return meta
 }

@@ -56,6 +56,8 @@ type Source struct {
 	Files  []excerpt.File `json:"files,omitempty"`
 	// Echo is the part of the observation that only repeats the call's own words. It is no evidence.
 	Echo string `json:"echo,omitempty"`
+	// Search is what the call covered, if it was a search.
+	Search *excerpt.Search `json:"search,omitempty"`
 }
 
 // Approval is a person's decision on a call that tools.ask matches.

@@ -7,6 +7,7 @@ import (
 
 	"spoor/internal/evidence"
 	"spoor/internal/lib/excerpt"
+	"spoor/internal/lib/plainjson"
 	"spoor/internal/record/event"
 )
 
@@ -25,13 +26,19 @@ type TurnResult struct {
 	Root     string `json:"root"`
 	Question string `json:"question"`
 	event.TurnEnded
-	Calls    []Call           `json:"calls"`
-	Searches []excerpt.Search `json:"searches"`
-	Usage    event.Usage      `json:"usage"`
-	ToolMode string           `json:"toolMode,omitempty"`
-	Repairs  int              `json:"repairs"`
-	Millis   int64            `json:"ms"`
+	Calls    []Call                `json:"calls"`
+	Searches Array[excerpt.Search] `json:"searches"`
+	Usage    event.Usage           `json:"usage"`
+	ToolMode string                `json:"toolMode,omitempty"`
+	Repairs  int                   `json:"repairs"`
+	Millis   int64                 `json:"ms"`
 }
+
+// Array is a slice that is never null in JSON, even for a turn that did not begin or that an older gateway ran.
+type Array[T any] []T
+
+// MarshalJSON writes nil as [].
+func (l Array[T]) MarshalJSON() ([]byte, error) { return plainjson.Marshal(append([]T{}, l...)) }
 
 // Call is one attempt to use a tool.
 type Call struct {
@@ -75,6 +82,19 @@ func (events Events) Calls() []Call {
 	return calls
 }
 
+// searches returns what each successful search covered, in order.
+func (events Events) searches() []excerpt.Search {
+	searches := []excerpt.Search{}
+	for result := range All[*event.ToolResult](events) {
+		if result.Success && result.Source != nil && result.Source.Search != nil {
+			search := *result.Source.Search
+			search.Server = result.Source.Server
+			searches = append(searches, search)
+		}
+	}
+	return searches
+}
+
 // Unfinished is the outcome of a turn that has no turn.ended, because it was killed or is still running.
 func Unfinished() *event.TurnEnded {
 	return &event.TurnEnded{
@@ -94,7 +114,7 @@ func Describe(key string, started *event.SessionStarted, events Events) TurnResu
 		Session: key, Agent: question.Agent, Model: question.Model, Root: started.Root, Question: question.Question,
 		TurnEnded: *cmp.Or(Last[*event.TurnEnded](own), Unfinished()),
 		Calls:     own.Calls(),
-		Searches:  []excerpt.Search{},
+		Searches:  own.searches(),
 		Repairs:   Count[*event.Rejected](own),
 		Millis:    own[len(own)-1].Time.Sub(own[0].Time).Milliseconds(),
 	}

@@ -46,6 +46,16 @@ class Call(TypedDict):
     ms: int
 
 
+class Search(TypedDict):
+    """What one search covered. `omitted` names the kinds of file that it left out."""
+
+    query: str
+    path: str
+    matches: int
+    omitted: list[str]
+    server: str
+
+
 class Usage(TypedDict):
     requests: int
     inputTokens: int
@@ -67,6 +77,7 @@ class Turn(TypedDict):
     warnings: list[str]
     citations: list[Citation]
     calls: list[Call]
+    searches: list[Search]
     usage: Usage
     repairs: int
     ms: int

@@ -80,6 +80,9 @@ func toolResult(a *rawResult) (Result, error) {
 		result.Files = nil
 	}
 	_ = json.Unmarshal(a.Meta[excerpt.EchoKey], &result.Echo) // most servers give none
+	if json.Unmarshal(a.Meta[excerpt.SearchKey], &result.Search) != nil {
+		result.Search = nil
+	}
 	return result, nil
 }
 

@@ -98,6 +98,8 @@ type Result struct {
 	Files []excerpt.File
 	// Echo is the part of Text that the server says it only repeats from the call.
 	Echo string
+	// Search is the server's account of the search that gave Text, if it gave one.
+	Search *excerpt.Search
 }
 
 // The ways in which a request fails, for errors.Is.

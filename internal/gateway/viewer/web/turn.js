@@ -2,6 +2,7 @@ import { answerView, quotesOf } from "./answer.js";
 import { callout, disclosure, fill, h } from "./dom.js";
 import { counted, duration, grouped, moment } from "./format.js";
 import { concerns, proofPanel, withCode } from "./proof.js";
+import { searchesPanel } from "./searches.js";
 import { sessionLink } from "./steps.js";
 import { Timeline } from "./timeline.js";
 import { STANDINGS, STOPS, badge, standingOf } from "./verdict.js";
@@ -107,6 +108,7 @@ export class TurnView {
       error && callout("bad", withCode(error.message)),
       STOPS[stop] && callout("warn", STOPS[stop]),
       answer && answerView(answer, citations, (citation) => panels[citations.indexOf(citation)].select()),
+      standing === "not_found" && searchesPanel(results),
       panels.map((panel) => panel.element),
       messages(standing === "observed" ? "warn" : "bad", general.map((problem) => problem.message)),
       messages("warn", warnings));

@@ -25,9 +25,11 @@ interface Outcome {
   problems: Problem[]; warnings: string[]; citations: Citation[];
 }
 
+interface Search { query: string; path: string; matches: number; omitted: string[] }
+
 interface Result {
   toolCallId: string; name: string; success: boolean; executed: boolean; error?: string; observation: string; ms: number;
-  source?: { files?: { path: string; lines: [number: number, start: number, end: number][] }[] };
+  source?: { files?: { path: string; lines: [number: number, start: number, end: number][] }[]; server: string; search?: Search };
 }
 
 interface Summary {
