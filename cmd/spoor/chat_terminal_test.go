@@ -53,6 +53,17 @@ func TestChatEditsWideCharacters(t *testing.T) {
 	s.quits()
 }
 
+func TestTabCompletesAPathAndACommand(t *testing.T) {
+	s := newDesk(t, "{}", modeltest.Say("好")).open("chat")
+	s.sees("\n> ")
+	s.types("看看 @src/conf\t")
+	s.sees("看看 @src/config.py")
+	s.types("\r")
+	s.sees("attached src/config.py", "unverified: ", "\n> ")
+	s.types("/qu\t\r")
+	s.exits(0)
+}
+
 func TestCtrlCStopsTheTurnAndNotTheChat(t *testing.T) {
 	d := newDesk(t, "{}", modeltest.Reply{Text: strings.Repeat("slow words ", 5000), GapMs: 50}, modeltest.Say("Still here."))
 	s := d.open("chat", "--session", "k")

@@ -24,7 +24,7 @@ func project(events session.Events, trim *event.Trimmed) []model.Message {
 	var c conversation
 	var cancelled string // told with the next question, since a cancellation starts no turn
 	ended := false
-	results := observations(events)
+	results, attached := observations(events), shownAttachments{trimmed: trim.KeepFrom > 0}
 	if len(trim.Digest) > 0 {
 		c.tell("Earlier in this conversation, in brief (read a line again before you cite it):\n" + strings.Join(trim.Digest, "\n"))
 	}
@@ -37,7 +37,7 @@ func project(events session.Events, trim *event.Trimmed) []model.Message {
 			if last := len(c) - 1; last >= 0 && c[last].Role != model.Assistant && e.Seq != trim.ReadFrom {
 				c.say(model.Message{Text: unansweredText})
 			}
-			c.tell(cancelled + data.Question)
+			c.tell(cancelled + attached.before(data) + data.Question)
 			cancelled, ended = "", false
 		case *event.TurnEnded:
 			ended = true

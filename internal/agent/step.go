@@ -45,8 +45,8 @@ func (t *Turn) BeginStep(info model.Info, reply *event.Reply) *Step {
 // resultBudget is what all results of one step may take. Each refusal of a prompt by the server halves it.
 func (t *Turn) resultBudget(info model.Info) int {
 	events := t.Session.Events().LastTurn()
-	question := session.Last[*event.TurnStarted](events).Question
-	budget := min((t.Room(info)-model.EstimateTokens(question))/2, MaxStepTokens)
+	asked := session.Last[*event.TurnStarted](events)
+	budget := min((t.Room(info)-model.EstimateTokens(asked.Question)-AttachmentTokens(asked.Attachments))/2, MaxStepTokens)
 	for reply := range session.All[*event.Reply](events) {
 		if reply.Fault == model.Overflow {
 			budget /= 2

@@ -32,7 +32,8 @@ func size(messages []model.Message) int {
 }
 
 // Fit returns the conversation within a number of tokens. If it has to trim, it stages the trim and goes down to half,
-// because a local model rereads everything after a change. It drops whole turns, then whole steps, never the question.
+// because a local model rereads everything after a change. It drops whole turns, then whole steps, never the question
+// or its attachments.
 func Fit(s *session.Session, room int) ([]model.Message, error) {
 	events := s.Events()
 	if messages := Messages(events); size(messages) <= room {
@@ -54,7 +55,11 @@ func Fit(s *session.Session, room int) ([]model.Message, error) {
 		trim.Digest = nil
 	}
 	if tokens := size(project(events, trim)); tokens > room {
-		return nil, config.Errorf("the question takes about %d tokens, and the model's window has room for %d. Shorten it, or raise the model's contextTokens", tokens, room)
+		what := "the question"
+		if len(session.Last[*event.TurnStarted](events).Attachments) > 0 {
+			what = "the question with its attachments"
+		}
+		return nil, config.Errorf("%s takes about %d tokens, and the model's window has room for %d. Shorten it, or raise the model's contextTokens", what, tokens, room)
 	}
 	trim.Calls, trim.Children = s.CallCount(), events.Unreported()
 	s.Stage(trim)
@@ -103,7 +108,7 @@ func trimFor(events session.Events, keepFrom int64, digestRoom int) *event.Trimm
 			continue
 		}
 		if question, asks := questionIn(e.Data); asks {
-			trim.Digest = append(trim.Digest, "- Asked: "+digestOf(question))
+			trim.Digest = append(trim.Digest, "- Asked: "+digestOf(question)+attachmentNote(e.Data))
 		} else if ended, ok := e.Data.(*event.TurnEnded); ok && len(trim.Digest) > 0 && ended.Answer != "" {
 			trim.Digest[len(trim.Digest)-1] += " Answered (" + string(ended.Verdict) + "): " + digestOf(ended.Answer)
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,11 +25,35 @@ import (
 type turnFlags struct {
 	request        turn.Request
 	tools, require string
+	roots          repeated
+}
+
+// repeated is a string flag whose last value holds, and which remembers the others.
+type repeated []string
+
+func (r *repeated) Type() string { return "string" }
+
+func (r *repeated) Set(value string) error {
+	*r = append(*r, value)
+	return nil
+}
+
+func (r *repeated) String() string {
+	if len(*r) == 0 {
+		return ""
+	}
+	return (*r)[len(*r)-1]
+}
+
+func (a *app) noteExtraRoots(f *turnFlags) {
+	if len(slices.Compact(slices.Clone(f.roots))) > 1 {
+		a.warn(fmt.Sprintf("--root was given more than once, and only the last, %s, is used. To ask about several projects, give a folder that holds them", &f.roots))
+	}
 }
 
 func (f *turnFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.request.Root, "root", "", "the project's `DIR` (default: the current one)")
+	flags.Var(&f.roots, "root", "the project's `DIR` (default: the current one)")
 	flags.StringVar(&f.request.Agent, "agent", "", "the agent's `ID`")
 	flags.StringVar(&f.request.Model, "model", "", "the model, as `PROVIDER/ID`")
 	flags.StringVar(&f.request.Session, "session", "", "create or continue the session with this `KEY`")
@@ -42,7 +67,8 @@ func (f *turnFlags) register(cmd *cobra.Command) {
 // parse returns the request, without its question.
 func (f *turnFlags) parse(cmd *cobra.Command) (_ turn.Request, err error) {
 	request, given := f.request, cmd.Flags().Changed
-	request.Require, request.InsistOnRoot = evidence.Requirement(f.require), given("root")
+	request.Root, request.InsistOnRoot = f.roots.String(), given("root")
+	request.Require = evidence.Requirement(f.require)
 	if given("tools") {
 		request.Cap = policy.Cap{}
 		for rule := range strings.SplitSeq(f.tools, ",") {
@@ -83,22 +109,34 @@ func timeLimit(cmd *cobra.Command) (*time.Duration, error) {
 func (a *app) askCommand() *cobra.Command {
 	var flags turnFlags
 	var address string
+	var attached []string
 	cmd := &cobra.Command{
 		Use:   "ask QUESTION",
 		Short: "Ask one question, and check the answer",
 		Long:  "Ask one question about a project. The answer, the cited lines from the record and the verdict go to stdout.\nA QUESTION of - is read from stdin.",
 		Example: `  spoor ask "Where is a default value set?"
-  spoor ask --session bug --json "Which callers pass a timeout?"`,
+  spoor ask --session bug --json "Which callers pass a timeout?"
+  git diff | spoor ask --attach - "What could this change break?"`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			request, err := flags.parse(cmd)
 			if err == nil {
+				err = a.checkInputs(cmd, args, attached)
+			}
+			if err == nil {
 				request.Question, err = a.question(cmd.Context(), args)
+			}
+			if err == nil {
+				request.Attachments, err = a.attachments(cmd.Context(), attached)
 			}
 			if err == nil {
 				err = request.Check()
 			}
 			if err != nil {
 				return a.printTurn(turn.Failed(request.Session, err))
+			}
+			a.noteExtraRoots(&flags)
+			if !slices.Contains(attached, "/dev/stdin") { // it is opened anew, so a file on stdin would still look unread
+				defer a.noteUnreadInput()()
 			}
 			if address != "" {
 				return a.printTurn(a.askGateway(cmd.Context(), address, request))
@@ -107,6 +145,7 @@ func (a *app) askCommand() *cobra.Command {
 		},
 	}
 	flags.register(cmd)
+	cmd.Flags().StringArrayVar(&attached, "attach", nil, "send this text `FILE` with the question; - is stdin (repeatable, 256 KiB in all)")
 	cmd.Flags().BoolVar(&flags.request.OneStep, "step", false, "make one request, run its calls, and stop")
 	cmd.Flags().BoolVar(&flags.request.Side, "side", false, "ask aside: no tools, no evidence, nothing recorded")
 	cmd.Flags().StringVar(&address, "gateway", "", "ask through the gateway at this `URL`, with the token in $SPOOR_TOKEN")
@@ -118,19 +157,8 @@ func (a *app) question(ctx context.Context, args []string) (string, error) {
 	if len(args) != 1 || args[0] != "-" {
 		return strings.Join(args, " "), nil
 	}
-	var text []byte
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		text, err = io.ReadAll(io.LimitReader(a.in, turn.MaxQuestionBytes+1))
-		done <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return "", ctx.Err()
-	case err := <-done:
-		return strings.TrimPrefix(strings.ReplaceAll(string(text), "\r\n", "\n"), "\ufeff"), err
-	}
+	text, err := interruptible(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(a.in, turn.MaxQuestionBytes+1)) })
+	return strings.TrimPrefix(strings.ReplaceAll(string(text), "\r\n", "\n"), "\ufeff"), err
 }
 
 // printTurn prints an outcome and returns its exit code.

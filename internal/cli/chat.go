@@ -28,6 +28,7 @@ func (a *app) chatCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			a.noteExtraRoots(&flags)
 			return a.chat(cmd, request)
 		},
 	}

@@ -139,6 +139,17 @@ func TestSendersSeeNoPathOrFaultOfTheOwners(t *testing.T) {
 	r.ask(ann, question).is(500).omits(private...)
 }
 
+func TestASenderSeesTheirAttachmentsAndSearches(t *testing.T) {
+	r := newRig(t, "")
+	r.model.Script(modeltest.Call("devbench__search_code", `{"query":"redis_pool"}`), modeltest.Say("NOT FOUND"))
+	r.ask(ann, `{"message": "Why?", "session": "s", "attachments": [{"name": "trace", "text": "ATTACHED"}]}`).
+		is(200, "question", "Why?", "attachments.0.name", "trace", "searches.0.query", "redis_pool", "searches.0.path", ".").omits(r.root)
+	r.send(ann, "GET /v1/sessions/s/events", "").says("ATTACHED").says("hidden files")
+	for _, refused := range []string{`{"text": "x"}`, `{"name": "a", "text": "\u0000"}`, `{"name": "a", "text": "` + strings.Repeat("x", 256<<10+1) + `"}`} {
+		r.send(ann, "POST /v1/turns", `{"message": "Why?", "attachments": [`+refused+`]}`).is(400).says("attachment")
+	}
+}
+
 func TestSendersUseOnlyTheirAgentsAndTheOwnersLimits(t *testing.T) {
 	configure := func(agents string) string {
 		return `agents: {defaults: {maxSteps: 3}, entries: {main: {}, docs: {}, ops: {}}},

@@ -290,6 +290,11 @@ components:
       required: [message]
       properties:
         message: {type: string, minLength: 1, description: "The question, of at most 1 MiB."}
+        attachments:
+          type: array
+          maxItems: 32
+          description: Text that goes with the question, and is no evidence. Together at most 256 KiB, and half of the model's window.
+          items: {type: object, additionalProperties: false, required: [name, text], properties: {name: {type: string, minLength: 1}, text: *string}}
         agent: {type: string, description: "Default: the session's last agent, else the default one."}
         session: {type: string, description: The key of a session to create or continue.}
         tools: {type: array, items: *string, description: "Refuse calls to all but these, where * is a wildcard. Empty refuses all."}
@@ -304,13 +309,17 @@ components:
         waitForChildren: {type: boolean, description: "Wait for child agents, and return the turn that the last report starts."}
     Turn:
       type: object
-      required: [session, agent, model, root, question, ok, error, answer, verdict, stop, problems, warnings, citations, calls, searches, usage]
+      required: [session, agent, model, root, question, attachments, ok, error, answer, verdict, stop, problems, warnings, citations, calls, searches, usage]
       properties:
         session: *string
         agent: *string
         model: *string
         root: &root {type: string, description: Empty for a sender.}
         question: *string
+        attachments:
+          type: array
+          description: What went with the question. The texts are in the event turn.started.
+          items: {type: object, required: [name, bytes], properties: {name: *string, bytes: *integer}}
         ok: {type: boolean, description: The required verdict was reached.}
         error: {anyOf: [{type: "null"}, *failure]}
         answer: *string

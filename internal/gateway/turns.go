@@ -15,7 +15,7 @@ import (
 
 func requestOf(b api.TurnBody) (turn.Request, error) {
 	request := turn.Request{
-		Question: b.Message, Cap: b.Tools, Require: b.Require, DefaultRequire: b.DefaultRequire,
+		Question: b.Message, Attachments: b.Attachments, Cap: b.Tools, Require: b.Require, DefaultRequire: b.DefaultRequire,
 		Side: b.Side, OneStep: b.Step, Model: b.Model, ToolMode: b.ToolMode,
 	}
 	if b.Message == "" {

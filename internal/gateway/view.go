@@ -41,7 +41,7 @@ func (c caller) turn(t session.TurnResult) session.TurnResult {
 		return t
 	}
 	return session.TurnResult{
-		Session: c.shown(t.Session), Agent: t.Agent, Model: t.Model, Question: t.Question, TurnEnded: *c.outcome(&t.TurnEnded),
+		Session: c.shown(t.Session), Agent: t.Agent, Model: t.Model, Question: t.Question, Attachments: t.Attachments, TurnEnded: *c.outcome(&t.TurnEnded),
 		Calls: each(t.Calls, c.call), Searches: each(t.Searches, search), Usage: t.Usage, ToolMode: t.ToolMode, Repairs: t.Repairs, Millis: t.Millis,
 	}
 }
@@ -75,6 +75,7 @@ func (c caller) data(data event.Data) event.Data {
 	case *event.TurnStarted:
 		return &event.TurnStarted{
 			Question: d.Question, Agent: d.Agent, Model: d.Model, Require: d.Require, Cap: d.Cap, MaxSteps: d.MaxSteps, OneStep: d.OneStep, Follows: d.Follows,
+			Attachments: d.Attachments,
 		}
 	case *event.Context:
 		return &event.Context{Model: d.Model, Tools: d.Tools, Mode: d.Mode, Window: d.Window}

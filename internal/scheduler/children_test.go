@@ -545,3 +545,20 @@ func TestOnlyTheOwnerHasMemory(t *testing.T) {
 		}
 	}
 }
+
+func TestAttachmentsAndSearchesOutlastAChildsReport(t *testing.T) {
+	n := newLab(t, maySpawn+`agents: {defaults: {evidence: {require: "none"}}}`)
+	searchAndSpawn := modeltest.Call("devbench__search_code", `{"query":"LIMIT"}`).And("sessions_spawn", `{"task":"TASK"}`)
+	n.script(searchAndSpawn, says("found"), says("done"))
+	request := n.request()
+	request.Attachments = []event.Attachment{{Name: "trace", Text: "ATTACHED"}}
+	got, err := askAndWait(t.Context(), n.host(), request)
+	if err != nil || got.Answer != "done" || got.Question != "QUESTION" || len(got.Attachments) != 1 || len(got.Searches) != 1 {
+		t.Errorf("got %+v, %v", got, err)
+	}
+	for _, r := range n.model.Requests() { // the parent has it once, and the child not at all
+		if strings.Count(r.Text(), "ATTACHED") != strings.Count(r.Text(), "QUESTION") {
+			t.Errorf("the model was sent:\n%s", r.Text())
+		}
+	}
+}

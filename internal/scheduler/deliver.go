@@ -89,6 +89,7 @@ func (f *family) runReport(ctx context.Context, s *session.Session, c *child) er
 		}
 	}
 	request.Watcher, request.Approve, request.InsistOnRoot = f.watcher, f.approve, false
+	request.Attachments = asked.Attachments
 	request.Report = &turn.Report{Child: c.spawned, Follows: asked.Question}
 	request.Question, request.Report.Event = f.formatReport(c, own.Events(), reportTokens(s), request.Principal)
 	if _, err := f.runTurn(ctx, s, request); s.Events().IsUnreported(c.spawned.Session) {

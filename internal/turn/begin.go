@@ -44,6 +44,9 @@ func (r *run) begin(ctx context.Context) (agent.Runtime, *agent.Turn, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	if err := r.checkAttachmentsFit(models.Window()); err != nil {
+		return nil, nil, err
+	}
 	t := &agent.Turn{
 		Session: r.session, Door: r.host.Door, Terms: terms, OneStep: r.OneStep, Side: r.Side,
 		Scope:         door.NewScope(r.Principal, terms, root).OnModel(models.ref),
@@ -125,7 +128,7 @@ func (r *run) checkTools(ctx context.Context, t *agent.Turn) error {
 func (r *run) stageStart(ref string, require evidence.Requirement, maxSteps int) {
 	start := &event.TurnStarted{
 		Question: strings.TrimSpace(r.Question), Agent: r.Agent, Model: ref, Require: require, Cap: r.Cap,
-		MaxSteps: maxSteps, OneStep: r.OneStep, ToolMode: model.Mode(r.ToolMode), Instructions: r.Instructions,
+		MaxSteps: maxSteps, OneStep: r.OneStep, ToolMode: model.Mode(r.ToolMode), Instructions: r.Instructions, Attachments: r.Attachments,
 	}
 	if r.Timeout != nil {
 		start.TimeoutSeconds = new(r.Timeout.Seconds())

@@ -5,7 +5,6 @@ import (
 	"context"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"spoor/internal/config"
 	"spoor/internal/config/policy"
@@ -26,7 +25,8 @@ const (
 
 // Request is a question and the caller's choices. A zero value leaves a choice to the config.
 type Request struct {
-	Question string
+	Question    string
+	Attachments []event.Attachment
 	// Session is created if need be. When empty, a new key is made.
 	Session string
 	// Root is the project's folder, for a new session. InsistOnRoot makes a session that has another say so.
@@ -92,7 +92,7 @@ func (r Request) Check() error {
 		return usagef(`the question is empty. Ask one, such as "Where is a default value set?"`)
 	case len(r.Question) > MaxQuestionBytes:
 		return usagef("the question is over the limit of 1 MiB. Put the text in a file of the project, and ask about that file")
-	case !utf8.ValidString(r.Question) || strings.ContainsRune(r.Question, 0):
+	case !isText(r.Question):
 		return usagef("the question is not UTF-8 text. Convert it, or set your terminal to UTF-8")
 	case r.MaxSteps < 0 || r.MaxSteps > maxSteps:
 		return usagef("the step limit must be between 1 and %d", maxSteps)
@@ -110,7 +110,7 @@ func (r Request) Check() error {
 	if err := session.CheckKey(r.Session); r.Session != "" && err != nil {
 		return usagef("%v", err)
 	}
-	return nil
+	return checkAttachments(r.Attachments)
 }
 
 // MayUse reports whether the caller may still use an agent.

@@ -19,6 +19,7 @@ def sessions(lab):
     lab.ask("</title><b>键/?#%", MARKUP, call(MARKUP, **{MARKUP: MARKUP}), read("page.html"), say(answer))
     steps = call("devbench__search_code", query="redis_pool", path="src"), call("devbench__search_code", query=MARKUP)
     lab.ask("denial", "Where is the Redis pool?", *steps, say("NOT FOUND"))
+    lab.ask("attached", "What is this?", flags=["--attach", "page.html"])
 
     started, *turn = lab.events("proof")
     asked = turn[0][0], turn[0][1], json.dumps(json.loads(turn[0][2]) | {"question": "Question NUMBER"})
@@ -63,6 +64,13 @@ def test_a_denial_shows_its_searches(show, page, expect):
     show("denial")
     expect(page.locator(".verdict .badge")).to_have_text("Not found")
     expect(page.locator(".answer + .searches li")).to_have_text(rows)
+
+
+def test_an_attachment_is_shown_apart_from_the_question(show, page, expect):
+    show("attached")
+    expect(page.locator(".question")).to_have_text("What is this?")
+    page.get_by_text("Attached, and no evidence: page.html").click()
+    expect(page.locator(".attachment pre")).to_contain_text(MARKUP)
 
 
 def test_markup_in_keys_questions_calls_files_and_answers_stays_text(show, page, expect):

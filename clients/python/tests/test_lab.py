@@ -31,6 +31,11 @@ def test_options_mean_the_same_either_way(either: spoor.Lab) -> None:
         either.ask("Where?", tool=[])  # type: ignore[call-arg]
 
 
+def test_an_attachment_goes_with_the_question(either: spoor.Lab) -> None:
+    turn = either.ask("Where?", attachments=[{"name": "trace.txt", "text": "错误\n"}])
+    assert (turn["question"], turn["attachments"], turn["searches"]) == ("Where?", [{"name": "trace.txt", "bytes": 7}], [])
+
+
 def test_an_option_of_none_is_left_out(either: spoor.Lab) -> None:
     assert either.ask("Where?", session=None)["session"] != "None"  # type: ignore[arg-type]
 

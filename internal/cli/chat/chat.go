@@ -46,7 +46,7 @@ func (c *Chat) Run(ctx context.Context) (short *session.TurnResult, err error) {
 	if terminal.IsTerminal(c.Out) {
 		c.progress = terminal.NewProgress(c.Out)
 	}
-	c.input = newInput(c.In, c.Out, c.Err)
+	c.input = newInput(c.In, c.Out, c.Err, c.complete)
 	defer c.input.close()
 	if terminal.IsTerminal(c.In) {
 		if err := c.greet(ctx); err != nil {
@@ -107,7 +107,7 @@ func (c *Chat) ask(ctx context.Context, request turn.Request) error {
 		}
 	}
 	request.Principal = policy.Owner()
-	result, _ := c.Ask(ctx, scheduler.Request{Request: request, WaitForChildren: true}) // the turn carries its error
+	result := c.runTurn(ctx, request)
 	c.progress.Doing("")
 	if !request.Side && result.Question != "" {
 		c.Request.Session, c.Request.InsistOnRoot = result.Session, false
@@ -131,4 +131,14 @@ func (c *Chat) ask(ctx context.Context, request turn.Request) error {
 		return fmt.Errorf("cannot write the answer: %w", err)
 	}
 	return nil
+}
+
+// runTurn asks nothing if a file that the question names cannot be attached.
+func (c *Chat) runTurn(ctx context.Context, request turn.Request) session.TurnResult {
+	var err error
+	if request.Attachments, err = c.attachments(ctx, request.Question); err != nil {
+		return turn.Failed(request.Session, err)
+	}
+	result, _ := c.Ask(ctx, scheduler.Request{Request: request, WaitForChildren: true}) // the turn carries its error
+	return result
 }

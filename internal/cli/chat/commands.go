@@ -24,10 +24,11 @@ const Help = `/btw QUESTION  ask aside: no tools, and later turns do not see it
 /new           start a new session
 /help          this list
 /quit          leave, as Ctrl-D does
+@PATH          in a question, attach that file of the project; Tab completes it
 """            begin and end a question of several lines
 Ctrl-C         stop the turn, or clear the line`
 
-func complete(typed string) []string {
+func commandsLike(typed string) []string {
 	var commands []string
 	for line := range strings.Lines(Help) {
 		if name := strings.Fields(line)[0]; strings.HasPrefix(typed, "/") && strings.HasPrefix(name, typed) {

@@ -34,12 +34,12 @@ type input interface {
 	close()
 }
 
-func newInput(in io.Reader, out, messages io.Writer) input {
+func newInput(in io.Reader, out, messages io.Writer, complete liner.WordCompleter) input {
 	if !terminal.IsTerminal(in) {
 		return &plain{lines: bufio.NewReader(in), prompts: io.Discard}
 	}
 	if usual, err := liner.TerminalMode(); err == nil && terminal.HasSize(out) && liner.TerminalSupported() {
-		e := &editor{usual: usual}
+		e := &editor{usual: usual, complete: complete}
 		e.open()
 		return e
 	}
@@ -140,15 +140,16 @@ func (*plain) close()          {}
 // so that what is typed ahead does not land in the middle of an answer.
 type editor struct {
 	*liner.State
-	usual   liner.ModeApplier
-	history []string
+	usual    liner.ModeApplier
+	complete liner.WordCompleter
+	history  []string
 }
 
 func (e *editor) open() {
 	e.State = liner.NewLiner()
 	e.SetCtrlCAborts(true)
 	e.SetMultiLineMode(true)
-	e.SetCompleter(complete)
+	e.SetWordCompleter(e.complete)
 	for _, line := range e.history {
 		e.AppendHistory(line)
 	}

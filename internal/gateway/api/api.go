@@ -8,6 +8,7 @@ import (
 
 	"spoor/internal/config/policy"
 	"spoor/internal/evidence"
+	"spoor/internal/record/event"
 )
 
 // RequestHeader is a name that a client gives its turn, so that it can cancel that one and no other.
@@ -16,6 +17,7 @@ const RequestHeader = "X-Request-Id"
 // TurnBody is the body of POST /v1/turns.
 type TurnBody struct {
 	Message         string               `json:"message"`
+	Attachments     []event.Attachment   `json:"attachments,omitempty"`
 	Agent           string               `json:"agent,omitempty"`
 	Session         string               `json:"session,omitempty"`
 	Tools           policy.Cap           `json:"tools,omitzero"`

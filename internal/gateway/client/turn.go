@@ -20,7 +20,7 @@ import (
 
 func bodyOf(request turn.Request) api.TurnBody {
 	body := api.TurnBody{
-		Message: request.Question, Agent: request.Agent, Session: request.Session, Tools: request.Cap,
+		Message: request.Question, Attachments: request.Attachments, Agent: request.Agent, Session: request.Session, Tools: request.Cap,
 		Require: request.Require, DefaultRequire: request.DefaultRequire, Side: request.Side, Step: request.OneStep,
 		Model: request.Model, ToolMode: request.ToolMode, WaitForChildren: true,
 	}

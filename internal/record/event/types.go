@@ -79,6 +79,14 @@ type TurnStarted struct {
 	Instructions   string     `json:"instructions,omitempty"`
 	// Follows is set when Question is a child's report. It is the question that the child worked for.
 	Follows string `json:"follows,omitempty"`
+	// Attachments go with the question. A turn that a report starts repeats them, since a trim may drop the first.
+	Attachments []Attachment `json:"attachments,omitempty"`
+}
+
+// Attachment is text that goes with a question. It is apart from the question, whose words count as seen: it is no evidence.
+type Attachment struct {
+	Name string `json:"name"`
+	Text string `json:"text"`
 }
 
 // Context is the head of the prompt from here on. It is recorded when it changes.

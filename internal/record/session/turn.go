@@ -25,6 +25,8 @@ type TurnResult struct {
 	Model    string `json:"model"`
 	Root     string `json:"root"`
 	Question string `json:"question"`
+	// Attachments names what went with the question. The texts are in its turn.started.
+	Attachments Array[Attached] `json:"attachments"`
 	event.TurnEnded
 	Calls    []Call                `json:"calls"`
 	Searches Array[excerpt.Search] `json:"searches"`
@@ -32,6 +34,12 @@ type TurnResult struct {
 	ToolMode string                `json:"toolMode,omitempty"`
 	Repairs  int                   `json:"repairs"`
 	Millis   int64                 `json:"ms"`
+}
+
+// Attached is an attachment without its text.
+type Attached struct {
+	Name  string `json:"name"`
+	Bytes int    `json:"bytes"`
 }
 
 // Array is a slice that is never null in JSON, even for a turn that did not begin or that an older gateway ran.
@@ -117,6 +125,9 @@ func Describe(key string, started *event.SessionStarted, events Events) TurnResu
 		Searches:  own.searches(),
 		Repairs:   Count[*event.Rejected](own),
 		Millis:    own[len(own)-1].Time.Sub(own[0].Time).Milliseconds(),
+	}
+	for _, attachment := range question.Attachments {
+		turn.Attachments = append(turn.Attachments, Attached{Name: attachment.Name, Bytes: len(attachment.Text)})
 	}
 	if started.Sender != "" && Last[*event.TurnEnded](own) == nil {
 		turn.SenderWarnings = turn.Warnings

@@ -88,7 +88,10 @@ func (t *atif) add(at string, data event.Data) {
 		}
 	case *event.TurnStarted:
 		t.model, t.verdicts = data.Model, append(t.verdicts, evidence.Unverified)
-		t.push(&step{Time: at, Source: "user", Message: data.Question})
+		s := t.push(&step{Time: at, Source: "user", Message: data.Question})
+		if len(data.Attachments) > 0 && data.Follows == "" {
+			s.Extra = object{"attachments": data.Attachments}
+		}
 	case *event.Context:
 		t.addContext(at, data)
 	case *event.Notice:

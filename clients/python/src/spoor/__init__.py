@@ -2,6 +2,6 @@
 
 from .client import Client
 from .lab import Lab
-from .shapes import Call, Citation, Event, SpoorError, ToolEvent, Turn, TurnOptions
+from .shapes import Attachment, Call, Citation, Event, Search, SpoorError, ToolEvent, Turn, TurnOptions
 
-__all__ = ["Call", "Citation", "Client", "Event", "Lab", "SpoorError", "ToolEvent", "Turn", "TurnOptions"]
+__all__ = ["Attachment", "Call", "Citation", "Client", "Event", "Lab", "Search", "SpoorError", "ToolEvent", "Turn", "TurnOptions"]

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, Self, Unpack
 
 from .client import Client
-from .shapes import SpoorError, ToolEvent, Turn, TurnOptions, check_options, unless_failed
+from .shapes import Attachment, SpoorError, ToolEvent, Turn, TurnOptions, check_options, unless_failed
 
 _START_SECONDS = 60
 _STOP_SECONDS = 15
@@ -121,12 +121,18 @@ class Lab:
         flags = [
             f"--{name.replace('_', '-')}={','.join(value) if isinstance(value, list | tuple) else value}"
             for name, value in options.items()
-            if value is not None
+            if value is not None and name != "attachments"
         ]
+        flags += [f"--attach={self._file_of(attachment)}" for attachment in options.get("attachments") or []]
         done = self.run("ask", "--json", *flags, "-", stdin=question)
         if not done.stdout:
             _check(done)
         return unless_failed(json.loads(done.stdout))
+
+    def _file_of(self, attachment: Attachment) -> Path:
+        path = Path(tempfile.mkdtemp(prefix="attachment-", dir=self.home), Path(attachment["name"]).name)
+        path.write_bytes(attachment["text"].encode())
+        return path
 
     def export(self, session: str, folder: str | os.PathLike[str] | None = None) -> Path:
         """Writes a session as a bundle that `spoor verify` checks, and returns its folder."""

@@ -35,6 +35,18 @@ class Citation(TypedDict):
     call: str
 
 
+class Attachment(TypedDict):
+    """Text that goes with a question. It is no evidence."""
+
+    name: str
+    text: str
+
+
+class Attached(TypedDict):
+    name: str
+    bytes: int
+
+
 class Call(TypedDict):
     id: str
     name: str
@@ -68,6 +80,7 @@ class Turn(TypedDict):
     model: str
     root: str
     question: str
+    attachments: list[Attached]
     ok: bool
     error: Failure | None
     answer: str
@@ -108,6 +121,7 @@ class TurnOptions(TypedDict, total=False):
 
     agent: str
     session: str
+    attachments: list[Attachment]
     tools: list[str]
     require: Literal["auto", "verified", "observed", "none"]
     max_steps: int

@@ -31,6 +31,7 @@ export class TurnView {
       asked && h("div", "exchange",
         h("h2", { class: question.length > 160 ? "question long" : "question", dir: "auto" }, question),
         h("p", "facts", moment(entries[0].ts), termsOf(asked).map((fact) => h("span", "", fact))),
+        asked.attachments?.map(attachmentView),
         this.#outcome),
       this.#trace);
     this.#drawOutcome();
@@ -132,6 +133,11 @@ export class TurnView {
     };
     return h("button", { class: "link", onclick: reveal }, `Show call ${call}`);
   }
+}
+
+/** @param {{name: string, text: string}} attachment */
+function attachmentView({ name, text }) {
+  return disclosure("attachment", ["Attached, and no evidence: ", h("code", "", name)], () => h("div", "field", h("pre", "", text)));
 }
 
 /** @param {string} tone @param {string[]} texts */

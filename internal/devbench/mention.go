@@ -1,0 +1,92 @@
+package devbench
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path"
+	"strings"
+
+	"spoor/internal/lib/textfile"
+)
+
+// This file serves paths that a person types, under the rules that hold for the tools.
+
+// maxCompletions is more than anyone would step through.
+const maxCompletions = 200
+
+// ErrFolder says that a path names a folder, where a file is needed.
+var ErrFolder = errors.New("it is a folder")
+
+// PathKind is what a path names, as far as that may be told.
+type PathKind int
+
+// The kinds of path. Refused depends on its text alone, and a private key is Missing.
+const (
+	Missing PathKind = iota
+	Refused
+	File
+	Folder
+)
+
+// KindOf says what a path names.
+func (b *Bench) KindOf(ctx context.Context, asked string) PathKind {
+	relative, err := b.clean(asked)
+	if err != nil {
+		return Refused
+	}
+	found, err := b.locateShowable(ctx, relative)
+	if err != nil {
+		return Missing
+	}
+	defer found.release()
+	if found.kind.IsDir() {
+		return Folder
+	}
+	return File
+}
+
+// ScanFile shows a file's blocks to visit until that returns false.
+func (b *Bench) ScanFile(ctx context.Context, asked string, visit func(textfile.Block) bool) (textfile.Encoding, error) {
+	found, err := b.find(ctx, asked)
+	if err != nil {
+		return textfile.Encoding{}, err
+	}
+	defer found.release()
+	if found.kind.IsDir() {
+		return textfile.Encoding{}, ErrFolder
+	}
+	file, err := b.scan(ctx, found, nil, func(block textfile.Block, _ int64) bool { return visit(block) })
+	if errors.Is(err, fs.ErrPermission) {
+		err = fs.ErrPermission // without the absolute path
+	}
+	return file.encoding, err
+}
+
+// Complete returns the paths in one folder that begin with typed, as list_files would have them. A folder's ends in a slash.
+func (b *Bench) Complete(ctx context.Context, typed string) []string {
+	folder, begun := path.Split(typed)
+	relative, err := b.clean(folder)
+	if err != nil {
+		return nil
+	}
+	at, err := b.locate(relative)
+	if err != nil {
+		return nil
+	}
+	defer at.release()
+	var paths []string
+	for child := range (&walker{bench: b}).children(ctx, b.withRules(at)) {
+		name := path.Base(child.shown)
+		if !strings.HasPrefix(name, begun) || !b.mayShow(ctx, child) {
+			continue
+		}
+		if child.kind.IsDir() {
+			name += "/"
+		}
+		if paths = append(paths, folder+name); len(paths) == maxCompletions {
+			break
+		}
+	}
+	return paths
+}
