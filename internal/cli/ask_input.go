@@ -14,7 +14,6 @@ import (
 
 	"spoor/internal/cli/attach"
 	"spoor/internal/cli/terminal"
-	"spoor/internal/devbench"
 	"spoor/internal/record/event"
 )
 
@@ -75,7 +74,7 @@ func (a *app) readAttachment(path string) (attach.File, error) {
 	}
 	defer file.Close()
 	if info, err := file.Stat(); err == nil && info.IsDir() {
-		return attach.File{}, attach.Refusal(path, devbench.ErrFolder)
+		return attach.File{}, attach.Refusal(path, attach.ErrFolder)
 	}
 	return attach.Read(path, file)
 }

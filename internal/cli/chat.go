@@ -6,7 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"spoor/internal/cli/attach"
 	"spoor/internal/cli/chat"
+	"spoor/internal/config"
+	"spoor/internal/devbench"
 	"spoor/internal/door"
 	"spoor/internal/turn"
 )
@@ -61,9 +64,23 @@ func (a *app) chat(cmd *cobra.Command, request turn.Request) error {
 	a.releaseSignals()
 
 	conversation := chat.Chat{Scheduler: sched, Request: request, In: a.in, Out: a.out, Err: a.err, Interrupts: interrupts}
+	conversation.OpenProject = func(root string) (attach.Project, error) {
+		return devbench.New(mentionOptions(sched.Host.Config.Current(), root))
+	}
 	short, err := conversation.Run(ctx)
 	if err == nil && short != nil {
 		return exitForTurn(*short)
 	}
 	return err
+}
+
+// mentionOptions makes an @path hide and decode as the built-in server does on that root.
+func mentionOptions(c *config.Config, root string) devbench.Options {
+	options := devbench.Options{Root: root, Hide: c.PrivatePaths()}
+	for _, server := range c.MCP.Servers {
+		if server.Builtin != "" && server.Root == "" && server.Encoding != "" {
+			options.Encoding = server.Encoding
+		}
+	}
+	return options
 }

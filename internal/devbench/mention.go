@@ -15,35 +15,19 @@ import (
 // maxCompletions is more than anyone would step through.
 const maxCompletions = 200
 
-// ErrFolder says that a path names a folder, where a file is needed.
-var ErrFolder = errors.New("it is a folder")
-
-// PathKind is what a path names, as far as that may be told.
-type PathKind int
-
-// The kinds of path. Refused depends on its text alone, and a private key is Missing.
-const (
-	Missing PathKind = iota
-	Refused
-	File
-	Folder
-)
-
-// KindOf says what a path names.
-func (b *Bench) KindOf(ctx context.Context, asked string) PathKind {
+// IsFolder tells a folder from a file. It fails with fs.ErrPermission for a path that is refused by its text alone,
+// and otherwise with fs.ErrNotExist, so that nothing hidden is revealed.
+func (b *Bench) IsFolder(ctx context.Context, asked string) (bool, error) {
 	relative, err := b.clean(asked)
 	if err != nil {
-		return Refused
+		return false, fs.ErrPermission
 	}
 	found, err := b.locateShowable(ctx, relative)
 	if err != nil {
-		return Missing
+		return false, errMissing
 	}
 	defer found.release()
-	if found.kind.IsDir() {
-		return Folder
-	}
-	return File
+	return found.kind.IsDir(), nil
 }
 
 // ScanFile shows a file's blocks to visit until that returns false.
@@ -53,9 +37,6 @@ func (b *Bench) ScanFile(ctx context.Context, asked string, visit func(textfile.
 		return textfile.Encoding{}, err
 	}
 	defer found.release()
-	if found.kind.IsDir() {
-		return textfile.Encoding{}, ErrFolder
-	}
 	file, err := b.scan(ctx, found, nil, func(block textfile.Block, _ int64) bool { return visit(block) })
 	if errors.Is(err, fs.ErrPermission) {
 		err = fs.ErrPermission // without the absolute path

@@ -33,7 +33,7 @@ def test_options_mean_the_same_either_way(either: spoor.Lab) -> None:
 
 def test_an_attachment_goes_with_the_question(either: spoor.Lab) -> None:
     turn = either.ask("Where?", attachments=[{"name": "trace.txt", "text": "错误\n"}])
-    assert (turn["question"], turn["attachments"], turn["searches"]) == ("Where?", [{"name": "trace.txt", "bytes": 7}], [])
+    assert (turn["question"], turn["attachments"]) == ("Where?", [{"name": "trace.txt", "bytes": 7}])
 
 
 def test_an_option_of_none_is_left_out(either: spoor.Lab) -> None:

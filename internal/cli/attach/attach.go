@@ -1,7 +1,6 @@
 // Package attach turns a file or a stream into text that goes with a question. It decodes as devbench does.
 //
-// [Read] takes whatever the user names. [FromProject] takes only what devbench would show, and [Mentioned] finds
-// those files in a question.
+// [Read] takes whatever the user names. [Mentioned] takes the @paths of a question, and only those that a [Project] shows.
 package attach
 
 import (
@@ -14,7 +13,6 @@ import (
 	"io/fs"
 	"strings"
 
-	"spoor/internal/devbench"
 	"spoor/internal/lib/fail"
 	"spoor/internal/lib/textfile"
 	"spoor/internal/record/event"
@@ -23,6 +21,18 @@ import (
 
 // maxRawBytes decodes to more than the limit in any encoding: UTF-32 with CRLF takes eight bytes for one.
 const maxRawBytes = 8 * (turn.MaxAttachmentBytes + 2)
+
+// ErrFolder is why a folder is refused.
+var ErrFolder = errors.New("it is a folder. Attach a file in it, or name the folder in the question")
+
+// Project is the files under a root that are not hidden. A *devbench.Bench is one.
+type Project interface {
+	// IsFolder fails with fs.ErrPermission for a path that is hidden or outside the root.
+	IsFolder(ctx context.Context, path string) (bool, error)
+	ScanFile(ctx context.Context, path string, visit func(textfile.Block) bool) (textfile.Encoding, error)
+	Complete(ctx context.Context, typed string) []string
+	Close() error
+}
 
 // File is an attachment, and what the user should know about how it was read.
 type File struct {
@@ -46,10 +56,9 @@ func Read(name string, from io.Reader) (File, error) {
 	return text.file(name, scanner.Encoding(), scanner.Err())
 }
 
-// FromProject reads a file under the bench's root, unless it is hidden.
-func FromProject(ctx context.Context, bench *devbench.Bench, path string) (File, error) {
+func fromProject(ctx context.Context, project Project, path string) (File, error) {
 	var text collector
-	encoding, err := bench.ScanFile(ctx, path, text.add)
+	encoding, err := project.ScanFile(ctx, path, text.add)
 	return text.file(path, encoding, err)
 }
 
@@ -98,8 +107,6 @@ func Refusal(name string, cause error) error {
 		return cause
 	case errors.Is(cause, textfile.ErrUndecodable):
 		why = "it has NUL bytes. If it is text, convert it to UTF-8"
-	case errors.Is(cause, devbench.ErrFolder):
-		why = "it is a folder. Attach a file in it, or name the folder in the question"
 	}
 	return fail.Errorf(fail.Usage, "cannot attach %s: %s", name, cmp.Or(why, cause.Error()))
 }

@@ -2,6 +2,8 @@ package attach
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"iter"
 	"regexp"
 	"slices"
@@ -9,8 +11,6 @@ import (
 	"sync"
 	"unicode"
 	"unicode/utf8"
-
-	"spoor/internal/devbench"
 )
 
 // maxPathBytes bounds the look-ups for one word.
@@ -29,11 +29,11 @@ var (
 
 // Mentioned reads each file that a question names as @path or @"a path". Any other @word is plain text;
 // if it may have been meant as a path, tell is told why it was not attached.
-func Mentioned(ctx context.Context, bench *devbench.Bench, question string, tell func(string)) ([]File, error) {
+func Mentioned(ctx context.Context, project Project, question string, tell func(string)) ([]File, error) {
 	var files []File
 	seen := map[string]bool{}
 	for quoted, word := range mentions(question) {
-		if seen[quoted+word] {
+		if seen[quoted+word] || ctx.Err() != nil {
 			continue
 		}
 		seen[quoted+word] = true
@@ -41,14 +41,14 @@ func Mentioned(ctx context.Context, bench *devbench.Bench, question string, tell
 		if quoted == "" {
 			readings = readingsOf(word)
 		}
-		path, why := firstFile(ctx, bench, readings)
+		path, why := firstFile(ctx, project, readings)
 		if why != "" {
 			tell(why)
 		}
 		if path == "" || slices.ContainsFunc(files, func(f File) bool { return f.Name == path }) {
 			continue
 		}
-		file, err := FromProject(ctx, bench, path)
+		file, err := fromProject(ctx, project, path)
 		if err != nil {
 			return nil, err
 		}
@@ -86,14 +86,14 @@ func readingsOf(word string) []string {
 }
 
 // firstFile returns the first reading that is a file. Failing that, it may say why there is none.
-func firstFile(ctx context.Context, bench *devbench.Bench, readings []string) (path, why string) {
+func firstFile(ctx context.Context, project Project, readings []string) (path, why string) {
 	for _, reading := range readings {
-		switch kind := bench.KindOf(ctx, reading); {
-		case kind == devbench.File:
+		switch isFolder, err := project.IsFolder(ctx, reading); {
+		case isFolder:
+			why = Refusal(reading, ErrFolder).Error()
+		case err == nil:
 			return reading, ""
-		case kind == devbench.Folder:
-			why = Refusal(reading, devbench.ErrFolder).Error()
-		case kind == devbench.Refused:
+		case errors.Is(err, fs.ErrPermission):
 			why = "cannot attach " + reading + ": it is hidden or outside the project. `spoor ask --attach` takes any file"
 		case why == "" && strings.Contains(reading, "/"):
 			why = "@" + reading + " is no file of the project, so it stays plain text"

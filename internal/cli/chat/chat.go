@@ -11,6 +11,7 @@ import (
 	"os"
 	"time"
 
+	"spoor/internal/cli/attach"
 	"spoor/internal/cli/terminal"
 	"spoor/internal/config/policy"
 	"spoor/internal/record/event"
@@ -31,6 +32,8 @@ type Chat struct {
 	Out, Err io.Writer
 	// Interrupts gets each Ctrl-C.
 	Interrupts <-chan os.Signal
+	// OpenProject gives the files that an @path may name.
+	OpenProject func(root string) (attach.Project, error)
 
 	input       input
 	progress    *terminal.Progress

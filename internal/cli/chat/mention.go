@@ -8,27 +8,19 @@ import (
 
 	"spoor/internal/cli/attach"
 	"spoor/internal/cli/terminal"
-	"spoor/internal/devbench"
 	"spoor/internal/record/event"
 )
 
 // completionTimeout keeps the prompt alive on a slow disk.
 const completionTimeout = 2 * time.Second
 
-// openProject opens the next turn's root with the settings that its devbench has. The caller must close it.
-func (c *Chat) openProject(ctx context.Context) (*devbench.Bench, error) {
+// openProject opens the next turn's root. The caller must close it.
+func (c *Chat) openProject(ctx context.Context) (attach.Project, error) {
 	scope, err := c.scope(ctx)
 	if err != nil {
 		return nil, err
 	}
-	conf := c.Host.Config.Current()
-	options := devbench.Options{Root: scope.Root(), Hide: conf.PrivatePaths()}
-	for _, server := range conf.MCP.Servers {
-		if server.Builtin != "" && server.Root == "" && server.Encoding != "" {
-			options.Encoding = server.Encoding
-		}
-	}
-	return devbench.New(options)
+	return c.OpenProject(scope.Root())
 }
 
 // attachments reads the files that a question names with an @, and says which they are.
@@ -36,12 +28,12 @@ func (c *Chat) attachments(ctx context.Context, question string) ([]event.Attach
 	if !strings.Contains(question, "@") {
 		return nil, nil
 	}
-	bench, err := c.openProject(ctx)
+	project, err := c.openProject(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer bench.Close()
-	files, err := attach.Mentioned(ctx, bench, question, c.progress.Note)
+	defer project.Close()
+	files, err := attach.Mentioned(ctx, project, question, c.progress.Note)
 	var attachments []event.Attachment
 	for _, file := range files {
 		attachments = append(attachments, file.Attachment)
@@ -63,12 +55,12 @@ func (c *Chat) complete(line string, position int) (head string, completions []s
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), completionTimeout)
 	defer cancel()
-	bench, err := c.openProject(ctx)
+	project, err := c.openProject(ctx)
 	if err != nil { // the next question reports it
 		return head, nil, tail
 	}
-	defer bench.Close()
-	for _, path := range bench.Complete(ctx, begun) {
+	defer project.Close()
+	for _, path := range project.Complete(ctx, begun) {
 		completions = append(completions, attach.Spell(path))
 	}
 	return head, completions, tail
