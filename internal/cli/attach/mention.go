@@ -13,8 +13,12 @@ import (
 	"unicode/utf8"
 )
 
-// maxPathBytes bounds the look-ups for one word.
-const maxPathBytes = 512
+const (
+	// maxPathBytes bounds the look-ups for one word.
+	maxPathBytes = 512
+	// maxNotes keeps pasted text that is full of @scope/name from filling the screen.
+	maxNotes = 3
+)
 
 // An @ counts unless it is inside a word, a URL or an address, or opens a code span.
 const beforeMention = "(?:^|[^\\w@/`])@"
@@ -31,6 +35,7 @@ var (
 // if it may have been meant as a path, tell is told why it was not attached.
 func Mentioned(ctx context.Context, project Project, question string, tell func(string)) ([]File, error) {
 	var files []File
+	var notes int
 	seen := map[string]bool{}
 	for quoted, word := range mentions(question) {
 		if seen[quoted+word] || ctx.Err() != nil {
@@ -42,7 +47,8 @@ func Mentioned(ctx context.Context, project Project, question string, tell func(
 			readings = readingsOf(word)
 		}
 		path, why := firstFile(ctx, project, readings)
-		if why != "" {
+		if why != "" && notes < maxNotes {
+			notes++
 			tell(why)
 		}
 		if path == "" || slices.ContainsFunc(files, func(f File) bool { return f.Name == path }) {

@@ -6,9 +6,9 @@ import { grouped } from "./format.js";
 export function searchesPanel(results) {
   const searches = results.flatMap(({ success, source }) => (success && source?.search ? [{ ...source.search, server: source.server }] : []));
   const severalServers = new Set(searches.map(({ server }) => server)).size > 1;
-  return h("section", "searches field",
-    h("h4", "", searches.length > 0 ? "Searches" : "No search is on record for this turn."),
-    searches.length > 0 && h("ul", "", searches.map((search) => searchRow(search, severalServers ? search.server : ""))));
+  return searches.length > 0 && h("section", "searches field",
+    h("h4", "", "Searches"),
+    h("ul", "", searches.map((search) => searchRow(search, severalServers ? search.server : ""))));
 }
 
 /** @param {Search} search @param {string} server */
