@@ -112,6 +112,9 @@ func (c *checker) spansFor(cl *claim) (spans, others []*answer.Quote) {
 // fencesFor returns the fences after a citation's block, unless they cite for themselves. As many citations pair in order.
 func (c *checker) fencesFor(cl *claim) (fences []*answer.Quote) {
 	s := cl.sentence
+	if s.under != nil && s.IsLabel() && !cl.Closes && (c.isFrom(s.under, cl.file) || c.record.Shows(firstWorded(s.under))) {
+		return nil // it captions the fence above
+	}
 	for _, next := range c.within(s, 1) {
 		if next.block == s.block && len(next.claims) == 0 {
 			continue
