@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"io"
@@ -150,6 +149,7 @@ func (a *app) askCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&flags.request.Side, "side", false, "ask aside: no tools, no evidence, nothing recorded")
 	cmd.Flags().StringVar(&address, "gateway", "", "ask through the gateway at this `URL`, with the token in $SPOOR_TOKEN")
 	a.jsonFlag(cmd)
+	a.formatFlag(cmd)
 	return cmd
 }
 
@@ -171,7 +171,7 @@ func (a *app) printTurn(t session.TurnResult) error {
 			return err
 		}
 	} else if t.Error == nil {
-		if err := printAnswer(a.out, t); err != nil {
+		if err := a.printAnswer(t); err != nil {
 			return fmt.Errorf("cannot write the answer: %w. `spoor sessions show %s` has it", err, t.Session)
 		}
 	}
@@ -179,15 +179,4 @@ func (a *app) printTurn(t session.TurnResult) error {
 		fmt.Fprintf(a.err, "To go on: spoor ask --session %s QUESTION\n", terminal.Line(t.Session, 0))
 	}
 	return exitForTurn(t)
-}
-
-// printAnswer reports a failed write, so that an answer lost to a full disk is not exit 0.
-func printAnswer(w io.Writer, t session.TurnResult) error {
-	if terminal.IsTerminal(w) { // behind a buffer it would get no colours
-		terminal.PrintTurn(w, t)
-		return nil
-	}
-	buffered := bufio.NewWriter(w)
-	terminal.PrintTurn(buffered, t)
-	return buffered.Flush()
 }

@@ -152,7 +152,7 @@ func (a *app) askGateway(ctx context.Context, address string, request turn.Reque
 func (a *app) runRemotely(ctx context.Context, client *client.Client, request turn.Request) session.TurnResult {
 	progress := terminal.NewProgress(a.err)
 	progress.Doing("asking the gateway")
-	request.Watcher = turn.Watcher{Waiting: progress.Waiting, Event: progress.Event}
+	request.Watcher = turn.Watcher{Waiting: progress.Waiting, Event: a.keepingReadings(progress.Event)}
 	result := client.Run(ctx, request)
 	progress.Doing("")
 	if result.Root != "" && !door.SameFolder(result.Root, ".") {

@@ -22,7 +22,7 @@ func (a *app) runLocally(ctx context.Context, request turn.Request) session.Turn
 	progress := terminal.NewProgress(a.err)
 	defer progress.Doing("")
 	progress.Doing("starting")
-	request.Watcher = turn.Watcher{Waiting: progress.Waiting, Event: progress.Event, Delta: progress.Delta, Log: progress.Note, Child: progress.Child}
+	request.Watcher = turn.Watcher{Waiting: progress.Waiting, Event: a.keepingReadings(progress.Event), Delta: progress.Delta, Log: progress.Note, Child: progress.Child}
 	request.Approve = terminal.Approver(a.in, progress)
 	request.Principal = policy.Owner()
 	result, _ := sched.Ask(ctx, scheduler.Request{Request: request, WaitForChildren: true}) // the turn carries its error

@@ -18,6 +18,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"spoor/internal/record/session"
 )
 
 // app is what every command shares.
@@ -28,6 +30,9 @@ type app struct {
 	configFlag string
 	// json is set by the --json flag of whichever command runs.
 	json bool
+	// format is that of ask's answer, and read is what its turn read.
+	format string
+	read   session.Readings
 	// releaseSignals gives Ctrl-C back, for a command that handles it itself.
 	releaseSignals func()
 }

@@ -152,31 +152,45 @@ func (a *app) listSessions(ctx context.Context, log record.Log, limit int) error
 }
 
 func (a *app) showSession(ctx context.Context, log record.Log, key string) error {
-	turns, err := session.Turns(ctx, log, key)
-	switch {
-	case err != nil:
-		return err
-	case a.json:
+	if a.json {
+		turns, err := session.Turns(ctx, log, key)
+		if err != nil {
+			return err
+		}
 		return a.printJSON(map[string]any{"session": key, "turns": turns})
-	case len(turns) == 0: // it was made by an MCP host, and has only calls
-		return a.showCalls(ctx, log, key)
 	}
-	paint := terminal.PaintFor(a.out)
-	fmt.Fprintln(a.out, terminal.Line(fmt.Sprintf("session %s, root %s", key, turns[0].Root), 0))
-	for _, t := range turns {
-		fmt.Fprintf(a.out, "\n%s\n", paint.With(terminal.Bold, "> "+strings.ReplaceAll(terminal.Safe(t.Question), "\n", "\n> ")))
-		fmt.Fprintln(a.out, paint.With(terminal.Dim, terminal.Line(fmt.Sprintf("%s on %s, %s, %s, %.1f s",
-			t.Agent, t.Model, terminal.Count(t.Usage.Requests, "request"), terminal.Count(t.Repairs, "repair"), float64(t.Millis)/1000), 0)))
-		for _, call := range t.Calls {
-			fmt.Fprintln(a.out, paint.With(terminal.Dim, terminal.CallLine(call, terminal.Columns(a.out))))
+	started, err := session.Find(ctx, log, key)
+	if err != nil {
+		return err
+	}
+	heading := terminal.Line(fmt.Sprintf("session %s, root %s", key, started.Root), 0) + "\n"
+	for events, err := range session.Split(ctx, log, key) {
+		if err != nil {
+			return err
 		}
-		fmt.Fprintln(a.out)
-		terminal.PrintTurn(a.out, t)
-		if t.Error != nil {
-			fmt.Fprintln(a.out, "failed:", terminal.Safe(t.Error.Message))
+		if events.LastTurn() == nil { // it was made by an MCP host, and has only calls
+			return a.showCalls(ctx, log, key)
 		}
+		fmt.Fprint(a.out, heading)
+		heading = ""
+		a.showTurn(session.Describe(key, started, events), events.Readings())
 	}
 	return nil
+}
+
+func (a *app) showTurn(t session.TurnResult, read *session.Readings) {
+	paint := terminal.PaintFor(a.out)
+	fmt.Fprintf(a.out, "\n%s\n", paint.With(terminal.Bold, "> "+strings.ReplaceAll(terminal.Safe(t.Question), "\n", "\n> ")))
+	fmt.Fprintln(a.out, paint.With(terminal.Dim, terminal.Line(fmt.Sprintf("%s on %s, %s, %s, %.1f s",
+		t.Agent, t.Model, terminal.Count(t.Usage.Requests, "request"), terminal.Count(t.Repairs, "repair"), float64(t.Millis)/1000), 0)))
+	for _, call := range t.Calls {
+		fmt.Fprintln(a.out, paint.With(terminal.Dim, terminal.CallLine(call, terminal.Columns(a.out))))
+	}
+	fmt.Fprintln(a.out)
+	terminal.PrintTurn(a.out, t, read)
+	if t.Error != nil {
+		fmt.Fprintln(a.out, "failed:", terminal.Safe(t.Error.Message))
+	}
 }
 
 func (a *app) showCalls(ctx context.Context, log record.Log, key string) error {

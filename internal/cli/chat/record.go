@@ -57,7 +57,7 @@ func (c *Chat) greet(ctx context.Context) error {
 		last := session.Describe(s.Key, s.Started, s.Events())
 		c.progress.Note("Session " + s.Key + " left off here:")
 		fmt.Fprintln(c.Out, terminal.Line(prompt+last.Question, terminal.Columns(c.Out)-1))
-		terminal.PrintTurn(c.Out, last)
+		terminal.PrintTurn(c.Out, last, s.Events().Readings())
 		fmt.Fprintln(c.Out)
 	}
 	if err := c.recallOthers(ctx, scope.Root()); err != nil {
@@ -104,7 +104,7 @@ func (c *Chat) showSources(ctx context.Context) error {
 	}
 	if last := session.Last[*event.TurnEnded](s.Events().LastTurn()); last != nil && len(last.Citations) > 0 {
 		fmt.Fprintln(c.Out, "The last answer cites:")
-		terminal.PrintCitations(c.Out, last.Citations)
+		terminal.PrintCitations(c.Out, last.Citations, s.Events().Readings())
 	}
 	shown := map[string][]int{}
 	for result := range session.All[*event.ToolResult](s.Events()) {

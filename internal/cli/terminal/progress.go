@@ -36,7 +36,7 @@ type Progress struct {
 	// heading is the model and session that were named last.
 	heading string
 	// reply is the text that a Stream is in the middle of.
-	reply *quote
+	reply *markdown
 	// held collects what is written while a person is asked something.
 	held *bytes.Buffer
 }
@@ -57,9 +57,7 @@ func (p *Progress) setActivity(activity string) {
 	if activity == p.activity {
 		return
 	}
-	if p.drawn {
-		p.erase()
-	}
+	p.eraseStatus()
 	p.activity, p.since, p.pieces = activity, time.Now(), 0
 	switch {
 	case p.ticker != nil && activity == "":
@@ -85,7 +83,7 @@ func (p *Progress) tick() {
 		return
 	}
 	p.ticker.Reset(p.interval())
-	if p.held != nil || p.reply != nil {
+	if p.held != nil || p.reply != nil && !p.reply.holdsTable() {
 		return
 	}
 	status := fmt.Sprintf("%s, %.0f s", p.activity, time.Since(p.since).Seconds())
@@ -117,9 +115,6 @@ func (p *Progress) hold() (release func()) {
 	return func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		if p.reply != nil {
-			p.reply.w = p.w
-		}
 		_, _ = p.held.WriteTo(p.w) // progress that cannot be shown is no failure
 		p.held = nil
 	}
@@ -128,9 +123,12 @@ func (p *Progress) hold() (release func()) {
 // erase leaves the cursor on a clean line.
 func (p *Progress) erase() {
 	if p.reply != nil {
-		p.reply.end()
-		p.reply = nil
+		p.reply.pause()
 	}
+	p.eraseStatus()
+}
+
+func (p *Progress) eraseStatus() {
 	if p.drawn {
 		fmt.Fprint(p.w, "\r\x1b[K")
 		p.drawn = false

@@ -13,11 +13,31 @@ import (
 // margin stands before each row of text that is not Spoor's own.
 const margin = "│ "
 
+// hanging stands before the further rows of a line of Spoor's that holds a model's words, such as a warning.
+const hanging = "  " + margin
+
+// screen is a terminal to draw on.
+type screen struct {
+	w       io.Writer
+	paint   Paint
+	columns int
+}
+
+func screenOf(w io.Writer) screen { return screen{w, PaintFor(w), Columns(w)} }
+
+// row draws one line. The rows that it wraps onto begin with rest.
+func (s screen) row(first, rest string, spans ...span) {
+	q := newQuote(s.w, s.paint, s.columns, first, rest)
+	q.writeSpans(spans)
+	q.endLine()
+}
+
 // quote writes text behind a margin as it arrives. It wraps rows itself, because a row that the
 // terminal wrapped would have no margin, and could be made to look like a verdict.
 type quote struct {
-	w io.Writer
-	// margin begins the next row, and rest all after it. They are painted already.
+	w     io.Writer
+	paint Paint
+	// margin begins the next row, and rest all after it.
 	margin, rest string
 	// room is the width of a row's text, without the margin.
 	room int
@@ -25,59 +45,78 @@ type quote struct {
 	open bool
 	used int
 	// word is held until its end shows whether it fits the row.
-	word      strings.Builder
+	word      []span
 	wordWidth int
 }
 
 func newQuote(w io.Writer, paint Paint, columns int, first, rest string) *quote {
-	return &quote{w: w, margin: paint.With(Dim, first), rest: paint.With(Dim, rest), room: max(columns-Width(first)-1, 2)}
+	return &quote{w: w, paint: paint, margin: first, rest: rest, room: max(columns-max(Width(first), Width(rest))-1, 2)}
 }
 
-func (q *quote) write(text string) {
-	for _, r := range Safe(text) {
-		switch r {
-		case '\n':
-			q.putWord()
-			q.put("", 0)
-			q.endRow()
-		case ' ', '\t':
-			q.putWord()
-			spaces := 1
-			if r == '\t' {
-				spaces = 4 - q.used%4
-			}
-			if q.used+spaces > q.room+1 { // the spare column takes one space, and no space is dropped
-				q.endRow()
-			}
-			q.put(strings.Repeat(" ", spaces), spaces)
-		default:
-			width := runeWidth(r)
-			if width == 2 || q.wordWidth+width > q.room { // Chinese breaks anywhere
-				q.putWord()
-			}
-			q.word.WriteRune(r)
-			q.wordWidth += width
+func (q *quote) write(text string) { q.writeSpans([]span{{text: text}}) }
+
+func (q *quote) writeSpans(spans []span) {
+	for _, s := range spans {
+		for _, r := range Safe(s.text) {
+			q.writeRune(s.style, r)
 		}
 	}
 }
 
+func (q *quote) writeRune(style Colour, r rune) {
+	switch r {
+	case '\n':
+		q.endLine()
+	case ' ', '\t':
+		q.putWord()
+		spaces := 1
+		if r == '\t' {
+			spaces = min(4-q.used%4, q.room)
+		}
+		if q.used+spaces > q.room+1 { // the spare column takes one space, and no space is dropped
+			q.endRow()
+		}
+		q.put(strings.Repeat(" ", spaces), spaces)
+	default:
+		width := runeWidth(r)
+		breaksBefore := width == 2 && !strings.ContainsRune("，。、；：！？）」』", r) // as Chinese does
+		if breaksBefore || q.wordWidth+width > q.room {
+			q.putWord()
+		}
+		if len(q.word) == 0 || q.word[len(q.word)-1].style != style {
+			q.word = append(q.word, span{style: style})
+		}
+		q.word[len(q.word)-1].text += string(r)
+		q.wordWidth += width
+	}
+}
+
 func (q *quote) putWord() {
+	if len(q.word) == 0 {
+		return
+	}
 	if q.used+q.wordWidth > q.room {
 		q.endRow()
 	}
-	if q.word.Len() > 0 {
-		q.put(q.word.String(), q.wordWidth)
+	for _, s := range q.word {
+		q.put(q.paint.With(s.style, s.text), Width(s.text))
 	}
-	q.word.Reset()
-	q.wordWidth = 0
+	q.word, q.wordWidth = q.word[:0], 0
 }
 
 func (q *quote) put(text string, width int) {
 	if !q.open {
-		text, q.margin, q.open = q.margin+text, q.rest, true
+		text, q.margin, q.open = q.paint.With(Dim, q.margin)+text, q.rest, true
 	}
 	fmt.Fprint(q.w, text)
 	q.used += width
+}
+
+// endLine ends a line of the text. An empty one gets a row too.
+func (q *quote) endLine() {
+	q.putWord()
+	q.put("", 0)
+	q.endRow()
 }
 
 func (q *quote) endRow() {
@@ -120,7 +159,7 @@ func imitatesSpoor(line string) bool {
 	if afterNumber := strings.TrimLeft(line, "0123456789"); afterNumber != line && strings.IndexAny(afterNumber, "|│∣ǀ") == 0 {
 		return true
 	}
-	return slices.ContainsFunc(strings.Fields("verified: unverified: observed: not_found: stopped: warning: failed: onestep:"),
+	return slices.ContainsFunc(strings.Fields("verified: unverified: observed: not_found: stopped: warning: failed: onestep: searched:"),
 		func(label string) bool { return beginsLike(line, label) })
 }
 

@@ -21,6 +21,7 @@ type Stream struct {
 	undecided bool
 	// children counts the child agents that have yet to report.
 	children int
+	read     session.Readings
 }
 
 // NewStream returns a Stream that writes through a Progress.
@@ -29,6 +30,7 @@ func NewStream(progress *Progress) *Stream { return &Stream{Progress: progress} 
 // Delta shows a piece of a reply.
 func (s *Stream) Delta(piece model.Delta) {
 	if piece.Retry != "" && s.writing.Len() > 0 {
+		s.endReply()
 		s.writing.Reset()
 		s.shown = ""
 		s.say(Yellow, "✗ the text above is void")
@@ -46,15 +48,28 @@ func (s *Stream) Delta(piece model.Delta) {
 	s.writing.WriteString(text)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.setActivity("")
 	if s.reply == nil {
-		s.reply = newQuote(s.out(), s.paint, Columns(s.w), margin, margin)
+		s.reply = &markdown{screen: screen{replyWriter{s.Progress}, s.paint, Columns(s.w)}}
 	}
 	s.reply.write(text)
+	if s.reply.holdsTable() {
+		s.setActivity("the model is writing a table")
+	} else {
+		s.setActivity("")
+	}
+}
+
+// replyWriter writes over the status line. It is used with the Progress locked.
+type replyWriter struct{ *Progress }
+
+func (w replyWriter) Write(text []byte) (int, error) {
+	w.eraseStatus()
+	return w.out().Write(text)
 }
 
 // Event shows what became of the reply above, and all that a Progress shows.
 func (s *Stream) Event(key string, e event.Event) {
+	s.read.Add(e)
 	switch data := e.Data.(type) {
 	case *event.Reply:
 		s.endReply()
@@ -95,7 +110,11 @@ func (s *Stream) sentBack(reason string) {
 func (s *Stream) endReply() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.erase()
+	if s.reply != nil {
+		s.reply.end()
+		s.reply = nil
+	}
+	s.eraseStatus()
 }
 
 // Finish prints the cited lines and the verdict, and the answer too unless exactly that text was streamed.
@@ -104,12 +123,12 @@ func (s *Stream) Finish(w io.Writer, turn session.TurnResult) {
 	s.Doing("")
 	switch shown := strings.TrimSpace(s.shown); {
 	case shown == "":
-		PrintTurn(w, turn)
+		PrintTurn(w, turn, &s.read)
 	case turn.Answer == "" || shown == strings.TrimSpace(strings.ReplaceAll(turn.Answer, "\r", "")):
 		fmt.Fprintln(w)
-		PrintProof(w, turn)
+		PrintProof(w, turn, &s.read)
 	default:
 		s.Note("the answer, as it was recorded and checked:")
-		PrintTurn(w, turn)
+		PrintTurn(w, turn, &s.read)
 	}
 }

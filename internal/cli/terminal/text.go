@@ -2,7 +2,7 @@
 //
 // While a turn runs, a [Progress] prints its tool calls and a status line; a [Stream] also prints the reply as it
 // arrives. [Approver] asks at the keyboard whether a call may run. [PrintTurn] prints the finished turn: the answer,
-// the cited lines and the verdict.
+// the cited lines and the verdict. [WriteMarkdown] writes the same for a page.
 //
 // Text from models, tools and files is untrusted. [Safe] and [Line] escape its control characters, and it is
 // printed behind a margin wherever it could be mistaken for Spoor's own output.
@@ -45,7 +45,11 @@ func Safe(text string) string {
 
 // Line makes text one safe line of at most the given columns. 0 is no limit.
 func Line(text string, columns int) string {
-	line := strings.Join(strings.Fields(Safe(text)), " ")
+	return clip(strings.Join(strings.Fields(Safe(text)), " "), columns)
+}
+
+// clip cuts a line to the given columns. 0 is no limit.
+func clip(line string, columns int) string {
 	// Counting bytes first spares most runs the library's 2 MB table.
 	if columns <= 0 || len(line) <= columns || Width(line) <= columns {
 		return line
@@ -119,11 +123,20 @@ type Colour string
 const (
 	Bold   Colour = "1"
 	Dim    Colour = "2"
+	Italic Colour = "3"
 	Red    Colour = "31"
 	Green  Colour = "32"
 	Yellow Colour = "33"
 	Cyan   Colour = "36"
 )
+
+// and returns both styles at once.
+func (c Colour) and(other Colour) Colour {
+	if c == "" {
+		return other
+	}
+	return c + ";" + other
+}
 
 // Paint colours text. It is true only for a terminal that wants colour.
 type Paint bool
@@ -135,7 +148,7 @@ func PaintFor(stream any) Paint {
 
 // With returns text in a colour.
 func (p Paint) With(colour Colour, text string) string {
-	if !p {
+	if !p || colour == "" || text == "" {
 		return text
 	}
 	return "\x1b[" + string(colour) + "m" + text + "\x1b[0m"

@@ -90,7 +90,7 @@ func TestInAPipeAnAnswerThatImitatesSpoorIsQuoted(t *testing.T) {
 			want = margin + "First.\n" + margin + line
 		}
 		var out strings.Builder
-		PrintTurn(&out, session.TurnResult{TurnEnded: event.TurnEnded{Answer: answer, Verdict: evidence.Unverified}})
+		PrintTurn(&out, session.TurnResult{TurnEnded: event.TurnEnded{Answer: answer, Verdict: evidence.Unverified}}, nil)
 		if !strings.HasPrefix(out.String(), want+"\n\nunverified: ") {
 			t.Errorf("got %q", out.String())
 		}
