@@ -112,10 +112,16 @@ func (c *checker) spansFor(cl *claim) (spans, others []*answer.Quote) {
 // fencesFor returns the fences after a citation's block, unless they cite for themselves. As many citations pair in order.
 func (c *checker) fencesFor(cl *claim) (fences []*answer.Quote) {
 	s := cl.sentence
-	if s.under != nil && s.IsLabel() && !cl.Closes && (c.isFrom(s.under, cl.file) || c.record.Shows(firstWorded(s.under))) {
-		return nil // it captions the fence above
+	after := c.within(s, 1)
+	// Where fences and citations alternate, from a fence to a citation, each citation captions the fence above it.
+	run := 0
+	for run < len(after) && (run%2 == 0 && after[run].block.Kind == answer.Fence || run%2 == 1 && after[run].under != nil && after[run].claims != nil) {
+		run++
 	}
-	for _, next := range c.within(s, 1) {
+	if s.under != nil && s.IsLabel() && !s.Introduces() && run%2 == 0 {
+		return nil
+	}
+	for _, next := range after {
 		if next.block == s.block && len(next.claims) == 0 {
 			continue
 		}
@@ -137,7 +143,7 @@ func (c *checker) fenceAbove(s *sentence) *answer.Quote {
 		return nil
 	}
 	if len(above) > 1 && len(above[1].claims) > 0 {
-		if lead := above[1]; lead.claims[0].Closes || lead.under == nil && len(lead.Quotes) == 0 || !s.IsLabel() || len(s.Quotes) > 0 {
+		if lead := above[1]; lead.Introduces() || lead.under == nil && len(lead.Quotes) == 0 || !s.IsLabel() || len(s.Quotes) > 0 {
 			return nil
 		}
 	}

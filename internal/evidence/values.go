@@ -51,7 +51,9 @@ func (c *checker) checkCitedValues(s *answer.Sentence, claims []*claim) {
 			c.requireOnLines(&answer.Quote{Text: v.Text}, claims, nil)
 		}
 	}
-	if s.Proposes() || slices.ContainsFunc(claims, func(cl *claim) bool { return cl.quote != nil && c.isCode(cl.quote) && !c.isValue(cl.quote) }) {
+	if s.Proposes() || slices.ContainsFunc(claims, func(cl *claim) bool {
+		return slices.Contains(s.Quotes, cl.quote) && c.isCode(cl.quote) && !c.isValue(cl.quote)
+	}) {
 		return // the line is there for the reader to see
 	}
 	for _, q := range s.Quotes {

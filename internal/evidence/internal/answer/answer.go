@@ -74,7 +74,7 @@ type Citation struct {
 	Spans [][2]int
 	// Beside are the spans right after it and right before it, in that order.
 	Beside []*Quote
-	// Listed is set for one of several in a row. Closes is set when only a colon follows it, or their row, in its block.
+	// Listed is set for one of several in a row. Closes is set when no word follows it, or their row, in its block.
 	Listed, Closes bool
 	// Contradicted is set for a link whose text and target name different places.
 	Contradicted bool

@@ -139,6 +139,11 @@ func (s *Sentence) IsLabel() bool {
 	return size <= 4
 }
 
+// Introduces reports whether the sentence ends with a colon.
+func (s *Sentence) Introduces() bool {
+	return strings.HasSuffix(strings.TrimSpace(string(s.text[s.start:s.end])), ":")
+}
+
 // plain returns the sentence's text with its citations blanked.
 func (s *Sentence) plain() []rune {
 	text := slices.Clone(s.text[s.start:s.end])
