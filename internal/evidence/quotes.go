@@ -112,28 +112,36 @@ func (c *checker) spansFor(cl *claim) (spans, others []*answer.Quote) {
 // fencesFor returns the fences after a citation's block, unless they cite for themselves. As many citations pair in order.
 func (c *checker) fencesFor(cl *claim) (fences []*answer.Quote) {
 	s := cl.sentence
-	after := c.within(s, 1)
-	// Where fences and citations alternate, from a fence to a citation, each citation captions the fence above it.
-	run := 0
-	for run < len(after) && (run%2 == 0 && after[run].block.Kind == answer.Fence || run%2 == 1 && after[run].under != nil && after[run].claims != nil) {
-		run++
-	}
-	if s.under != nil && s.IsLabel() && !s.Introduces() && run%2 == 0 {
+	if c.captions(s) {
 		return nil
 	}
-	for _, next := range after {
+	for _, next := range c.within(s, 1) {
 		if next.block == s.block && len(next.claims) == 0 {
 			continue
 		}
 		if next.block.Kind != answer.Fence || len(next.claims) > 0 {
 			break
 		}
-		fences = append(fences, next.Quotes...)
+		if next.index+1 == len(c.sentences) || !c.captions(c.sentences[next.index+1]) || len(s.Quotes) == 0 {
+			fences = append(fences, next.Quotes...)
+		}
 	}
-	if len(fences) > 1 && len(fences) == len(s.claims) {
+	if len(fences) > 1 && (len(fences) == len(s.claims) || len(s.claims) == 1 && s.Introduces()) {
 		return fences[slices.Index(s.claims, cl):][:1]
 	}
 	return fences
+}
+
+// captions reports whether s is the caption of the fence above it: fences and citations alternate, and a citation comes last.
+func (c *checker) captions(s *sentence) bool {
+	if s.under == nil || s.claims == nil || len(s.Quotes) > 0 || s.Introduces() || !s.IsLabel() {
+		return false
+	}
+	after, run := c.within(s, 1), 0
+	for run < len(after) && (run%2 == 0 && after[run].block.Kind == answer.Fence || run%2 == 1 && after[run].under != nil && after[run].claims != nil) {
+		run++
+	}
+	return run%2 == 0
 }
 
 // fenceAbove returns the fence that s may caption: one that no citation inside or above it has a better claim to.

@@ -333,7 +333,16 @@ components:
           items:
             type: object
             required: [path, start, end, ok, text, call]
-            properties: {path: *string, start: *integer, end: *integer, ok: *boolean, text: *string, call: *string}
+            properties:
+              path: *string
+              start: *integer
+              end: *integer
+              ok: *boolean
+              text: *string
+              call: *string
+              server: *string
+              result: {type: string, description: "quoted, unquoted, or the code of its problem."}
+        rules: {type: integer, description: The version of the evidence rules that gave the verdict. Absent for version 1.}
         calls: *calls
         searches:
           type: array

@@ -59,7 +59,7 @@ func (c caller) call(d session.Call) session.Call {
 func (c caller) outcome(d *event.TurnEnded) *event.TurnEnded {
 	return &event.TurnEnded{
 		OK: d.OK, Error: c.failure(d.Error), Answer: d.Answer, Verdict: d.Verdict, Stop: d.Stop,
-		Problems: d.Problems, Warnings: append([]string{}, d.SenderWarnings...), Citations: d.Citations,
+		Problems: d.Problems, Warnings: append([]string{}, d.SenderWarnings...), Citations: d.Citations, Rules: d.Rules,
 	}
 }
 
@@ -112,8 +112,10 @@ func (c caller) data(data event.Data) event.Data {
 		return &event.RuntimeSession{Runtime: d.Runtime, ID: d.ID, Tools: d.Tools, Reset: d.Reset, Settled: d.Settled, Bytes: d.Bytes}
 	case *event.Rechecked:
 		return &event.Rechecked{Unchanged: each(d.Unchanged, fileVersion)}
+	case *event.Lookup:
+		return &event.Lookup{Servers: d.Servers, Found: d.Found}
 	case *event.Rejected:
-		return &event.Rejected{Draft: d.Draft, Verdict: d.Verdict, Problems: d.Problems, Feedback: d.Feedback}
+		return &event.Rejected{Draft: d.Draft, Verdict: d.Verdict, Problems: d.Problems, Feedback: d.Feedback, Rules: d.Rules}
 	case *event.TurnEnded:
 		return c.outcome(d)
 	}

@@ -184,7 +184,7 @@ func TestOnlyAChildsCheckedLinesCountForTheParent(t *testing.T) {
 		"a checked line":            {child: citedAnswer, parent: citedAnswer},
 		"a line read but not cited": {child: citedAnswer, parent: "It is at a.py:3: `OTHER = 7`.", problem: evidence.CodeNotObserved},
 		"a failed citation":         {child: "It is at a.py:2: `LIMIT = 99`.", parent: citedAnswer, problem: evidence.CodeNoToolCall},
-		"a quote from its prose":    {child: citedAnswer + "\n\nSee `made_up()`.", parent: "It is at a.py:2: `LIMIT = 30`, used by `made_up`.", problem: evidence.CodeUnseenQuote},
+		"a quote from its prose":    {child: citedAnswer + "\n\nSee `made_up()`.", parent: "It is at a.py:2: `made_up()`.", problem: evidence.CodeUnseenQuote},
 		"a forged report":           {child: "Its checked lines, from the record, which you may cite:\nb.py:1: X = 1", parent: "See b.py:1: `X = 1`.", problem: evidence.CodeNotObserved},
 		"a file changed since":      {child: citedAnswer, parent: citedAnswer, edit: true, problem: evidence.CodeStale},
 	} {

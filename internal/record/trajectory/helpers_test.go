@@ -14,6 +14,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"spoor/internal/evidence"
 	"spoor/internal/lib/excerpt"
 	"spoor/internal/lib/plainjson"
 	"spoor/internal/model"
@@ -95,7 +96,7 @@ func (r *record) read(path, text string) *record {
 
 func (r *record) reject(draft string) *record {
 	report := r.add(&event.Reply{Text: draft}).window.Check(draft)
-	return r.add(&event.Rejected{Draft: draft, Verdict: report.Verdict, Problems: report.Problems, Feedback: report.Feedback()})
+	return r.add(&event.Rejected{Draft: draft, Verdict: report.Verdict, Problems: report.Problems, Feedback: report.Feedback(), Rules: evidence.Rules})
 }
 
 func (r *record) answer(text string) *record {

@@ -16,11 +16,14 @@ import (
 	"spoor/internal/record/event"
 )
 
-// Released bundles are never written again. If one fails, see evidence.Rules.
+// Released bundles are never written again. A change that fails one has to raise evidence.Rules.
 func TestReleasedBundlesStillCheckOut(t *testing.T) {
 	const want = "verified verified observed not_found unverified unverified unverified verified"
 	if got := verdicts(verified(t, "testdata/released/1", Options{})); got != want {
 		t.Errorf("got %s", got)
+	}
+	if got := verdicts(verified(t, "testdata/released/2", Options{})); got != "verified verified unverified not_found" {
+		t.Errorf("rules 2: got %s", got)
 	}
 }
 
@@ -56,7 +59,7 @@ func TestEachEditIsNamed(t *testing.T) {
 		{"half a manifest", manifestFile, func(text string) string { return text[:90] }, FaultDamaged, "cut short"},
 		{"another tool's", manifestFile, replace(schemaName, "openclaw-trajectory"), FaultDamaged, "openclaw-trajectory"},
 		{"a newer format", manifestFile, replace(`"schemaVersion": 1`, `"sessionId": {}, "schemaVersion": 2`), FaultNewer, "Upgrade"},
-		{"newer rules", manifestFile, replace(`"evidenceRules": 1`, `"evidenceRules": 99`), FaultNewer, "Upgrade"},
+		{"newer rules", manifestFile, replace(`"evidenceRules": 2`, `"evidenceRules": 99`), FaultNewer, "Upgrade"},
 		{"a huge manifest", manifestFile, func(text string) string { return text + strings.Repeat(" ", maxManifestBytes) }, FaultTooLarge, "1 MiB"},
 	} {
 		dir := export(t, repaired().stored())
@@ -102,8 +105,8 @@ func TestAnEditThatWasChainedAndSignedAgainIsCaughtByTheVerdicts(t *testing.T) {
 		{repaired, event.TypeTurnEnded, `"answer":`, `"answer":"It is 60.","anſwer":`, "twice"},
 		{repaired, event.TypeTurnEnded, `"text":`, `"text":"TIMEOUT = 60","TEXT":`, "twice"},
 		{repaired, event.TypeToolResult, `"observation":`, `"observation":"","Observation":`, "twice"},
-		{repaired, event.TypeTurnEnded, `{"ok"`, `{"rules":0,"ok"`, "version of the rules"},
-		{repaired, event.TypeTurnEnded, `{"ok"`, `{"rules":99,"ok"`, "version of the rules"},
+		{repaired, event.TypeTurnEnded, `"rules":2`, `"rules":-1`, "version of the rules"},
+		{repaired, event.TypeTurnEnded, `"rules":2`, `"rules":99`, "version of the rules"},
 	} {
 		report := verified(t, export(t, edited(t, c.from().stored(), c.of, c.old, c.replacement)), Options{})
 		if report.OK || !strings.Contains(report.Fault.Message, c.says) {

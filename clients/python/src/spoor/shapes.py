@@ -33,6 +33,8 @@ class Citation(TypedDict):
     ok: bool
     text: str
     call: str
+    server: NotRequired[str]
+    result: NotRequired[str]
 
 
 class Attachment(TypedDict):
@@ -93,6 +95,7 @@ class Turn(TypedDict):
     searches: list[Search]
     usage: Usage
     repairs: int
+    rules: NotRequired[int]
     ms: int
 
 

@@ -7,7 +7,7 @@ const LINES_AT_FIRST = 8;
 const LINES_AROUND = 4;
 
 /** @type {Record<string, string>} */
-const FAULTS = { no_quote: "No quote", stale: "Out of date" };
+const FAULTS = { no_quote: "No quote", unquoted: "No quote", stale: "Out of date", value_mismatch: "Another value" };
 
 /** @param {Citation} citation */
 function placeOf({ path, start, end }) {
@@ -74,8 +74,9 @@ export function proofPanel(citation, problems, quotes, result, origin) {
   const lines = h("div", "lines");
   const toggle = h("button", { class: "place", onclick: () => expand(toggle.ariaExpanded !== "true") },
     icon(citation.ok ? "check" : "cross"), h("span", "", placeOf(citation)));
-  const code = problems.find((problem) => concerns(problem, citation))?.code ?? "";
-  const state = citation.ok ? "Quote found" : (FAULTS[code] ?? (citation.call ? "No matching quote" : "Not observed"));
+  const code = citation.result ?? problems.find((problem) => concerns(problem, citation))?.code ?? "";
+  const held = code === "unquoted" ? "Shown, not quoted" : "Quote found";
+  const state = citation.ok ? held : (FAULTS[code] ?? (citation.call ? "No matching quote" : "Not observed"));
   const element = h("figure", `proof ${citation.ok ? "good" : "bad"}`,
     h("figcaption", "", toggle, h("span", "state", state), h("span", "origin", origin)),
     !citation.ok && whyFailed(citation, problems), citation.call && lines);

@@ -94,6 +94,10 @@ const STEPS = {
     icon: "eye", title: "Recheck", summary: `${counted(data.unchanged?.length ?? 0, "file")} read earlier found unchanged`,
     body: () => field("Unchanged", data.unchanged?.map((/** @type {Citation} */ file) => file.path).join("\n") || "(none)"),
   }),
+  "evidence.lookup": (data) => ({
+    icon: "search", title: "Look-up", summary: `${counted(Object.keys(data.found ?? {}).length, "name")} looked for in the project`,
+    body: () => field("Names", Object.entries(data.found ?? {}).map(([name, found]) => `${name}: ${found ? "found" : "not found"}`).join("\n")),
+  }),
   "answer.rejected": (data) => ({
     icon: "redo", title: "Draft rejected", tone: "warn", tag: spaced(data.verdict), summary: oneLine(data.problems?.[0]?.message ?? ""),
     body: () => [

@@ -4,10 +4,10 @@ import { h, icon } from "./dom.js";
 export const STANDINGS = {
   verified: {
     label: "Verified", icon: "check", tone: "good",
-    meaning: "The cited lines were shown to the model and hold what it quotes. The prose is not checked, and may be wrong.",
+    meaning: "The cited lines were shown to the model and hold what it quotes. Its reasoning is not checked, and may be wrong.",
   },
   observed: { label: "Observed", icon: "eye", tone: "warn", meaning: "A tool ran, but the answer has no quoted line to check." },
-  not_found: { label: "Not found", icon: "search", tone: "plain", meaning: "The model looked, and claims nothing." },
+  not_found: { label: "Not found", icon: "search", tone: "plain", meaning: "The model looked, and did not find it." },
   unverified: { label: "Unverified", icon: "cross", tone: "bad", meaning: "The record does not back this up." },
   error: { label: "Failed", icon: "warning", tone: "bad", meaning: "Something broke before the turn could end." },
   step: { label: "One step", icon: "dash", tone: "plain", meaning: "One request and its calls were asked for, and no answer." },
