@@ -36,6 +36,7 @@ func TestVerdictFollowsWhatWasShown(t *testing.T) {
 	elsewhere := limits("c2", func(l *evidence.Line) {
 		l.Server, l.Root, l.Text = "other", "/srv/b", strings.ReplaceAll(l.Text, "25", "50")
 	})
+	size := read("c1", "a.js", "max: 100 * 1024 * 1024,")
 	long := read("c1", "long.py", "FIRST = 1\n"+strings.Repeat("pass\n", 50)+"LAST = 2")
 	miss := evidence.Observation{Text: `"redis_pool" does not occur in this project.`, AboutFiles: true}
 	reworded := evidence.Observation{Text: "Searched \"src\".\nNothing has redis_pool.", Echo: "redis_pool", AboutFiles: true}
@@ -77,6 +78,8 @@ func TestVerdictFollowsWhatWasShown(t *testing.T) {
 		"whole line, then clipped":   {"´last´: a.py:1", shown{wide, hit}, "verified"},
 		"only the clipped line":      {"´last´: a.py:1", shown{hit}, "unverified quote_mismatch unseen_quote"},
 		"line that was shortened":    {"´n = 30´: a.py:1", shown{read("c1", "a.py", "n = 30"), read("c2", "a.py", "n = 3")}, "unverified quote_mismatch"},
+		"size in its unit":           {"It is 100 MiB: a.js:1 ´max: 100 * 1024 * 1024´", shown{size}, "verified"},
+		"size in another unit":       {"It is 100KB: a.js:1 ´max: 100 * 1024 * 1024´", shown{size}, "unverified value_mismatch"},
 		"pipe in a table":            {"| a.sh:1 | ´ls \\| wc´ |", shown{read("c1", "a.sh", "ls | wc")}, "verified"},
 		"folder named before":        {"In app/admin/, util.py:1 has ´def ban(user):´.", wholeShop(), "verified"},
 		"path on two servers":        {cart, shown{fresh, elsewhere}, "unverified not_observed"},

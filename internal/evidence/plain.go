@@ -145,10 +145,13 @@ func follows(word answer.Word, text string) bool {
 		return false
 	}
 	factors := []float64{1}
-	if word.Unit || unicode.IsLetter(rune(word.Text[len(word.Text)-1])) {
+	operands, results := valuesIn(token.Split(text))
+	if size := float64(word.Size); size > 0 { // the 100 in 100 << 20 does not make it 100 KB
+		operands, factors = nil, []float64{1, math.Pow(1e3, size), math.Pow(1<<10, size)}
+	} else if word.Unit || unicode.IsLetter(rune(word.Text[len(word.Text)-1])) {
 		factors = []float64{1, 1e3, 1e4, 1e6, 1e9, 1 << 10, 1 << 20, 1 << 30, 60, 3600, 86400, 7 * 86400, 7, 24, 6e4, 36e5, 864e5}
 	}
-	return slices.ContainsFunc(valuesIn(token.Split(text)), func(value float64) bool {
+	return slices.ContainsFunc(append(operands, results...), func(value float64) bool {
 		return value > 0 && value < 1 && math.Abs(100*value-stated) < 1e-9 || slices.ContainsFunc(factors, func(factor float64) bool {
 			rounding := 0.03 * float64(btoi(factor >= 1e3)) // 8190 bytes are 8 KB
 			return math.Abs(stated*factor-value) <= rounding*value+1e-9 || math.Abs(value*factor-stated) < 1e-9
@@ -156,8 +159,8 @@ func follows(word answer.Word, text string) bool {
 	})
 }
 
-// valuesIn returns the numbers of some code, the results of its arithmetic, and the neighbours of a number that is compared.
-func valuesIn(tokens []token.Token) (values []float64) {
+// valuesIn returns the numbers of some code with the neighbours of one that is compared, and what each expression comes to.
+func valuesIn(tokens []token.Token) (values, results []float64) {
 	var result float64
 	for i, t := range tokens {
 		value, isNumber := parseNumber(t.Text)
@@ -168,20 +171,20 @@ func valuesIn(tokens []token.Token) (values []float64) {
 		if i > 0 {
 			operator = tokens[i-1].Text
 		}
-		results := map[string]float64{
+		outcomes := map[string]float64{
 			"*": result * value, "/": result / value, "+": result + value, "-": result - value,
 			"<<": result * math.Pow(2, value), "**": math.Pow(result, value),
 		}
-		next, goesOn := results[operator]
+		next, goesOn := outcomes[operator]
 		if !goesOn || values == nil {
-			next = value
+			next, results = value, append(results, value)
 		}
-		values, result = append(values, value, next), next
+		values, result, results[len(results)-1] = append(values, value, next), next, next
 		if strings.ContainsAny(operator, "<>") && operator != "<<" {
 			values = append(values, value-1, value+1)
 		}
 	}
-	return values
+	return values, results
 }
 
 // parseNumber reads 45, 45,000, 1,5, 1_000, 0x1F and 1e3, and a number with its unit, such as 16KB or 30-second.

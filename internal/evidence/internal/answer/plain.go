@@ -19,6 +19,8 @@ type Word struct {
 	Spelled bool
 	// AfterName is set when a capitalised word comes before it, AfterIs when "is" does, and Unit when a word or % follows.
 	AfterName, AfterIs, Unit bool
+	// Size is 1 for a number of KB, 2 for MB and 3 for GB.
+	Size int
 	// Stated is false for a word that is proposed, given as an example or denied.
 	Stated, Denied bool
 }
@@ -75,7 +77,9 @@ func (s *Sentence) wordAt(text string, start, end int) Word {
 	}
 	denied := slices.ContainsFunc(before[max(len(before)-3, 0):], func(word string) bool { return among(word, denialWords) })
 	denied = denied && !hasWord(clause, "than exceed 超 больше более меньше менее") // "no more than 5" states the 5
+	unit := append(words(append([]rune(strings.TrimLeft(text, "0123456789.,_ ")), s.text[end:min(end+5, len(s.text))]...)), "")[0]
 	return Word{
+		Size: 1 + slices.IndexFunc([]string{"kb kib кб", "mb mib мб", "gb gib гб"}, func(list string) bool { return among(unit, list) }),
 		Text: text, Denied: denied, Stated: !denied && !hasWord(clause, proposalWords), Unit: token.HasWord(string(next.peek(0))) || next.on("%"),
 		AfterName: last != strings.ToLower(last) && !strings.HasSuffix(last, ":"),
 		AfterIs:   last == "—" || len(before) > 0 && among(before[len(before)-1], "is are 是 為 为 равно равен равна это"),
