@@ -61,7 +61,7 @@ func (a *app) verifyCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&key, "key", "", "accept only this signer: a public `KEY`, or a file that holds it")
-	cmd.Flags().StringVar(&root, "root", "", "also report cited lines that have changed in the project in `DIR`")
+	cmd.Flags().StringVar(&root, "root", "", "also report cited lines that have moved or changed in the project in `DIR`")
 	cmd.Flags().BoolVar(&printKey, "print-key", false, "print the public key that your own exports are signed with")
 	a.jsonFlag(cmd)
 	return cmd
@@ -161,10 +161,14 @@ func verdictCell(t trajectory.CheckedTurn) string {
 }
 
 func printChanges(w io.Writer, files *trajectory.Files) {
-	fmt.Fprintf(w, "\n%s compared with the project: %d changed, missing or unreadable\n", terminal.Count(files.Citations, "citation"), files.Differing)
+	fmt.Fprintf(w, "\n%s compared with the project: %d moved, changed, missing or unreadable\n", terminal.Count(files.Citations, "citation"), files.Differing)
 	for _, change := range files.Changes {
 		fmt.Fprintf(w, "  %s:%d %s (turn %d)\n    was | %s\n", terminal.Line(change.Path, 0), change.Line, change.Status, change.Turn, terminal.Line(change.Was, 0))
-		if change.Now != "" {
+		if change.MovedTo != nil {
+			for _, line := range change.MovedTo {
+				fmt.Fprintf(w, "    now at %s:%d\n", terminal.Line(change.Path, 0), line)
+			}
+		} else if change.Now != "" {
 			fmt.Fprintf(w, "    now | %s\n", terminal.Line(change.Now, 0))
 		}
 	}

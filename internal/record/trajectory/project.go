@@ -3,10 +3,12 @@ package trajectory
 import (
 	"errors"
 	"io/fs"
+	"math"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"spoor/internal/evidence"
 	"spoor/internal/lib/redact"
@@ -17,12 +19,14 @@ import (
 
 const (
 	maxChangesListed = 1000
+	maxPlacesListed  = 20
 	// clipMark stands beside a line of which devbench showed only a part.
 	clipMark = "[…]"
 )
 
 // The values of Change.Status.
 const (
+	LineMoved      = "moved"
 	LineChanged    = "changed"
 	LineMissing    = "missing"
 	LineUnreadable = "unreadable"
@@ -44,6 +48,8 @@ type Change struct {
 	Status string `json:"status"`
 	Was    string `json:"was"`
 	Now    string `json:"now,omitempty"`
+	// MovedTo is where Line is now, for the first twenty places in the file that have all of the cited lines.
+	MovedTo []int `json:"movedTo,omitempty"`
 }
 
 // project compares citations with the files under Options.Root.
@@ -77,6 +83,10 @@ func (p *project) compare(turn int, citations []evidence.Citation, events sessio
 		}
 		p.Differing++
 		if len(p.Changes) < maxChangesListed {
+			change.MovedTo = p.movedTo(change, citation, events)
+			if change.MovedTo != nil {
+				change.Status = LineMoved
+			}
 			change.Turn, change.Path, change.Was, change.Now = turn, brief(citation.Path), brief(change.Was), brief(change.Now)
 			p.Changes = append(p.Changes, change)
 		}
@@ -138,7 +148,7 @@ func (p *project) changeWith(scanner *textfile.Scanner, name string, citation ev
 			change.Status = LineUnreadable
 		case i >= len(lines):
 			change.Status = LineMissing
-		case stillHolds(lines[i], was, observation):
+		case partsOf(was, observation).holdsOn(lines[i]):
 			continue
 		case strings.Contains(was, redact.Mark): // the line holds a secret
 			change.Status = LineChanged
@@ -148,6 +158,27 @@ func (p *project) changeWith(scanner *textfile.Scanner, name string, citation ev
 		return change
 	}
 	return Change{}
+}
+
+// movedTo looks for a citation's lines in the rest of its file.
+func (p *project) movedTo(change Change, citation evidence.Citation, events session.Events) []int {
+	isWord := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+	if change.Status == LineUnreadable || !strings.ContainsFunc(strings.ReplaceAll(citation.Text, redact.Mark, ""), isWord) {
+		return nil // a blank line, a bracket or a secret would be found anywhere
+	}
+	seen, observation := origin(citation, events)
+	lines, _ := p.read(p.scanner, p.locate(seen.Root, citation.Path), 1, math.MaxInt) // a file that is gone has no places
+	var cited []shownLine
+	for was := range strings.SplitSeq(citation.Text, "\n") {
+		cited = append(cited, partsOf(was, observation))
+	}
+	var places []int
+	for i := 0; i+len(cited) <= len(lines) && len(places) < maxPlacesListed; i++ {
+		if slices.EqualFunc(cited, lines[i:i+len(cited)], shownLine.holdsOn) {
+			places = append(places, i+1+change.Line-citation.Start)
+		}
+	}
+	return places
 }
 
 // version hashes each file only once.
@@ -199,8 +230,10 @@ func (p *project) read(scanner *textfile.Scanner, name string, first, count int)
 	return lines, scanner.Err()
 }
 
-// stillHolds compares a line with what was shown of it, which may have been unindented, clipped or redacted.
-func stillHolds(now, was, observation string) bool {
+// shownLine is the parts of a line that were shown. It may have been unindented, clipped or redacted.
+type shownLine []string
+
+func partsOf(was, observation string) shownLine {
 	parts := strings.Split(strings.TrimSpace(was), redact.Mark)
 	if strings.Contains(observation, clipMark+was) {
 		parts = append([]string{""}, parts...)
@@ -208,6 +241,10 @@ func stillHolds(now, was, observation string) bool {
 	if strings.Contains(observation, was+clipMark) {
 		parts = append(parts, "")
 	}
+	return parts
+}
+
+func (parts shownLine) holdsOn(now string) bool {
 	rest, found := strings.CutPrefix(strings.TrimSpace(now), parts[0])
 	if len(parts) == 1 {
 		return found && rest == ""

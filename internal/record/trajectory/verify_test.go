@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -172,6 +173,9 @@ func TestCitedLinesAreComparedWithTheProject(t *testing.T) {
 		{"a longer value", strings.Replace(same, "30", "300", 1), Change{Line: 1, Status: LineChanged, Now: "TIMEOUT = 300"}},
 		{"beside a secret", strings.Replace(same, "ours", "theirs", 1), Change{Line: 3, Status: LineChanged}},
 		{"shorter", "TIMEOUT = 30\n", Change{Line: 2, Status: LineMissing}},
+		{"moved", "# new\n" + same, Change{Line: 1, Status: LineMoved, Now: "# new", MovedTo: []int{2}}},
+		{"moved and copied", "\n" + same + same, Change{Line: 1, Status: LineMoved, MovedTo: []int{2, 6}}},
+		{"moved and changed", "\n" + strings.Replace(same, "30", "300", 1), Change{Line: 1, Status: LineChanged}},
 		{"gone", "", Change{Line: 1, Status: LineMissing}},
 		{"a link out of the project", "link", Change{Line: 1, Status: LineUnreadable}},
 	} {
@@ -188,7 +192,7 @@ func TestCitedLinesAreComparedWithTheProject(t *testing.T) {
 		report := verified(t, dir, Options{Root: root, Version: versionIs("v2")})
 		check(t, root.Close())
 		got := append(report.Files.Changes, Change{})[0]
-		if !report.OK || report.Files.Citations != 1 || (Change{Line: got.Line, Status: got.Status, Now: got.Now}) != c.want {
+		if !report.OK || report.Files.Citations != 1 || !reflect.DeepEqual(Change{Line: got.Line, Status: got.Status, Now: got.Now, MovedTo: got.MovedTo}, c.want) {
 			t.Errorf("%s: %+v", c.name, report.Files)
 		}
 	}
