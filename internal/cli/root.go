@@ -71,6 +71,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.mcpCommand(),
 		a.skillsCommand(),
 		a.sessionsCommand(),
+		a.checkCommand(),
 		a.verifyCommand(),
 		a.initCommand(),
 		a.evalCommand(),
