@@ -44,23 +44,27 @@ func BenchmarkTenTimesTheCitations(b *testing.B) {
 	}
 }
 
-// compareSizes takes the fastest run of each size, since other work on the machine only ever adds time.
+// compareSizes runs the small size ten times, so that other work on the machine slows both sizes alike.
 func compareSizes(b *testing.B, files check.Files, document func(count int) string, moved bool) {
-	fastest := map[int]time.Duration{1000: time.Hour, 10_000: time.Hour}
+	run := func(count int) time.Duration {
+		text, start := document(count), time.Now()
+		citations := checked(b, &check.Project{Files: files}, text)
+		if len(citations) != count || (citations[count/2].Status == check.Moved) != moved {
+			b.Fatalf("%d citations of %d", len(citations), count)
+		}
+		return time.Since(start)
+	}
+	var small, large time.Duration
 	for b.Loop() {
-		for count := range fastest {
-			text, start := document(count), time.Now()
-			citations := checked(b, &check.Project{Files: files}, text)
-			fastest[count] = min(fastest[count], time.Since(start))
-			if len(citations) != count || (citations[count/2].Status == check.Moved) != moved {
-				b.Fatalf("%d citations of %d, such as %+v", len(citations), count, citations[0])
-			}
+		large += run(10_000)
+		for range 10 {
+			small += run(1000) / 10
 		}
 	}
-	ratio := float64(fastest[10_000]) / float64(fastest[1000])
+	ratio := float64(large) / float64(small)
 	b.ReportMetric(ratio, "times")
-	b.ReportMetric(fastest[10_000].Seconds(), "s/10000")
+	b.ReportMetric(large.Seconds()/float64(b.N), "s/10000")
 	if ratio > 12 {
-		b.Errorf("%.1f times as long: %v", ratio, fastest)
+		b.Errorf("%.1f times as long: %v and %v", ratio, small, large)
 	}
 }

@@ -5,8 +5,12 @@ import (
 	"strings"
 )
 
-// saysLine matches the forms that code and issue numbers do not share, as they do f.x(3), a.b[1] and org/repo#12.
-var saysLine = pattern(`\S[:：] ?\p{Nd}|L\d|(?i:line|стр)|行|^\p{Nd}`)
+var (
+	// saysLine matches the forms that code and issue numbers do not share, as they do f.x(3), line32 and org/repo#12.
+	saysLine = pattern(`\S[:：] ?\p{Nd}|[#:]L\d|(?i:line|стр)\D|行|^\p{Nd}`)
+	// manPage matches resolv.conf(5).
+	manPage = pattern(`\S\([1-8]\)?$`)
+)
 
 // isNoise reports whether an ordinary document hardly meant a citation. In a short answer, "line 3" belongs to
 // the file that was named last, however long ago. In a manual it does not.
@@ -17,7 +21,7 @@ func isNoise(t text, c Citation, found match) bool {
 	span, name := c.mention.Spans[0], path.Base(slashed(c.mention.Written))
 	written := t.string[span[0]:span[1]]
 	switch {
-	case found.foreign && !saysLine().MatchString(written):
+	case found.foreign && !saysLine().MatchString(written), manPage().MatchString(written):
 		return true
 	case strings.Contains(written, name), strings.Contains(written, "]("):
 		return false
