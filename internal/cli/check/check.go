@@ -78,7 +78,9 @@ func (p *Project) check(ctx context.Context, d *Document, t text) ([]Citation, e
 	if err != nil {
 		return nil, err
 	}
-	separateRows(t, mentions, files.observation())
+	shown := files.observation()
+	separateRows(t, mentions, shown)
+	placeExcerpts(mentions, shown)
 	var citations []Citation
 	onLine := map[int]int{}
 	for _, m := range mentions {
@@ -143,6 +145,8 @@ func judge(m evidence.Mention, found match) Citation {
 		c.Message = fmt.Sprintf("%s: the file ends at line %d.", c.place(), len(lines))
 	case m.Result == evidence.CodeNotObserved:
 		c.Message = m.Message
+	case strings.TrimSpace(lines[m.Start-1]) == "":
+		c.Status, c.Message = Changed, fmt.Sprintf("%s Line %d is empty.", m.Message, m.Start)
 	default:
 		c.Status, c.Message = Changed, fmt.Sprintf("%s Line %d reads %s.", m.Message, m.Start, code(lines[m.Start-1]))
 	}

@@ -58,6 +58,8 @@ func TestFixChangesOnlyLineNumbersThatAreCertain(t *testing.T) {
 		"'''\n# a.py:{3>11}\n{2>10}: def load():\n{3>11}:     limit = 30\n'''",
 		"'''\na2.py:1: import os\na2.py:{3>11}: limit = 30\na2.py:{9>13}: return limit\n'''",
 		"'''\ndef load():  # a.py:{2>10}\n    limit = 30  # a.py:{3>11}\n'''",
+		"a.py:{2>10}:\n'''\ndef load():\n...\nreturn limit\n'''",
+		"a.py:2-5:\n'''\ndef load():\n...\nreturn limit\n'''",
 		"a.py:2 'same = 1'",
 		"a.py:2-6 'limit = 30'",
 		"'limit = 30' is at a.py:2 and a.py:11.",
