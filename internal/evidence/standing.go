@@ -80,7 +80,7 @@ func (c *checker) resembles(q *answer.Quote, cl *claim) bool {
 		return false
 	}
 	return q.Index == cl.Index+1 && q.Clause == cl.Clause && q.Word.Stated && strings.Contains(q.Text, " = ") ||
-		!c.record.Shows(q.Text) && c.record.Pattern(q.Text).Resembles(cl.file.Tokens(cl.Start, cl.head()))
+		c.record.Pattern(q.Text).Resembles(cl.file.Tokens(cl.Start, cl.head())) && !c.record.Shows(q.Text)
 }
 
 // isFrom reports whether code has a line of a file, or an altered copy of one.
