@@ -23,8 +23,8 @@ type checker struct {
 	Input
 	record *seen.Record
 	// sentences are all of the answer's, and claims its citations, in order.
-	sentences []*sentence
-	claims    []*claim
+	sentences, backwards []*sentence
+	claims               []*claim
 	// used holds the spans and fences that are part of a claim. The others are asides.
 	used       map[*answer.Quote]bool
 	placements map[fenceInFile]placement
@@ -89,13 +89,17 @@ func (c *checker) parse() (saysNotFound, fits bool) {
 			for _, cited := range s.Citations {
 				s.claims = append(s.claims, &claim{Citation: cited, sentence: s, path: cited.Path})
 			}
-			s.under = c.fenceAbove(s)
 			c.sentences, c.claims = append(c.sentences, s), append(c.claims, s.claims...)
 			quotes += len(s.Values)
 			for _, q := range s.Quotes {
 				quotes += max(1, len(q.Lines))
 			}
 		}
+	}
+	c.backwards = slices.Clone(c.sentences)
+	slices.Reverse(c.backwards)
+	for _, s := range c.sentences {
+		s.under = c.fenceAbove(s)
 	}
 	return parsed.NotFound, c.Document || len(c.claims) <= MaxCitations && quotes <= MaxQuotes
 }

@@ -22,7 +22,7 @@ func (c *checker) checkPlainValues() {
 		words := c.valuesOf(s)
 		above := c.within(s, -1)
 		cites := func(other *sentence) bool { return other.block == above[0].block && len(other.claims) > 0 }
-		if above != nil && s.IsLabel() && s.block.Kind == answer.Paragraph && !slices.ContainsFunc(above, cites) {
+		if len(above) > 0 && s.IsLabel() && s.block.Kind == answer.Paragraph && !slices.ContainsFunc(above, cites) {
 			words = append(words, c.valuesOf(above[0])...)
 		}
 		for _, word := range words {

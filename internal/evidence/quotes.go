@@ -147,7 +147,7 @@ func (c *checker) captions(s *sentence) bool {
 // fenceAbove returns the fence that s may caption: one that no citation inside or above it has a better claim to.
 func (c *checker) fenceAbove(s *sentence) *answer.Quote {
 	above := c.within(s, -1)
-	if above == nil || above[0].block.Kind != answer.Fence || len(above[0].claims) > 0 || len(above[0].Quotes) == 0 {
+	if len(above) == 0 || above[0].block.Kind != answer.Fence || len(above[0].claims) > 0 || len(above[0].Quotes) == 0 {
 		return nil
 	}
 	if len(above) > 1 && len(above[1].claims) > 0 {
@@ -159,11 +159,12 @@ func (c *checker) fenceAbove(s *sentence) *answer.Quote {
 }
 
 // within returns the sentences after s, or before it if step is -1, nearest first.
-func (c *checker) within(s *sentence, step int) (near []*sentence) {
-	for i := s.index + step; i >= 0 && i < len(c.sentences) && len(near) < reach; i += step {
-		near = append(near, c.sentences[i])
+func (c *checker) within(s *sentence, step int) []*sentence {
+	from := c.sentences[min(s.index+1, len(c.sentences)):]
+	if step < 0 {
+		from = c.backwards[len(c.backwards)-s.index:]
 	}
-	return near
+	return from[:min(len(from), reach)]
 }
 
 // leadOf returns the sentence that leads into the list of which s is an item, or nil.
