@@ -214,7 +214,7 @@ func TestChildrenThatAskAtOnceAreAnsweredOneByOne(t *testing.T) {
 	if events := d.recorded("k"); strings.Count(events, `"child.reported"`) != 2 {
 		t.Errorf("recorded:\n%s", events)
 	}
-	if files := d.output("verify", d.home+"/bundle", "--root", "."); !strings.Contains(files, ": 0 changed") || strings.Contains(files, "\n0 citations") {
+	if files := d.output("verify", d.home+"/bundle", "--root", "."); !strings.Contains(files, ": 0 moved, changed") || strings.Contains(files, "\n0 citations") {
 		t.Errorf("a child's lines were not compared:\n%s", files)
 	}
 }

@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -25,8 +26,8 @@ const languageNames = " KeyError ValueError TypeError IndexError AttributeError 
 const standardModules = " os sys re json asyncio logging http net fmt io time context strings errors sync " +
 	"fs process console Object JSON Math Promise Buffer std "
 
-// checkAsides looks at what is no part of a claim. A diff's old lines are a quote all the same.
-// The rest only earns a warning, and only if it has the shape of something in the project and is found nowhere.
+// checkAsides looks at what is no part of a claim.
+// It only earns a warning, and only if it has the shape of something in the project and is found nowhere.
 func (c *checker) checkAsides() {
 	var fenced strings.Builder // what the answer itself defines or uses in its proposals
 	for _, s := range c.sentences {
@@ -43,30 +44,60 @@ func (c *checker) checkAsides() {
 	}
 }
 
-// checkFence reports whether a fence is given as the project's code, and then checks it.
-func (c *checker) checkFence(s *sentence) bool {
-	q, lead := s.Quotes[0], c.sentences[max(s.index-1, 0)]
-	if q.Diff && len(lead.claims) > 0 {
-		if !slices.ContainsFunc(lead.claims, func(cl *claim) bool { return cl.file == nil || c.place(q, cl.file).runs != nil }) {
-			c.mismatch(q, lead.claims[len(lead.claims)-1])
+// citedAbove returns the citations of the block that leads into a fence.
+func (c *checker) citedAbove(fence *sentence) (claims []*claim) {
+	above := c.within(fence, -1)
+	for _, s := range above {
+		if s.block == above[0].block {
+			claims = append(claims, s.claims...)
 		}
-		return false
 	}
-	presented := lead.LeadsIn || q.Path != "" && c.record.IsFile(q.Path) || len(lead.claims) > 0 && lead.claims[len(lead.claims)-1].Closes
-	if !q.Diff && (lead.Proposes() || !presented && !c.isProjectCode(q)) {
+	return claims
+}
+
+// checkDiffs holds a diff's old lines to the file that it names, or else to one that was shown. A document shows only what it cites.
+func (c *checker) checkDiffs() {
+	for _, s := range c.sentences {
+		if s.block.Kind != answer.Fence || len(s.Quotes) == 0 || !s.Quotes[0].Diff || c.used[s.Quotes[0]] {
+			continue
+		}
+		q, cited, files := s.Quotes[0], c.citedAbove(s), c.record.Files()
+		if c.Document && cited == nil || slices.ContainsFunc(files, func(f *seen.File) bool { return c.place(q, f).runs != nil }) {
+			continue
+		}
+		if lead := c.sentences[max(s.index-1, 0)]; cited != nil && (len(lead.claims) > 0 || c.isFrom(q, cited[0].file)) {
+			c.mismatch(q, cited[len(cited)-1])
+			continue
+		}
+		if c.Document || !c.record.IsFile(q.Path) && !c.hasAlteredLine(q) {
+			continue // it changes the asker's own code
+		}
+		lines := linesOf(q)
+		at := max(slices.IndexFunc(lines, func(line string) bool { return token.HasWord(line) && !c.record.Shows(line) }), 0)
+		c.problem(CodeQuoteMismatch, "The diff has %s, which no tool showed in %s.", code(lines[at]), clip(cmp.Or(q.Path, "that place")))
+	}
+}
+
+// checkFence warns of a fence that is given as the project's code and is found nowhere. It reports whether it did.
+func (c *checker) checkFence(s *sentence) bool {
+	q, lead, cited := s.Quotes[0], c.sentences[max(s.index-1, 0)], c.citedAbove(s)
+	presented := lead.LeadsIn || q.Path != "" && c.record.IsFile(q.Path) || cited != nil && lead.Introduces() && !c.isForeign(q, cited[0])
+	if q.Diff || lead.Proposes() || !presented && !c.isProjectCode(q) {
 		return false
 	}
 	for _, line := range linesOf(q) {
-		switch altered := &(answer.Quote{Text: line}); {
-		case !token.HasWord(line) || c.record.Shows(line):
-		case !q.Diff:
+		if token.HasWord(line) && !c.record.Shows(line) {
 			c.lookFor(line)
 			return true
-		case c.isProjectCode(altered):
-			c.problem(CodeQuoteMismatch, "The diff has %s, which is not in anything that a tool showed.", code(line))
 		}
 	}
 	return false
+}
+
+func (c *checker) hasAlteredLine(q *answer.Quote) bool {
+	return slices.ContainsFunc(linesOf(q), func(line string) bool {
+		return token.HasWord(line) && !c.record.Shows(line) && c.isProjectCode(&answer.Quote{Text: line})
+	})
 }
 
 // isProjectCode reports whether code has a line that was observed, or an altered copy of one.

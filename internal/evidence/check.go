@@ -67,6 +67,7 @@ func Check(in Input) Result {
 	}
 	c.checkLines()
 	c.checkQuotes()
+	c.checkDiffs()
 	c.checkStatedValues()
 	c.checkPlainValues()
 	if !in.Document && !saysNotFound {

@@ -124,7 +124,9 @@ func (c *checker) mention(cl *claim) Mention {
 	if cl.quote != nil {
 		m.Quote, m.Result = cl.quote.Text, cmp.Or(cl.problem.Code, Quoted)
 	}
-	if cl.quote != nil && cl.named != nil && !c.supports(cl.quote, cl) {
+	// A name that is only nearby does not say where the citation belongs.
+	nearby := cl.quote != nil && c.isName(cl.quote) && !cl.quote.Owned && (cl.quote.Clause != cl.Clause || c.encloses(cl.quote, cl))
+	if cl.quote != nil && cl.named != nil && !nearby && !c.supports(cl.quote, cl) {
 		for _, run := range cl.named.Find(c.record.Pattern(cl.quote.Text)) {
 			m.Places = append(m.Places, [2]int{run.First, run.Last})
 		}

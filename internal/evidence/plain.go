@@ -3,6 +3,7 @@ package evidence
 import (
 	"math"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,7 +23,9 @@ func (c *checker) checkPlainValues() {
 		words := c.valuesOf(s)
 		above := c.within(s, -1)
 		cites := func(other *sentence) bool { return other.block == above[0].block && len(other.claims) > 0 }
-		if len(above) > 0 && s.IsLabel() && s.block.Kind == answer.Paragraph && !slices.ContainsFunc(above, cites) {
+		below := c.within(s, 1)
+		alone := s.block.Kind == answer.Paragraph || s.block.Kind != answer.Row && (len(below) == 0 || below[0].block.Kind != s.block.Kind)
+		if len(above) > 0 && s.IsLabel() && alone && !slices.ContainsFunc(above, cites) {
 			words = append(words, c.valuesOf(above[0])...)
 		}
 		for _, word := range words {
@@ -40,7 +43,7 @@ func (c *checker) valuesOf(s *sentence) []answer.Word {
 	for _, q := range s.Quotes[:min(len(s.Quotes), reach)] {
 		if word := q.Word; word.Text != "" && c.isValue(q) {
 			word.InSpan = true
-			word.Stated = word.Stated && word.AfterIs && !c.used[q] && !s.Proposes()
+			word.Stated = word.Stated && (word.AfterIs || sortOf(word.Text)&(number|version|tag) != 0) && !c.used[q] && !s.Proposes()
 			words = append(words, word)
 		}
 	}
@@ -78,7 +81,8 @@ func sortOf(word string) int {
 	case strings.Contains(word, "/"):
 		return pathOrURL * btoi(!unicode.IsLetter(rune(word[0])) && !unicode.IsDigit(rune(word[0])) || path.Ext(word) != "")
 	}
-	return tag * btoi(unicode.IsLetter(rune(word[0])) && strings.ContainsAny(word, "0123456789") && strings.ContainsAny(word, ":-"))
+	numbered := strings.ContainsAny(word, "0123456789") && strings.ContainsAny(word, ":-.")
+	return tag * btoi(unicode.IsLetter(rune(word[0])) && (numbered || strings.Count(word, ":") == 1))
 }
 
 func btoi(yes bool) int {
@@ -133,12 +137,8 @@ func (c *checker) countsFrom(word answer.Word, all []answer.Word, claims []*clai
 
 // follows reports whether text has a word, or gives its number by arithmetic or in another unit.
 func follows(word answer.Word, text string) bool {
-	if sortOf(word.Text) != number {
-		want := strings.ToLower(strings.TrimPrefix(word.Text, "v"))
-		_, rest, found := strings.Cut(strings.ToLower(text), want)
-		if found && (rest == "" || !token.InWord(rune(rest[0])) && rest[0] != '-') {
-			return true
-		}
+	if sortOf(word.Text) != number && hasWhole(strings.ToLower(text), strings.ToLower(strings.TrimPrefix(word.Text, "v"))) {
+		return true
 	}
 	stated, isNumber := parseNumber(word.Text)
 	if !isNumber {
@@ -148,7 +148,7 @@ func follows(word answer.Word, text string) bool {
 	operands, results := valuesIn(token.Split(text))
 	if size := float64(word.Size); size > 0 { // the 100 in 100 << 20 does not make it 100 KB
 		operands, factors = nil, []float64{1, math.Pow(1e3, size), math.Pow(1<<10, size)}
-	} else if word.Unit || unicode.IsLetter(rune(word.Text[len(word.Text)-1])) {
+	} else if word.Scaled {
 		factors = []float64{1, 1e3, 1e4, 1e6, 1e9, 1 << 10, 1 << 20, 1 << 30, 60, 3600, 86400, 7 * 86400, 7, 24, 6e4, 36e5, 864e5}
 	}
 	return slices.ContainsFunc(append(operands, results...), func(value float64) bool {
@@ -157,6 +157,16 @@ func follows(word answer.Word, text string) bool {
 			return math.Abs(stated*factor-value) <= rounding*value+1e-9 || math.Abs(value*factor-stated) < 1e-9
 		})
 	})
+}
+
+// hasWhole reports whether text has a value, or one that goes on from it by whole parts, as 1.4.2 does from 1.4.
+// The path of a URL may be given alone.
+func hasWhole(text, value string) bool {
+	before := `(?:^|[^\w.]|\bv)`
+	if strings.Contains(text, "://") && value[0] == '/' {
+		before = ""
+	}
+	return strings.Contains(text, value) && regexp.MustCompile(before+regexp.QuoteMeta(value)+`(?:$|[^\w.-]|\.[^a-z]|\.$)`).MatchString(text)
 }
 
 // valuesIn returns the numbers of some code with the neighbours of one that is compared, and what each expression comes to.

@@ -62,7 +62,7 @@ func (c *checker) candidates(cl *claim) (candidates, charges []*answer.Quote) {
 	if !slices.ContainsFunc(spans, func(q *answer.Quote) bool { return q.Clause == cl.Clause && !c.encloses(q, cl) }) {
 		candidates = append(candidates, others...)
 	}
-	if cl.Closes || fences != nil && s.claims[len(s.claims)-1] == cl && !s.Proposes() && !c.isForeign(fences[0], cl) {
+	if cl.Closes || fences != nil && s.claims[len(s.claims)-1] == cl && !s.Advises() && !c.isForeign(fences[0], cl) && (!s.Proposes() || c.isProjectCode(fences[0])) {
 		charges = slices.Concat(fences, charges)
 	}
 	if s.under != nil && cl == s.claims[0] {
@@ -76,7 +76,7 @@ func (c *checker) candidates(cl *claim) (candidates, charges []*answer.Quote) {
 	}
 	// A span outside the sentence is meant as the quote if the sentence says nothing else, or it is a line of that file.
 	for _, q := range slices.Concat(around, lead) {
-		if s.IsLabel() || c.isCode(q) && cl.named != nil && cl.named.Find(c.record.Pattern(q.Text)) != nil || c.used[q] {
+		if s.IsLabel() || c.isCode(q) && cl.named != nil && cl.named.Find(c.record.Pattern(q.Text)) != nil || c.used[q] || q.Word.Stated && c.resembles(q, cl) {
 			charges = append(charges, q)
 		}
 	}
@@ -232,6 +232,10 @@ func (c *checker) checkFurtherQuotes(cl *claim) {
 		for joint := q; len(s.claims) == 1 && q.Joint && joint != nil; joint = joint.Previous {
 			further = append(further, joint)
 		}
+		// After a name, an altered copy of the line is still given as its text.
+		if c.isName(cl.quote) && !c.used[q] && !q.Owned && q.Word.Stated && !s.Proposes() && c.resembles(q, cl) {
+			further = append(further, q)
+		}
 		if cl.End > cl.Start && !q.Owned && c.isCode(q) && q.Previous != nil && (q.Previous == cl.quote || slices.Contains(further, q.Previous)) {
 			further = append(further, q)
 		}
@@ -245,7 +249,7 @@ func (c *checker) checkFurtherQuotes(cl *claim) {
 		}
 	}
 	// After a name and a colon, a fence that has something of the file is the lines' text.
-	if cl.Closes && fences != nil && c.isName(cl.quote) && !fences[0].Diff && c.isFrom(fences[0], cl.file) {
+	if (cl.Closes || len(s.claims) == 1 && s.Introduces() && !s.Advises()) && fences != nil && c.isName(cl.quote) && !fences[0].Diff && c.isFrom(fences[0], cl.file) {
 		further = append(further, fences[0])
 	}
 	for _, q := range further {

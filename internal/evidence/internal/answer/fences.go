@@ -34,6 +34,9 @@ func (p *parser) readFence(b *Block, earlier []*Block) []*Block {
 	}
 	for i, raw := range b.lines {
 		text, at := strings.TrimSpace(raw), b.offsets[i+1]
+		if old, isHeader := strings.CutPrefix(text, "--- "); current.quote.Diff && isHeader {
+			begin(&excerpt{quote: Quote{Path: strings.TrimPrefix(strings.Fields(old)[0], "a/")}})
+		}
 		if current.quote.Diff {
 			text = beforeChange(raw[min(b.Indent, len(raw)-len(strings.TrimLeft(raw, " "))):])
 		}

@@ -21,6 +21,8 @@ type Word struct {
 	AfterName, AfterIs, Unit bool
 	// Size is 1 for a number of KB, 2 for MB and 3 for GB.
 	Size int
+	// Scaled is set when a unit follows that the code may count in another way, such as minutes or million.
+	Scaled bool
 	// Stated is false for a word that is proposed, given as an example or denied.
 	Stated, Denied bool
 }
@@ -76,11 +78,14 @@ func (s *Sentence) wordAt(text string, start, end int) Word {
 		last = fields[len(fields)-1]
 	}
 	denied := slices.ContainsFunc(before[max(len(before)-3, 0):], func(word string) bool { return among(word, denialWords) })
-	denied = denied && !hasWord(clause, "than exceed 超 больше более меньше менее") // "no more than 5" states the 5
-	unit := append(words(append([]rune(strings.TrimLeft(text, "0123456789.,_ ")), s.text[end:min(end+5, len(s.text))]...)), "")[0]
+	denied = denied && !hasWord(clause, "than exceed 超 больше более меньше менее дольше чаще выше ниже") // "no more than 5" states the 5
+	unit := append(words(append([]rune(strings.TrimLeft(text, "0123456789.,_- ")), s.text[end:min(end+12, len(s.text))]...)), "")[0]
 	return Word{
 		Size: 1 + slices.IndexFunc([]string{"kb kib кб", "mb mib мб", "gb gib гб"}, func(list string) bool { return among(unit, list) }),
-		Text: text, Denied: denied, Stated: !denied && !hasWord(clause, proposalWords), Unit: token.HasWord(string(next.peek(0))) || next.on("%"),
+		Scaled: among(unit, "s m h d w k b ms hr hrs с мс ч 毫 秒 分 小 個 个 天 日 周 週 万 萬 千 字") || slices.ContainsFunc(
+			strings.Fields("nano micro milli sec min hour day week byte bit kilo mega giga thousand billion милли сек мин час дн день сут недел байт тыс млн"),
+			func(stem string) bool { return strings.HasPrefix(unit, stem) }),
+		Text: text, Denied: denied, Stated: !denied && !advises(clause), Unit: token.HasWord(string(next.peek(0))) || next.on("%"),
 		AfterName: last != strings.ToLower(last) && !strings.HasSuffix(last, ":"),
 		AfterIs:   last == "—" || len(before) > 0 && among(before[len(before)-1], "is are 是 為 为 равно равен равна это"),
 	}
@@ -89,14 +94,34 @@ func (s *Sentence) wordAt(text string, start, end int) Word {
 // denialWords show that what follows them is absent, or was only looked for.
 const denialWords = "no not t never nor without lacks rather instead searched searching 沒 没 無 无 不 未 非 搜 нет не ни без вместо искал"
 
-// proposalWords show that what follows them is advice or an example.
-const proposalWords = "you your yourself could should would try consider suggest suggested recommend fix patch change replace raise increase " +
-	"lower reduce bump add example e say such like unlike 你 您 可 請 请 議 议 改 調 调 例 比 " +
-	"вы можно можете стоит например попробуйте увеличьте увеличить уменьшите уменьшить измените изменить замените поставьте добавьте укажите"
+// Advice is told by a phrase anywhere, or by a verb that opens its clause or follows a word such as "to".
+// Single words would not do: "the lower limit" and 请求 state facts.
+const (
+	advicePhrases = "you can|you could|you may|you might|you need|you want|if you|yourself|should|would|consider|suggest|suggested|recommend|" +
+		"example|e g|say|such as|unlike|raising|increasing|lowering|changing|" +
+		"可 以|可 改|建 議|建 议|改 成|改 為|改 为|改 到|調 到|调 到|調 大|调 大|調 小|调 小|調 高|调 高|例 如|比 如|請 把|请 把|請 將|请 将|即 可|" +
+		"можно|можете|например|попробуйте|увеличьте|увеличить|уменьшите|уменьшить|измените|изменить|замените|поставьте|добавьте|укажите|задайте"
+	adviceVerbs = "try fix patch change replace raise increase lower reduce bump add set use run pass"
+)
 
-// Proposes reports whether the sentence speaks of what could be, as advice, an example or a condition does.
+func advises(text []rune) bool {
+	all := words(text)
+	for i, word := range all {
+		if among(word, adviceVerbs) && (i == 0 || among(all[i-1], "to then so just please or and can could possible")) {
+			return true
+		}
+	}
+	spaced := " " + strings.Join(all, " ") + " "
+	return slices.ContainsFunc(strings.Split(advicePhrases, "|"), func(phrase string) bool { return strings.Contains(spaced, " "+phrase+" ") })
+}
+
+// Advises reports whether the sentence is advice or an example. Proposes also takes a condition.
+func (s *Sentence) Advises() bool {
+	return slices.ContainsFunc(strings.FieldsFunc(string(s.text[s.start:s.end]), func(r rune) bool { return strings.ContainsRune(",;:—", r) }),
+		func(clause string) bool { return advises([]rune(clause)) })
+}
+
+// Proposes reports whether the sentence speaks of what could be.
 func (s *Sentence) Proposes() bool {
-	text := s.text[s.start:s.end]
-	return hasWord(text, proposalWords+" if when unless setting 若 果 當 当 если когда чтобы") ||
-		cursor{s.text, s.start}.skip(" \n").sees("to set use run pass")
+	return s.Advises() || hasWord(s.text[s.start:s.end], "you your if when unless setting 你 您 若 果 當 当 вы если когда чтобы")
 }
