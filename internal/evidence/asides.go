@@ -117,7 +117,7 @@ func (c *checker) namesIn(s *sentence) (names []string) {
 			continue
 		}
 		onSelf := strings.HasPrefix(q.Text, "self.") || strings.HasPrefix(q.Text, "this.")
-		if c.isCode(q) && !s.Proposes() && onSelf {
+		if c.isCode(q) && !s.Proposes() && (onSelf || c.isProjectCode(q)) {
 			names = append(names, q.Text)
 			continue
 		}

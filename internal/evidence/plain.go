@@ -101,8 +101,9 @@ func (c *checker) contradicts(cl *claim, word answer.Word, all []answer.Word) bo
 	isStated := func(literal string) bool {
 		return slices.ContainsFunc(all, func(other answer.Word) bool { return sortOf(other.Text) != 0 && follows(other, literal) })
 	}
-	if sort&number == 0 {
-		return slices.ContainsFunc(answer.SplitWords(quote), func(literal string) bool { return sortOf(literal)&sort != 0 && !isStated(literal) })
+	differs := func(literal string) bool { return sortOf(literal)&sort&^number != 0 && !isStated(literal) }
+	if found := slices.ContainsFunc(answer.SplitWords(quote), differs); found || sort&number == 0 {
+		return found
 	}
 	// After a name, as in "Python 3" or "HTTP 404", a number is the name's own unless the quote has one like it.
 	afterName := word.AfterName && !word.Unit
@@ -148,7 +149,7 @@ func follows(word answer.Word, text string) bool {
 	operands, results := valuesIn(token.Split(text))
 	if size := float64(word.Size); size > 0 { // the 100 in 100 << 20 does not make it 100 KB
 		operands, factors = nil, []float64{1, math.Pow(1e3, size), math.Pow(1<<10, size)}
-	} else if word.Scaled {
+	} else if word.Scaled && (!word.Seconds || !countsSeconds(text)) {
 		factors = []float64{1, 1e3, 1e4, 1e6, 1e9, 1 << 10, 1 << 20, 1 << 30, 60, 3600, 86400, 7 * 86400, 7, 24, 6e4, 36e5, 864e5}
 	}
 	return slices.ContainsFunc(append(operands, results...), func(value float64) bool {
@@ -157,6 +158,11 @@ func follows(word answer.Word, text string) bool {
 			return math.Abs(stated*factor-value) <= rounding*value+1e-9 || math.Abs(value*factor-stated) < 1e-9
 		})
 	})
+}
+
+func countsSeconds(code string) bool {
+	code = strings.ToLower(code)
+	return strings.Count(code, "second") > strings.Count(code, "isecond")+strings.Count(code, "osecond") // not milli, micro or nano
 }
 
 // hasWhole reports whether text has a value, or one that goes on from it by whole parts, as 1.4.2 does from 1.4.

@@ -65,6 +65,7 @@ func TestStatuses(t *testing.T) {
 		"a.py:11 `limit = 31`":                                                                "changed",
 		"The limit is 60: a.py:11 `limit = 30`":                                               "changed",
 		"## a.py\n\n- Line 11: `limit = 31`":                                                  "changed",
+		"It returns at a.py:13, inside `load`.":                                               "changed",
 		"a.py:200":                                                                            "missing",
 		"a.py:0":                                                                              "missing",
 		"a.py:200 `limit = 31`":                                                               "missing",

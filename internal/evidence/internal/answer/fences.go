@@ -22,7 +22,7 @@ type excerpt struct {
 func (p *parser) readFence(b *Block, earlier []*Block) []*Block {
 	info := strings.TrimPrefix(b.info, ">")
 	current := &excerpt{mentions: spanning(p.infoMentions(info), b.offsets[0], info)}
-	current.quote.Diff, current.quote.Language = strings.HasPrefix(info, "diff") || info == "patch", strings.ToLower(strings.TrimSpace(info))
+	current.quote.Diff, current.quote.Language = strings.HasPrefix(info, "diff") || info == "patch" || len(b.lines) > 0 && strings.HasPrefix(b.lines[0], "--- a/"), strings.ToLower(strings.TrimSpace(info))
 	excerpts, gap := []*excerpt{current}, false
 	begin := func(next *excerpt) {
 		if current.quote.Lines == nil {

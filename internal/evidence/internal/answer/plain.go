@@ -22,7 +22,7 @@ type Word struct {
 	// Size is 1 for a number of KB, 2 for MB and 3 for GB.
 	Size int
 	// Scaled is set when a unit follows that the code may count in another way, such as minutes or million.
-	Scaled bool
+	Scaled, Seconds bool
 	// Stated is false for a word that is proposed, given as an example or denied.
 	Stated, Denied bool
 }
@@ -85,7 +85,8 @@ func (s *Sentence) wordAt(text string, start, end int) Word {
 		Scaled: among(unit, "s m h d w k b ms hr hrs с мс ч 毫 秒 分 小 個 个 天 日 周 週 万 萬 千 字") || slices.ContainsFunc(
 			strings.Fields("nano micro milli sec min hour day week byte bit kilo mega giga thousand billion милли сек мин час дн день сут недел байт тыс млн"),
 			func(stem string) bool { return strings.HasPrefix(unit, stem) }),
-		Text: text, Denied: denied, Stated: !denied && !advises(clause), Unit: token.HasWord(string(next.peek(0))) || next.on("%"),
+		Seconds: unit == "秒" || strings.HasPrefix(unit, "sec") || strings.HasPrefix(unit, "сек"),
+		Text:    text, Denied: denied, Stated: !denied && !advises(clause), Unit: token.HasWord(string(next.peek(0))) || next.on("%"),
 		AfterName: last != strings.ToLower(last) && !strings.HasSuffix(last, ":"),
 		AfterIs:   last == "—" || len(before) > 0 && among(before[len(before)-1], "is are 是 為 为 равно равен равна это"),
 	}
@@ -98,7 +99,7 @@ const denialWords = "no not t never nor without lacks rather instead searched se
 // Single words would not do: "the lower limit" and 请求 state facts.
 const (
 	advicePhrases = "you can|you could|you may|you might|you need|you want|if you|yourself|should|would|consider|suggest|suggested|recommend|" +
-		"example|e g|say|such as|unlike|raising|increasing|lowering|changing|" +
+		"example|e g|such as|unlike|raising|increasing|lowering|changing|" +
 		"可 以|可 改|建 議|建 议|改 成|改 為|改 为|改 到|調 到|调 到|調 大|调 大|調 小|调 小|調 高|调 高|例 如|比 如|請 把|请 把|請 將|请 将|即 可|" +
 		"можно|можете|например|попробуйте|увеличьте|увеличить|уменьшите|уменьшить|измените|изменить|замените|поставьте|добавьте|укажите|задайте"
 	adviceVerbs = "try fix patch change replace raise increase lower reduce bump add set use run pass"
@@ -112,6 +113,9 @@ func advises(text []rune) bool {
 		}
 	}
 	spaced := " " + strings.Join(all, " ") + " "
+	if strings.Contains(spaced, " can see ") || strings.Contains(spaced, " 看 到 ") || strings.Contains(spaced, "видеть ") {
+		return false
+	}
 	return slices.ContainsFunc(strings.Split(advicePhrases, "|"), func(phrase string) bool { return strings.Contains(spaced, " "+phrase+" ") })
 }
 
