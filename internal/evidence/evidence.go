@@ -3,11 +3,11 @@
 // An [Observation] is what one successful call showed, with each [Line] of a file in it. [Check] parses the answer
 // into claims (internal/answer), and then checks each kind:
 //
-//	citation      those lines were shown                             citations.go
-//	quote         the span or fence beside a citation is on them     quotes.go, standing.go
-//	stated value  "`a` is `b`" agrees with them                      values.go
-//	plain value   so does a number, version or name in plain words   plain.go
-//	aside         any other code claims nothing, and may be warned of   asides.go
+//	citation      those lines were shown                               citations.go
+//	quote         the span or fence beside a citation is on them       quotes.go, standing.go
+//	stated value  "`a` is `b`" agrees with them                        values.go
+//	plain value   so does a number, version or name in plain words     plain.go
+//	aside         any other code claims nothing, and may be warned of  asides.go
 //
 // Its [Result] has a [Problem] for each claim that fails, and the [Verdict] that follows from them.
 // A [Requirement] says which verdicts a caller accepts. docs/evidence.md has the rules. Verified does not mean
