@@ -192,7 +192,7 @@ func valuesIn(tokens []token.Token) (values, results []float64) {
 			"<<": result * math.Pow(2, value), "**": math.Pow(result, value),
 		}
 		next, goesOn := outcomes[operator]
-		if !goesOn || values == nil {
+		if !goesOn || values == nil || tokens[i-2].Text == "/" { // two slashes begin a comment
 			next, results = value, append(results, value)
 		}
 		values, result, results[len(results)-1] = append(values, value, next), next, next
