@@ -85,6 +85,7 @@ func TestVerdictFollowsWhatWasShown(t *testing.T) {
 		"size with a comment":         {"It is 32 MB.\na.go:1: ´max = 32 << 20 // 32 MB´", shown{read("c1", "a.go", "max = 32 << 20 // 32 MB")}, "verified"},
 		"size by a shift":             {"It is 32 MB: a.go:1 ´max = int64(32 << 20)´", shown{read("c1", "a.go", "max = int64(32 << 20)")}, "verified"},
 		"size by a name":              {"It is 4 KB: a.go:1 ´max = 4 * kib´", shown{read("c1", "a.go", "max = 4 * kib")}, "verified"},
+		"a lone v as the value":       {"The mode is ´v´: a.py:1 ´URL = \"http://h\"´", shown{read("c1", "a.py", `URL = "http://h"`)}, "unverified value_mismatch"},
 		"pipe in a table":             {"| a.sh:1 | ´ls \\| wc´ |", shown{read("c1", "a.sh", "ls | wc")}, "verified"},
 		"folder named before":         {"In app/admin/, util.py:1 has ´def ban(user):´.", wholeShop(), "verified"},
 		"path on two servers":         {cart, shown{fresh, elsewhere}, "unverified not_observed"},

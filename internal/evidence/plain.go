@@ -168,11 +168,14 @@ func countsSeconds(code string) bool {
 // hasWhole reports whether text has a value, or one that goes on from it by whole parts, as 1.4.2 does from 1.4.
 // The path of a URL may be given alone.
 func hasWhole(text, value string) bool {
+	if value == "" || !strings.Contains(text, value) {
+		return false
+	}
 	before := `(?:^|[^\w.]|\bv)`
 	if strings.Contains(text, "://") && value[0] == '/' {
 		before = ""
 	}
-	return strings.Contains(text, value) && regexp.MustCompile(before+regexp.QuoteMeta(value)+`(?:$|[^\w.-]|\.[^a-z]|\.$)`).MatchString(text)
+	return regexp.MustCompile(before + regexp.QuoteMeta(value) + `(?:$|[^\w.-]|\.[^a-z]|\.$)`).MatchString(text)
 }
 
 // valuesIn returns the numbers of some code with the neighbours of one that is compared, and what each expression comes to.
