@@ -73,7 +73,7 @@ func (c *checker) checkDiffs() {
 			continue // it changes the asker's own code
 		}
 		lines := linesOf(q)
-		at := max(slices.IndexFunc(lines, func(line string) bool { return token.HasWord(line) && !c.record.Shows(line) }), 0)
+		at := max(slices.IndexFunc(lines, c.isUnseen), 0)
 		c.problem(CodeQuoteMismatch, "The diff has %s, which no tool showed in %s.", code(lines[at]), clip(cmp.Or(q.Path, "that place")))
 	}
 }
@@ -86,7 +86,7 @@ func (c *checker) checkFence(s *sentence) bool {
 		return false
 	}
 	for _, line := range linesOf(q) {
-		if token.HasWord(line) && !c.record.Shows(line) {
+		if c.isUnseen(line) {
 			c.lookFor(line)
 			return true
 		}
@@ -94,9 +94,11 @@ func (c *checker) checkFence(s *sentence) bool {
 	return false
 }
 
+func (c *checker) isUnseen(line string) bool { return token.HasWord(line) && !c.record.Shows(line) }
+
 func (c *checker) hasAlteredLine(q *answer.Quote) bool {
 	return slices.ContainsFunc(linesOf(q), func(line string) bool {
-		return token.HasWord(line) && !c.record.Shows(line) && c.isProjectCode(&answer.Quote{Text: line})
+		return c.isUnseen(line) && c.isProjectCode(&answer.Quote{Text: line})
 	})
 }
 
