@@ -78,6 +78,8 @@ func TestVerdictFollowsWhatWasShown(t *testing.T) {
 		"whole line, then clipped":    {"´last´: a.py:1", shown{wide, hit}, "verified"},
 		"only the clipped line":       {"´last´: a.py:1", shown{hit}, "unverified quote_mismatch unseen_quote"},
 		"line that was shortened":     {"´n = 30´: a.py:1", shown{read("c1", "a.py", "n = 30"), read("c2", "a.py", "n = 3")}, "unverified quote_mismatch"},
+		"a dropped minus":             {"The offset is 5: a.py:1 ´OFFSET = -5´", shown{read("c1", "a.py", "OFFSET = -5")}, "unverified value_mismatch"},
+		"a kept minus":                {"The offset is -5: a.py:1 ´OFFSET = -5´", shown{read("c1", "a.py", "OFFSET = -5")}, "verified"},
 		"size in its unit":            {"It is 100 MiB: a.js:1 ´max: 100 * 1024 * 1024´", shown{size}, "verified"},
 		"size in another unit":        {"It is 100KB: a.js:1 ´max: 100 * 1024 * 1024´", shown{size}, "unverified value_mismatch"},
 		"seconds that the line names": {"It is 1800 seconds: a.py:1 ´WAIT_SECONDS = 30´", shown{read("c1", "a.py", "WAIT_SECONDS = 30")}, "unverified value_mismatch"},

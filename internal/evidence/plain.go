@@ -105,8 +105,9 @@ func (c *checker) contradicts(cl *claim, word answer.Word, all []answer.Word) bo
 	if found := slices.ContainsFunc(answer.SplitWords(quote), differs); found || sort&number == 0 {
 		return found
 	}
-	// After a name, as in "Python 3" or "HTTP 404", a number is the name's own unless the quote has one like it.
-	afterName := word.AfterName && !word.Unit
+	// After a name, as in "Python 3" or "HTTP 404", a number is the name's own unless the quote sets that name or has one like it.
+	key := quote[:max(strings.IndexAny(quote, "=:"), 0)]
+	afterName := word.After != "" && !word.Unit && !Finder(word.After)(key)
 	tokens := token.Split(quote)
 	for i, t := range tokens {
 		value, isNumber := parseNumber(t.Text)
@@ -153,6 +154,9 @@ func follows(word answer.Word, text string) bool {
 		factors = []float64{1, 1e3, 1e4, 1e6, 1e9, 1 << 10, 1 << 20, 1 << 30, 60, 3600, 86400, 7 * 86400, 7, 24, 6e4, 36e5, 864e5}
 	}
 	return slices.ContainsFunc(append(operands, results...), func(value float64) bool {
+		if word.Minus { // it may be a dash, so either sign will do
+			value = math.Abs(value)
+		}
 		return value > 0 && value < 1 && math.Abs(100*value-stated) < 1e-9 || slices.ContainsFunc(factors, func(factor float64) bool {
 			rounding := 0.03 * float64(btoi(factor >= 1e3)) // 8190 bytes are 8 KB
 			return math.Abs(stated*factor-value) <= rounding*value+1e-9 || math.Abs(value*factor-stated) < 1e-9
@@ -189,6 +193,9 @@ func valuesIn(tokens []token.Token) (values, results []float64) {
 		operator := ""
 		if i > 0 {
 			operator = tokens[i-1].Text
+		}
+		if operator == "-" && i > 1 && tokens[i-2].Assigns() {
+			operator, value = "", -value
 		}
 		outcomes := map[string]float64{
 			"*": result * value, "/": result / value, "+": result + value, "-": result - value,

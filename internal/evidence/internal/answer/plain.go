@@ -17,8 +17,10 @@ type Word struct {
 	InSpan bool
 	// Spelled is set for a small number that is written as a word. Its Text is the digit.
 	Spelled bool
-	// AfterName is set when a capitalised word comes before it, AfterIs when "is" does, and Unit when a word or % follows.
-	AfterName, AfterIs, Unit bool
+	// After is the capitalised word that comes before it, in small letters.
+	After string
+	// AfterIs is set when "is" comes before it, Minus when a dash does, and Unit when a word or % follows.
+	AfterIs, Minus, Unit bool
 	// Size is 1 for a number of KB, 2 for MB and 3 for GB.
 	Size int
 	// Scaled is set when a unit follows that the code may count in another way, such as minutes or million.
@@ -79,6 +81,10 @@ func (s *Sentence) wordAt(text string, start, end int) Word {
 	}
 	denied := slices.ContainsFunc(before[max(len(before)-3, 0):], func(word string) bool { return among(word, denialWords) })
 	denied = denied && !hasWord(clause, "than exceed 超 больше более меньше менее дольше чаще выше ниже") // "no more than 5" states the 5
+	after := strings.ToLower(last)
+	if after == last || strings.HasSuffix(last, ":") {
+		after = ""
+	}
 	unit := append(words(append([]rune(strings.TrimLeft(text, "0123456789.,_- ")), s.text[end:min(end+12, len(s.text))]...)), "")[0]
 	return Word{
 		Size: 1 + slices.IndexFunc([]string{"kb kib кб", "mb mib мб", "gb gib гб"}, func(list string) bool { return among(unit, list) }),
@@ -87,8 +93,8 @@ func (s *Sentence) wordAt(text string, start, end int) Word {
 			func(stem string) bool { return strings.HasPrefix(unit, stem) }),
 		Seconds: unit == "秒" || strings.HasPrefix(unit, "sec") || strings.HasPrefix(unit, "сек"),
 		Text:    text, Denied: denied, Stated: !denied && !advises(clause), Unit: token.HasWord(string(next.peek(0))) || next.on("%"),
-		AfterName: last != strings.ToLower(last) && !strings.HasSuffix(last, ":"),
-		AfterIs:   last == "—" || len(before) > 0 && among(before[len(before)-1], "is are 是 為 为 равно равен равна это"),
+		After: after, Minus: strings.HasSuffix(last, "-") || among(last, "− minus negative минус") || strings.HasPrefix(text, "-"),
+		AfterIs: last == "—" || len(before) > 0 && among(before[len(before)-1], "is are 是 為 为 равно равен равна это"),
 	}
 }
 
