@@ -32,7 +32,8 @@ type Options struct {
 	Version string
 }
 
-// Bench serves one root. It keeps nothing about the files between calls, and is safe for concurrent use.
+// Bench serves one root. Between calls it keeps only an index of words, which each search brings up to date.
+// It is safe for concurrent use.
 type Bench struct {
 	root          *os.Root
 	realRoot      string
@@ -40,7 +41,9 @@ type Bench struct {
 	hiddenPaths   []string // relative to the root, as canonicalKey gives them
 	spoorVersion  string
 	walkTimeout   time.Duration
+	settleTime    time.Duration
 	scanners      sync.Pool
+	index         index
 }
 
 // New opens the root. The caller must Close the Bench.
@@ -58,6 +61,7 @@ func New(o Options) (*Bench, error) {
 		rootSpellings: []string{resolved, given},
 		spoorVersion:  o.Version,
 		walkTimeout:   10 * time.Second,
+		settleTime:    settleTime,
 	}
 	b.scanners.New = func() any { return textfile.NewScanner(setting) }
 	if err := b.hide(o.Hide); err != nil {

@@ -38,6 +38,9 @@ func (h handle) kind(name string) (fs.FileMode, error) {
 	return info.Mode().Type(), nil
 }
 
+// stamp is zero, since these systems do not tell when a file last changed. Each search reads it again.
+func (handle) stamp(string) stamp { return stamp{} }
+
 func (h handle) openFile(name string) (openedFile, int64, error) {
 	file, err := h.root.Open(name)
 	if err != nil {

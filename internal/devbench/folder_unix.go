@@ -61,6 +61,15 @@ func (h handle) kind(name string) (fs.FileMode, error) {
 	return fs.ModeIrregular, err
 }
 
+// stamp is that of name itself, or zero if it is gone.
+func (h handle) stamp(name string) stamp {
+	var stat unix.Stat_t
+	if err := unix.Fstatat(int(h), name, &stat, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+		return stamp{}
+	}
+	return stamp{size: stat.Size, modified: stat.Mtim.Nano(), changed: stat.Ctim.Nano(), inode: stat.Ino}
+}
+
 // openFile does not wait for a writer if a pipe has taken the file's place.
 func (h handle) openFile(name string) (openedFile, int64, error) {
 	fd, err := h.open(name, unix.O_NONBLOCK)

@@ -33,7 +33,7 @@ func (b *Bench) listFiles(ctx context.Context, raw json.RawMessage, out *excerpt
 	}
 	defer start.release()
 	if !start.kind.IsDir() {
-		return fmt.Errorf("%s is a file: use read_file to see its lines", start.shown)
+		return b.writeOutline(ctx, start, out)
 	}
 	ctx, cancel := context.WithTimeout(ctx, b.walkTimeout)
 	defer cancel()

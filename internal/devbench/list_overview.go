@@ -4,29 +4,55 @@ import (
 	"context"
 	"slices"
 	"strings"
+
+	"spoor/internal/devbench/codesearch"
 )
 
 // maxFoldersOpened bounds the work of an overview, since a folder with one entry takes no more room when opened.
 const maxFoldersOpened = 400
 
-// overview lists a folder, and opens the folders in it, level by level, as long as each fits
-// whole. A small project is thus shown in full, and a large one by its top folders.
+// fewAssets are worth naming one by one.
+const fewAssets = 8
+
+// overview lists a folder, and opens the folders in it, level by level, as long as each fits whole. The folders
+// of code come first, and the others only if those have all fitted. So a small project is shown in full,
+// and a large one as a map of its code.
 func (w *walker) overview(ctx context.Context, start entry) listing {
 	list, queue := w.level(ctx, w.bench.withRules(start), true)
 	if list.omitted > 0 {
 		return list
 	}
-	for opened := 0; len(queue) > 0 && opened < maxFoldersOpened; opened++ {
+	var later []entry
+	codeFits, onlyCode := true, true
+	for opened := 0; opened < maxFoldersOpened && !w.expired(ctx); opened++ {
+		if len(queue) == 0 && onlyCode && codeFits {
+			queue, onlyCode = later, false
+		}
+		if len(queue) == 0 {
+			break
+		}
 		next := queue[0]
 		queue = queue[1:]
 		inner, folders := w.reopen(ctx, next)
 		at := slices.Index(list.paths, next.shown+"/")
 		paths := slices.Concat(list.paths[:at], inner.paths, list.paths[at+1:])
-		if len(inner.paths) > 0 && inner.omitted == 0 && fitting(paths) == len(paths) && !w.expired(ctx) {
+		switch {
+		case len(inner.paths) == 0 || w.expired(ctx):
+		case onlyCode && (codesearch.IsSideFolder(next.name) || inner.isAssets()):
+			later = append(later, next)
+		case inner.isAssets() && len(inner.paths) > fewAssets:
+		case inner.omitted == 0 && fitting(paths) == len(paths):
 			list.paths, queue = paths, append(queue, folders...)
+		default:
+			codeFits = false
 		}
 	}
 	return list
+}
+
+// isAssets reports whether most of what a folder holds is pictures and the like.
+func (l listing) isAssets() bool {
+	return 2*len(slices.DeleteFunc(slices.Clone(l.paths), codesearch.IsAsset)) < len(l.paths)
 }
 
 // reopen lists a folder that an earlier level came across, and whose parent has been closed since.
@@ -49,6 +75,8 @@ func (w *walker) level(ctx context.Context, at entry, countAll bool) (listing, [
 		rank, row := 1, child.shown
 		if child.kind.IsDir() {
 			rank, row = 0, row+"/"
+		} else if codesearch.IsAsset(row) {
+			rank = 2
 		}
 		if best.wants(rank, row) && !w.bench.mayShow(ctx, child) {
 			continue

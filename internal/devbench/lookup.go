@@ -21,7 +21,7 @@ func (b *Bench) LookUp(ctx context.Context, tests map[string]func(text string) b
 	defer allFound()
 	var passed sync.Map
 	s := &search{walker: walker{bench: b}, start: start}
-	err = s.walk(ctx, func(chunk codesearch.Chunk) {
+	err = s.Walk(ctx, func(chunk codesearch.Chunk) {
 		text, left := strings.ToLower(chunk.Path+"\n"+string(chunk.Text)), 0
 		for name, test := range tests {
 			if _, done := passed.Load(name); !done && test(text) {

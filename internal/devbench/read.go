@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	"spoor/internal/lib/excerpt"
 	"spoor/internal/lib/textfile"
@@ -25,6 +26,7 @@ func (b *Bench) readFile(ctx context.Context, raw json.RawMessage, out *excerpt.
 	args := parseArguments(raw)
 	asked := args.requiredText("path", "a file's path relative to the project's folder")
 	start, end := args.integer("start_line"), args.integer("end_line")
+	symbol := strings.TrimSpace(args.text("symbol"))
 	if err := args.err(); err != nil {
 		return err
 	}
@@ -39,6 +41,12 @@ func (b *Bench) readFile(ctx context.Context, raw json.RawMessage, out *excerpt.
 	defer found.release()
 	if found.kind.IsDir() {
 		return fmt.Errorf("%s is a folder: use list_files to see its files, then read one", found.shown)
+	}
+	note := ""
+	if symbol != "" && start == 0 { // with a start, the model is reading on
+		if p, note, err = b.symbolPage(ctx, found, symbol); err != nil {
+			return err
+		}
 	}
 	file, err := b.scan(ctx, found, sha256.New(), func(block textfile.Block, size int64) bool {
 		p.add(block)
@@ -56,12 +64,15 @@ func (b *Bench) readFile(ctx context.Context, raw json.RawMessage, out *excerpt.
 	if err != nil {
 		return unreadable(found.shown, err)
 	}
-	return p.write(out, found.shown, file)
+	err = p.write(out, found.shown, file)
+	out.WriteString(note)
+	return err
 }
 
 // page collects the rows of one read while the file streams by.
 type page struct {
 	first, last int // the lines wanted
+	wholeAt     int // where the symbol that is wanted ends, if one is
 	room        int // bytes left
 	rows        []clipped
 	lines       int  // in the file, as far as it was read
@@ -137,7 +148,7 @@ func (p *page) write(out *excerpt.Builder, path string, file scanned) error {
 	if anyClipped {
 		fmt.Fprintf(out, "%s marks a clipped line; search_code shows the part around a match.\n", clipMark)
 	}
-	if p.hasMore() {
+	if p.hasMore() && p.last != p.wholeAt {
 		fmt.Fprintf(out, "To go on, call read_file with start_line=%d.\n", p.last+1)
 	}
 	return nil

@@ -13,11 +13,11 @@ import (
 // of a project would take longer than the search. The version is given only if the bytes that
 // were hashed still have the lines of the hits.
 func (b *Bench) confirm(ctx context.Context, path string, hits []codesearch.Hit) scanned {
-	pending := shownLinesOf(path, hits)
+	pending := rowsOf(path, hits)
 	file, err := b.scanPath(ctx, path, func(block textfile.Block, _ int64) bool {
 		last := block.LastLine()
-		pending = slices.DeleteFunc(pending, func(c shownLine) bool {
-			return c.Number >= block.FirstLine && c.Number <= last && c.holdsIn(block)
+		pending = slices.DeleteFunc(pending, func(row codesearch.Row) bool {
+			return row.Number >= block.FirstLine && row.Number <= last && holdsIn(block, row)
 		})
 		return len(pending) > 0
 	})
@@ -27,30 +27,20 @@ func (b *Bench) confirm(ctx context.Context, path string, hits []codesearch.Hit)
 	return file
 }
 
-// shownLine is a line that a search is about to show, or a part of one.
-type shownLine struct {
-	codesearch.Line
-	partial bool
-}
-
-func shownLinesOf(path string, hits []codesearch.Hit) []shownLine {
-	var claims []shownLine
+func rowsOf(path string, hits []codesearch.Hit) (rows []codesearch.Row) {
 	for _, hit := range hits {
 		if hit.Path == path {
-			claims = append(claims, shownLine{hit.Line, hit.Clipped})
-			for _, line := range hit.After {
-				claims = append(claims, shownLine{Line: line})
-			}
+			rows = append(rows, hit.Rows...)
 		}
 	}
-	return claims
+	return rows
 }
 
-func (c shownLine) holdsIn(block textfile.Block) bool {
-	text := bytes.TrimRight([]byte(c.Text), "\r")
+func holdsIn(block textfile.Block, row codesearch.Row) bool {
+	text := bytes.TrimRight([]byte(row.Text), "\r")
 	for number, line := range block.Lines() {
-		if number == c.Number {
-			return bytes.Equal(line, text) || c.partial && bytes.Contains(line, text)
+		if number == row.Number {
+			return bytes.Equal(line, text) || row.Clipped && bytes.Contains(line, text)
 		}
 	}
 	return false

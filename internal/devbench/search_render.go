@@ -2,7 +2,6 @@ package devbench
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"spoor/internal/devbench/codesearch"
@@ -11,65 +10,52 @@ import (
 
 // A hit is begun only while the result is shorter than searchBytes.
 const (
-	searchBytes     = 3_000
+	searchBytes     = 3_600
 	searchLineBytes = 240
 )
 
-// writeSearchResult gives `path:12: text` rows, best hit first. describe is asked once for each file shown.
-func writeSearchResult(out *excerpt.Builder, result codesearch.Result, describe func(path string) scanned) {
-	rows := searchRows{out: out, describe: describe, files: map[string]scanned{}, written: map[rowKey]bool{}}
+// writeSearchResult gives `path:12: text` rows, best hit first, with a blank line between passages.
+// describe is asked once for each file shown.
+func writeSearchResult(out *excerpt.Builder, result codesearch.Result, offset int, describe func(path string) scanned) {
 	out.Echo = result.Echo
 	if result.Note != "" {
 		fmt.Fprintln(out, strings.ToValidUTF8(result.Note, "\uFFFD"))
-	} else if len(result.Hits) == 0 {
+	} else if result.Listed == 0 {
 		fmt.Fprintln(out, "No matches.")
 	}
-	shown := 0
-	for _, hit := range result.Hits {
+	files, next := map[string]scanned{}, offset
+	for i, hit := range result.Hits {
 		if out.Len() >= searchBytes {
 			break
 		}
-		for _, line := range slices.Concat([]codesearch.Line{hit.Line}, hit.After) {
-			rows.write(hit, line)
+		if _, known := files[hit.Path]; !known {
+			files[hit.Path] = describe(hit.Path)
 		}
-		shown++
+		if result.Passages && i > 0 {
+			out.WriteByte('\n')
+		}
+		for _, row := range hit.Rows {
+			writeRow(out, hit.Path, files[hit.Path].version, row)
+		}
+		next++
 	}
 	for _, file := range out.Files() {
-		if note := rows.files[file.Path].encoding.Note(); note != "" {
+		if note := files[file.Path].encoding.Note(); note != "" {
 			fmt.Fprintf(out, "Note on %s: %s.\n", file.Path, note)
 		}
 	}
-	if shown > 0 && shown < result.Total {
-		fmt.Fprintf(out, "These are the best %d of %d matches. For others, give a longer query or a path.\n", shown, result.Total)
+	switch {
+	case result.Listed > 0 && offset >= result.Listed:
+		fmt.Fprintf(out, "There are no more: the list ends at %d.\n", result.Listed)
+	case result.ByWords || result.Listed == 0:
+	case next < result.Listed:
+		fmt.Fprintf(out, "Matching lines: %d. For the next ones, give offset=%d.\n", result.Matches, next)
+	default:
+		fmt.Fprintf(out, "Matching lines: %d.\n", result.Matches)
 	}
 }
 
-type rowKey struct {
-	path   string
-	number int
-}
-
-// searchRows writes each line once, though it may be both a hit and the context of another.
-type searchRows struct {
-	out      *excerpt.Builder
-	describe func(path string) scanned
-	files    map[string]scanned
-	written  map[rowKey]bool
-}
-
-func (r searchRows) write(hit codesearch.Hit, line codesearch.Line) {
-	key := rowKey{hit.Path, line.Number}
-	if r.written[key] {
-		return
-	}
-	r.written[key] = true
-	if _, known := r.files[hit.Path]; !known {
-		r.files[hit.Path] = r.describe(hit.Path)
-	}
-	focus := 0
-	if line.Number == hit.Number {
-		focus = hit.Column
-	}
-	fmt.Fprintf(r.out, "%s:%d: ", hit.Path, line.Number)
-	clipLine(strings.TrimRight(line.Text, "\r"), focus, searchLineBytes).write(r.out, hit.Path, r.files[hit.Path].version, line.Number)
+func writeRow(out *excerpt.Builder, path, version string, row codesearch.Row) {
+	fmt.Fprintf(out, "%s:%d: ", path, row.Number)
+	clipLine(strings.TrimRight(row.Text, "\r"), row.Column, searchLineBytes).write(out, path, version, row.Number)
 }

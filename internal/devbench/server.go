@@ -27,12 +27,12 @@ func (b *Bench) Server() *mcp.Server {
 			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true},
 		}, run.handle)
 	}
-	add("read_file", b.readFile, "Read a file of the project, with line numbers.",
-		`{"type":"object","properties":{"path":{"type":"string"},"start_line":{"type":"integer"},"end_line":{"type":"integer"}},"required":["path"]}`)
-	add("list_files", b.listFiles, "List the project's files, or those named like a pattern such as *.py.",
+	add("read_file", b.readFile, "Read a file's lines, or one declaration by symbol.",
+		`{"type":"object","properties":{"path":{"type":"string"},"start_line":{"type":"integer"},"end_line":{"type":"integer"},"symbol":{"type":"string"}},"required":["path"]}`)
+	add("list_files", b.listFiles, "List files, by a pattern such as *.py. For a file, its outline.",
 		`{"type":"object","properties":{"path":{"type":"string"},"pattern":{"type":"string"}}}`)
-	add("search_code", b.searchCode, "Find the lines of the project that have a name, text or keywords, best first.",
-		`{"type":"object","properties":{"query":{"type":"string"},"path":{"type":"string"},"regex":{"type":"boolean"}},"required":["query"]}`)
+	add("search_code", b.searchCode, "Search the project for a name, text, keywords or a question, best first.",
+		`{"type":"object","properties":{"query":{"type":"string"},"path":{"type":"string"},"regex":{"type":"boolean"},"offset":{"type":"integer"}},"required":["query"]}`)
 	return server
 }
 

@@ -93,7 +93,7 @@ func TestReadsSayWhereToGoOn(t *testing.T) {
 	h.call("read_file", args{"path": "big.txt", "end_line": -1}).shows("go on").lacks("row-9999")
 	h.call("read_file", args{"path": "big.txt", "start_line": 50_001}).fails("ends at line 50000")
 	h.call("read_file", args{"path": "big.txt", "start_line": 9, "end_line": 3}).fails("before start_line")
-	h.search("row-").shows("of 50000 matches")
+	h.search("row-").shows("Matching lines: 50000.", "offset=50")
 	h.read("empty").shows("is empty")
 }
 

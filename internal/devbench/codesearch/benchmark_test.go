@@ -1,23 +1,19 @@
 package codesearch_test
 
 import (
-	"context"
+	"fmt"
 	"strings"
 	"testing"
 
 	"spoor/internal/devbench/codesearch"
 )
 
-// BenchmarkRun searches 5 MB from memory on one core.
+// BenchmarkRun searches 5 MB from memory. A search by words indexes them each time.
 func BenchmarkRun(b *testing.B) {
-	const chunks = 100
-	source := shop()["cart/cart.go"]
-	chunk := codesearch.Chunk{Path: "cart/cart.go", FirstLine: 1, Text: []byte(strings.Repeat(source, 50_000/len(source)))}
-	walk := func(ctx context.Context, visit func(codesearch.Chunk)) error {
-		for range chunks {
-			visit(chunk)
-		}
-		return ctx.Err()
+	const size = 5_000_000
+	source, files := shop()["cart/cart.go"], project{}
+	for i := range 100 {
+		files[fmt.Sprintf("cart/cart%d.go", i)] = strings.Repeat(source, size/100/len(source))
 	}
 	for name, q := range map[string]codesearch.Query{
 		"name":    {Text: "defaultPageSize"},
@@ -27,10 +23,10 @@ func BenchmarkRun(b *testing.B) {
 		"miss":    {Text: "Where is Redis configured?"},
 	} {
 		b.Run(name, func(b *testing.B) {
-			b.SetBytes(int64(chunks * len(chunk.Text)))
+			b.SetBytes(size)
 			b.ReportAllocs()
 			for b.Loop() {
-				if _, err := codesearch.Run(b.Context(), q, walk); err != nil {
+				if _, err := codesearch.Run(b.Context(), q, files); err != nil {
 					b.Fatal(err)
 				}
 			}

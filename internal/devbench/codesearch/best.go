@@ -7,14 +7,14 @@ import (
 	"sync"
 )
 
-// rank orders lines totally, so that the result does not depend on the order of visits.
-type rank struct {
+// place orders lines totally, so that the result does not depend on the order of visits.
+type place struct {
 	score float64
 	path  string
 	line  int
 }
 
-func (r rank) compare(other rank) int {
+func (r place) compare(other place) int {
 	if r.score != other.score {
 		return cmp.Compare(other.score, r.score)
 	}
@@ -22,7 +22,7 @@ func (r rank) compare(other rank) int {
 }
 
 type ranked[T any] struct {
-	rank
+	place
 	value T
 }
 
@@ -34,22 +34,22 @@ type best[T any] struct {
 }
 
 // offer calls build only for a value that is kept, as most are not.
-func (b *best[T]) offer(r rank, build func() T) {
+func (b *best[T]) offer(r place, build func() T) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if len(b.kept) == b.limit {
-		if r.compare(b.kept[b.limit-1].rank) >= 0 {
+		if r.compare(b.kept[b.limit-1].place) >= 0 {
 			return
 		}
 		b.kept = b.kept[:b.limit-1]
 	}
-	at, _ := slices.BinarySearchFunc(b.kept, r, func(kept ranked[T], r rank) int { return kept.compare(r) })
+	at, _ := slices.BinarySearchFunc(b.kept, r, func(kept ranked[T], r place) int { return kept.compare(r) })
 	b.kept = slices.Insert(b.kept, at, ranked[T]{r, build()})
 }
 
 // wants reports whether offer would keep r now, to spare the work of scoring it exactly.
-func (b *best[T]) wants(r rank) bool {
+func (b *best[T]) wants(r place) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return len(b.kept) < b.limit || r.compare(b.kept[b.limit-1].rank) < 0
+	return len(b.kept) < b.limit || r.compare(b.kept[b.limit-1].place) < 0
 }

@@ -83,7 +83,7 @@ func (r declarationReader) afterKeyword(keyword []byte, at int) (declaration, bo
 		return declaration{}, true
 	case "func", "def", "function", "fn", "fun", "sub":
 		return r.function(at), true
-	case "class", "struct", "interface", "enum", "trait", "type", "union", "record", "object", "message", "TABLE", "table":
+	case "class", "struct", "interface", "enum", "trait", "type", "union", "record", "object", "message", "module", "TABLE", "table":
 		d := r.named(typeName, at)
 		rest := r.line[skipSpaces(r.line, d.end):]
 		if r.language == cFamily && len(rest) > 0 && !hasAnyPrefix(rest, "{", ":", "(", "<", "/", "extends", "implements", "final") {

@@ -2,11 +2,14 @@ package codesearch
 
 import (
 	"bytes"
+	"path"
+	"strings"
 	"sync/atomic"
 )
 
 const (
-	maxExactHits = 20
+	maxExactHits = 50
+	fewMatches   = 10
 
 	// How well a line suits a match, before the weight of its file.
 	wholeNameScore = 1.0
@@ -23,14 +26,20 @@ const (
 // exactSearch counts and ranks the lines that match a pattern.
 type exactSearch struct {
 	pattern pattern
+	offset  int
+	// used is the name whose uses are sought, if any.
+	used string
+	// qualifier is what stood before the name in the query, such as its class, in lower case.
+	qualifier string
+
 	total   atomic.Int64
-	defined atomic.Bool // some line has reached definitionScore
-	inCode  atomic.Bool // some line has reached codeScore
+	defined atomic.Bool  // some line has reached definitionScore
+	inCode  atomic.Int64 // lines that have reached codeScore, among those that were ranked
 	best    best[Hit]
 }
 
-func newExactSearch(p pattern) *exactSearch {
-	return &exactSearch{pattern: p, best: best[Hit]{limit: maxExactHits}}
+func newExactSearch(p pattern, offset int) *exactSearch {
+	return &exactSearch{pattern: p, offset: offset, best: best[Hit]{limit: offset + maxExactHits}}
 }
 
 func (s *exactSearch) visit(chunk Chunk) {
@@ -43,42 +52,62 @@ func (s *exactSearch) visit(chunk Chunk) {
 	for m := range s.pattern.matches(chunk.Text) {
 		if total++; total == 1 {
 			f = fileOf(chunk)
+			f.weight *= s.fileFit(chunk, m)
 			lines = newOutline(chunk, f.language)
 		}
 		number += bytes.Count(chunk.Text[counted:m.offset], []byte{'\n'})
 		counted = m.offset
 		// The outline is slower than the search, so it is read only up to lines that may be kept.
-		if !s.best.wants(rank{f.weight * wholeNameScore, chunk.Path, number}) {
-			continue
+		ceiling := f.weight * wholeNameScore
+		if s.used == "" && s.best.wants(place{ceiling, chunk.Path, number}) {
+			ceiling = f.weight * exactCeiling(m, f.language)
 		}
-		ceiling := f.weight * exactCeiling(m, f.language)
-		if !s.best.wants(rank{ceiling, chunk.Path, number}) {
+		if !s.best.wants(place{ceiling, chunk.Path, number}) {
 			continue
 		}
 		line := lines.read()
 		for line.offset < m.offset {
 			line = lines.read()
 		}
-		m = s.onName(m, line.declaration)
-		score := min(ceiling, f.weight*exactScore(m, line))
-		if m.end < len(m.line) && m.line[m.end] == ' ' && bytes.IndexByte(m.line[:m.start], '"') >= 0 {
-			score *= 0.99 // a message that ends with the match comes before a longer one
+		if s.used != "" {
+			s.offerUse(chunk, f, m, line, &lines)
+		} else {
+			s.offer(chunk, s.onName(m, line.declaration), line, f.weight, ceiling)
 		}
-		if score >= definitionScore {
-			s.defined.Store(true)
-		}
-		if score >= codeScore {
-			s.inCode.Store(true)
-		}
-		s.best.offer(rank{score, chunk.Path, number}, func() Hit {
-			hit := newHit(chunk.Path, number, m.line, m.start)
-			if score < definitionScore {
-				return hit
-			}
-			return withContext(hit, chunk.Text, line)
-		})
 	}
 	s.total.Add(int64(total))
+}
+
+// fileFit favours a file that is named after the match, or that has the query's qualifier.
+func (s *exactSearch) fileFit(chunk Chunk, m match) float64 {
+	fit := 1.0
+	if base, _, _ := strings.Cut(path.Base(chunk.Path), "."); s.used == "" && squash(base) == squash(string(m.line[m.start:m.end])) {
+		fit = 1.05
+	}
+	if s.qualifier != "" && !strings.Contains(strings.ToLower(chunk.Path+string(chunk.Text)), s.qualifier) {
+		fit /= 2
+	}
+	return fit
+}
+
+func (s *exactSearch) offer(chunk Chunk, m match, line sourceLine, weight, ceiling float64) {
+	score := min(ceiling, weight*exactScore(m, line))
+	if m.end < len(m.line) && m.line[m.end] == ' ' && bytes.IndexByte(m.line[:m.start], '"') >= 0 {
+		score *= 0.99 // a message that ends with the match comes before a longer one
+	}
+	if score >= codeScore {
+		s.inCode.Add(1)
+	}
+	if score >= definitionScore {
+		s.defined.Store(true)
+	}
+	s.best.offer(place{score, chunk.Path, line.number}, func() Hit {
+		hit := Hit{chunk.Path, []Row{newRow(line.number, m.line, m.start)}}
+		if score >= definitionScore {
+			hit.Rows = append(hit.Rows, continuation(chunk.Text, line)...)
+		}
+		return hit
+	})
 }
 
 // onName moves a match to the declared name if that matches too, as in "func (c *Cookie) Cookie()".
@@ -114,7 +143,7 @@ func exactScore(m match, line sourceLine) float64 {
 	case line.role == comment || line.role == docstring:
 		return commentScore * fit
 	case line.kind == statement:
-		if hasAnyPrefix(bytes.TrimSpace(m.line), "import ", "from ", "use ", "#include") {
+		if isImport(bytes.TrimSpace(m.line)) || line.imported {
 			return commentScore * fit
 		}
 		return useScore * fit
@@ -135,7 +164,7 @@ func exactScore(m match, line sourceLine) float64 {
 
 func exactKindWeight(line sourceLine) float64 {
 	switch {
-	case line.kind == local:
+	case line.kind == local, isAlias(line):
 		return 0.5
 	case line.kind != field:
 		if line.depth > 0 && line.kind == function {
@@ -171,20 +200,57 @@ func edgeFit(line []byte, at int) float64 {
 	return 0.5
 }
 
-func (s *exactSearch) topScore() float64 {
-	if len(s.best.kept) == 0 {
-		return 0
+// bodyFit ranks a function's prototype below its body, and a private function below a public one.
+func bodyFit(line *sourceLine) float64 {
+	if hasAnySuffix(line.text, ");") || line.text[line.start] == '_' {
+		return 0.92
 	}
-	return s.best.kept[0].score
+	return 1
 }
 
-func (s *exactSearch) result(note string) Result {
-	result := Result{Total: int(s.total.Load()), Note: note}
-	for i, kept := range s.best.kept {
-		if i >= hitsWithContext {
-			kept.value.After = nil
-		}
-		result.Hits = append(result.Hits, kept.value)
+// isAlias reports whether a line only passes on what has this name elsewhere, as in "exports.load = load".
+func isAlias(line sourceLine) bool {
+	if line.assigned == 0 || line.kind == function || line.kind == typeName {
+		return false
 	}
-	return result
+	given := bytes.TrimRight(withoutComment(line.text[line.assigned:]), " ,;")
+	return bytes.Equal(given[bytes.LastIndexAny(given, ".:")+1:], line.text[line.start:line.end])
+}
+
+func isImport(body []byte) bool {
+	return hasAnyPrefix(body, "import ", "from ", "use ", "pub use ", "#include", "export {", "export * ", "autoload ") ||
+		bytes.Contains(body, []byte("= require("))
+}
+
+func (s *exactSearch) hits() []Hit {
+	hits := make([]Hit, len(s.best.kept))
+	for i, kept := range s.best.kept {
+		hits[i] = kept.value
+	}
+	return hits
+}
+
+func (s *exactSearch) result(note string) Result { return s.page(s.hits(), 0, note) }
+
+// ledBy puts a line before the matches.
+func (s *exactSearch) ledBy(leader Hit, note string) Result {
+	hits := s.hits()
+	if s.offset > 0 {
+		note = ""
+	}
+	if start, _ := s.pattern.find([]byte(leader.Rows[0].Text)); start >= 0 {
+		return s.page(hits, 0, "")
+	}
+	return s.page(append([]Hit{leader}, hits...), 1, note)
+}
+
+func (s *exactSearch) page(hits []Hit, extra int, note string) Result {
+	total := int(s.total.Load())
+	for i := range hits {
+		// In a list that may take several pages each row is one match, so that counting rows gives the next offset.
+		if s.used == "" && total > fewMatches {
+			hits[i].Rows = hits[i].Rows[:1]
+		}
+	}
+	return Result{Hits: hits[min(s.offset, len(hits)):], Listed: total + extra, Matches: total, Note: note}
 }

@@ -46,20 +46,20 @@ func languageOf(name string) language {
 	return script
 }
 
-// sourceWeight is the least weight of a file that is the project's own working code or configuration.
-const sourceWeight = 0.7
+const testWeight = 0.45
 
 // file is what ranking knows about where a chunk comes from.
 type file struct {
 	language language
 	weight   float64 // 1 for source; less for tests, examples, documents and other people's code
+	test     bool
 }
 
 func fileOf(chunk Chunk) file {
 	folders, name := path.Split(strings.ToLower(chunk.Path))
-	f := file{language: languageOf(name), weight: nameWeight(name)}
+	f := file{language: languageOf(name), weight: baseWeight(name)}
 	if base := path.Base(chunk.Path); strings.Contains(base, "Test.") || strings.Contains(base, "Tests.") {
-		f.weight = min(f.weight, 0.45)
+		f.weight = min(f.weight, testWeight)
 	}
 	if f.language == prose {
 		f.weight *= 0.6
@@ -74,22 +74,25 @@ func fileOf(chunk Chunk) file {
 			f.weight *= 0.985 // what matters most tends to lie near the root
 		}
 	}
+	f.test = min(least, baseWeight(name)) == testWeight || f.weight <= testWeight && f.language != prose
 	f.weight *= least
 	return f
 }
 
-func nameWeight(name string) float64 {
+func baseWeight(name string) float64 {
 	switch {
 	case containsAny(name, ".min.", "-lock.") || hasAnySuffix(name, ".lock", ".sum", ".map", ".snap", ".golden"):
 		return 0.3
 	case containsAny(name, "_test.", ".test.", ".spec.", "_spec.") || hasAnyPrefix(name, "test_", "tests.", "conftest."):
-		return 0.45
+		return testWeight
 	case hasAnyPrefix(name, "changelog", "changes", "history", "news", "release") && languageOf(name) == prose:
 		return 0.6
 	case hasAnyPrefix(name, "example") || hasAnySuffix(name, ".example", ".sample"):
 		return 0.6
-	case containsAny(name, ".pb.", "_pb2.", ".generated.", "_generated.", ".gen.") || hasAnySuffix(name, ".d.ts", ".pyi"):
+	case containsAny(name, ".pb.", "_pb2.", ".generated.", "_generated.", ".gen.") || hasAnySuffix(name, ".d.ts", ".d.cts", ".d.mts", ".pyi"):
 		return 0.72
+	case hasAnySuffix(name, ".h", ".hpp", ".hh"):
+		return 0.8
 	}
 	return 1
 }
@@ -97,7 +100,7 @@ func nameWeight(name string) float64 {
 func folderWeight(folder string) float64 {
 	switch folder {
 	case "test", "tests", "__tests__", "testdata", "fixtures", "__fixtures__", "mocks", "__mocks__", "e2e":
-		return 0.45
+		return testWeight
 	case "vendor", "_vendor", "node_modules", "third_party", "thirdparty", "site-packages", "dist":
 		return 0.55
 	case "example", "examples", "_examples", "samples", "demo", "benchmarks":
@@ -112,3 +115,11 @@ func isGenerated(text []byte) bool {
 	head := text[:min(len(text), 600)]
 	return bytes.Contains(head, []byte("DO NOT EDIT")) || bytes.Contains(head, []byte("@generated"))
 }
+
+// IsAsset reports whether a name is that of a picture, a font, a sound or a translation.
+func IsAsset(name string) bool {
+	return listed(" svg png jpg jpeg gif webp avif ico icns bmp woff woff2 ttf otf eot mp3 mp4 wav ogg webm pdf po mo ", strings.ToLower(strings.TrimPrefix(path.Ext(name), ".")))
+}
+
+// IsSideFolder reports whether a folder holds tests, documents, examples or other people's code.
+func IsSideFolder(name string) bool { return folderWeight(strings.ToLower(name)) < 1 }

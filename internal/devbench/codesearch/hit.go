@@ -9,12 +9,11 @@ const (
 	maxLineBytes    = 4096
 	windowBytes     = 400
 	maxContextBytes = 160
-	hitsWithContext = 3
 )
 
-// newHit copies the line, or a window around column if the line is very long.
-func newHit(path string, number int, line []byte, column int) Hit {
-	hit := Hit{Path: path, Column: column}
+// newRow copies the line, or a window around column if the line is very long.
+func newRow(number int, line []byte, column int) Row {
+	row := Row{Number: number, Column: column}
 	if len(line) > maxLineBytes {
 		start := max(0, column-windowBytes/4)
 		end := min(len(line), start+windowBytes)
@@ -24,22 +23,22 @@ func newHit(path string, number int, line []byte, column int) Hit {
 		for end > column && end < len(line) && !utf8.RuneStart(line[end]) {
 			end--
 		}
-		line, hit.Column, hit.Clipped = line[start:end], column-start, true
+		line, row.Column, row.Clipped = line[start:end], column-start, true
 	}
-	hit.Line = Line{Number: number, Text: string(line)}
-	return hit
+	row.Text = string(line)
+	return row
 }
 
-// withContext adds the next line when a value begins there. Comments are left out: a small model would cite them instead.
-func withContext(hit Hit, text []byte, line sourceLine) Hit {
-	if line.kind == statement {
-		return hit
-	}
+// valueFollows reports whether a declaration's value begins on the next line.
+func valueFollows(line sourceLine) bool {
+	return line.kind != statement && line.kind != function && line.kind != typeName && hasAnySuffix(line.text, "=", "(", "[", "{", "\\")
+}
+
+// continuation returns the next line if a value begins there.
+func continuation(text []byte, line sourceLine) []Row {
 	_, next := lineAt(text, line.offset)
-	below, _ := lineAt(text, next)
-	valueFollows := line.kind != function && line.kind != typeName && hasAnySuffix(line.text, "=", "(", "[", "{", "\\")
-	if body := bytes.TrimSpace(below); valueFollows && len(body) > 3 && len(below) <= maxContextBytes {
-		hit.After = []Line{{line.number + 1, string(below)}}
+	if below, _ := lineAt(text, next); valueFollows(line) && len(bytes.TrimSpace(below)) > 3 && len(below) <= maxContextBytes {
+		return []Row{newRow(line.number+1, below, 0)}
 	}
-	return hit
+	return nil
 }

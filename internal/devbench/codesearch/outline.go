@@ -31,13 +31,17 @@ type sourceLine struct {
 	text           []byte
 	number, offset int
 	role           role
-	depth          int // for code, how many lines enclose it
+	depth          int  // for code, how many lines enclose it
+	imported       bool // it is one of a list of imports or exports
 	declaration
 }
 
 type block struct {
 	indent int
 	holds  scope
+	// The line that opens it.
+	number, offset int
+	kind           kind
 }
 
 // outline reads a chunk line by line. It goes by indentation, which works across languages and survives broken code.
@@ -76,9 +80,24 @@ func (o *outline) read() sourceLine {
 	if line.depth = len(o.open); line.depth > 0 {
 		within = o.open[line.depth-1].holds
 	}
-	line.declaration = declarationOf(line.text, o.language, within)
-	o.open = append(o.open, block{indent, scopeUnder(body, line.kind, within)})
+	line.declaration, line.imported = declarationOf(line.text, o.language, within), within == inImports
+	o.open = append(o.open, block{indent, scopeUnder(body, line.kind, within), line.number, line.offset, line.kind})
 	return line
+}
+
+// enclosing returns the innermost function or type around the line that was just read, or else the innermost declaration.
+func (o *outline) enclosing(line sourceLine) (found block, ok bool) {
+	indent := skipSpaces(line.text, 0)
+	for i := len(o.open) - 1; i >= 0; i-- {
+		switch b := o.open[i]; {
+		case b.indent >= indent || b.number == line.number || b.kind == statement:
+		case b.kind == function || b.kind == typeName:
+			return b, true
+		case !ok:
+			found, ok = b, true
+		}
+	}
+	return found, ok
 }
 
 func (o *outline) roleOf(body []byte) role {

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"regexp"
 	"regexp/syntax"
+	"strings"
 	"sync"
 )
 
@@ -31,11 +32,27 @@ func regexPattern(expr string) (pattern, error) {
 	if err != nil {
 		return pattern{}, regexError(err)
 	}
-	regex, err := regexp.Compile(expr)
+	regex, err := regexp.Compile(withAnyLetters(expr))
 	if err != nil {
 		return pattern{}, regexError(err)
 	}
 	return pattern{filter: prefilterOf(tree), regex: regex}, nil
+}
+
+// withAnyLetters widens \w to the letters of every script. RE2's own has only those of ASCII.
+func withAnyLetters(expr string) string {
+	const letters = `\pL\pN_`
+	return regexp.MustCompile(`(?s)\\Q.*?(\\E|$)|\\.|\[\^?\]?(\[:\w+:\]|\\.|[^\]])*\]`).ReplaceAllStringFunc(expr, func(part string) string {
+		switch {
+		case part == `\w`:
+			return "[" + letters + "]"
+		case part == `\W`:
+			return "[^" + letters + "]"
+		case part[0] == '[':
+			return strings.NewReplacer(`\\`, `\\`, `\w-`, letters+`\-`, `\w`, letters).Replace(part)
+		}
+		return part
+	})
 }
 
 func regexError(err error) error {

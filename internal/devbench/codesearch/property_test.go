@@ -1,12 +1,10 @@
 package codesearch_test
 
 import (
-	"context"
 	"reflect"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -43,22 +41,22 @@ func agreesWithScan(t *rapid.T, q codesearch.Query, matches func(string) bool) {
 			want = append(want, i+1)
 		}
 	}
-	result, err := codesearch.Run(t.Context(), q, project{anyPath().Draw(t, "path"): text}.walk)
+	result, err := codesearch.Run(t.Context(), q, project{anyPath().Draw(t, "path"): text})
 	if err != nil {
 		t.Fatal(err)
 	}
 	if len(want) == 0 {
-		if result.Total > 0 && result.Note == "" {
+		if result.Matches > 0 && result.Note == "" {
 			t.Fatalf("a looser reading went unannounced: %+v", result)
 		}
 		return
 	}
 	for _, hit := range result.Hits {
-		got = append(got, hit.Number)
+		got = append(got, hit.Rows[0].Number)
 	}
 	slices.Sort(got)
-	if result.Total != len(want) || len(want) <= 20 && !slices.Equal(got, want) {
-		t.Fatalf("got lines %v of %d, want %v", got, result.Total, want)
+	if result.Matches != len(want) || len(want) <= 20 && !slices.Equal(got, want) {
+		t.Fatalf("got lines %v of %d, want %v", got, result.Matches, want)
 	}
 }
 
@@ -83,24 +81,27 @@ func TestAnyQueryGivesTrueLinesInAnyOrderOfVisits(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		files := project(rapid.MapOfN(anyPath(), anyText(), 1, 4).Draw(t, "files"))
 		q := codesearch.Query{Text: joined(0, 5, "max", "size", "ab", "K", " ", " ", "how long ", "? ", "_", `"`, "(", "默认", "порт", "é").Draw(t, "query") + "a"}
-		atOnce := func(_ context.Context, visit func(codesearch.Chunk)) error {
-			var visits sync.WaitGroup
-			for path, text := range files {
-				visits.Go(func() { visit(codesearch.Chunk{Path: path, FirstLine: 1, Text: []byte(text)}) })
-			}
-			visits.Wait()
-			return nil
-		}
-		got, err := codesearch.Run(t.Context(), q, atOnce)
-		again, _ := codesearch.Run(t.Context(), q, files.walk)
+		got, err := codesearch.Run(t.Context(), q, files)
+		again, _ := codesearch.Run(t.Context(), q, files)
 		if err != nil || !reflect.DeepEqual(got, again) {
 			t.Fatalf("got %+v, %v, then %+v", got, err, again)
 		}
 		for _, hit := range got.Hits {
-			for _, line := range slices.Concat([]codesearch.Line{hit.Line}, hit.After) {
+			for _, line := range hit.Rows {
 				if want := linesOf(files[hit.Path])[line.Number-1]; line.Text != want {
 					t.Fatalf("%s:%d is %q, not %q", hit.Path, line.Number, want, line.Text)
 				}
+			}
+		}
+	})
+}
+
+func TestSymbolsOfAnyTextLieInsideIt(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		path, text := anyPath().Draw(t, "path"), anyText().Draw(t, "text")
+		for _, s := range codesearch.Symbols(project{path: text}.chunk(path)) {
+			if lines := linesOf(text); s.First < 1 || s.First > s.Number || s.Number > s.Last || s.Last > len(lines) || s.Text != lines[s.Number-1] {
+				t.Fatalf("got %+v", s)
 			}
 		}
 	})

@@ -28,8 +28,3 @@ func (r declarationReader) setting(at int) declaration {
 	}
 	return r.withValue(d, sign-d.end)
 }
-
-// isHeading reports whether a key of a configuration file only groups the keys below it.
-func isHeading(line []byte) bool {
-	return hasAnySuffix(line, ":") || hasAnyPrefix(line, "[")
-}

@@ -13,7 +13,7 @@ const (
 )
 
 // nearestName returns the name in the project that word is most likely a typo of, or "".
-func nearestName(ctx context.Context, walk Walk, word string) (string, error) {
+func nearestName(ctx context.Context, project Project, word string) (string, error) {
 	want := squash(word)
 	if len(want) < minTypoBytes || len(want) > maxTypoBytes || !isLetter(want[0]) {
 		return "", nil
@@ -21,15 +21,15 @@ func nearestName(ctx context.Context, walk Walk, word string) (string, error) {
 	allowed := 1 + min(len(want)/10, 1)
 	var (
 		mu   sync.Mutex
-		best rank // the path holds the name
+		best place // the path holds the name
 	)
-	err := walk(ctx, func(chunk Chunk) {
+	err := project.Walk(ctx, func(chunk Chunk) {
 		weight := fileOf(chunk).weight
 		for at := 0; at < len(chunk.Text); at++ {
 			name := chunk.Text[at:skipName(chunk.Text, at)]
 			at += len(name)
 			if distance := typoDistance(name, want, allowed); distance > 0 && distance <= allowed {
-				found := rank{score: float64(allowed-distance) + weight, path: string(name)}
+				found := place{score: float64(allowed-distance) + weight, path: string(name)}
 				mu.Lock()
 				if found.compare(best) < 0 {
 					best = found

@@ -1,156 +1,124 @@
 package codesearch
 
 import (
-	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"sync"
 )
 
 const (
-	maxWordHits = 5
-	// summaryLines of a comment say what a thing is; the rest is detail.
-	summaryLines = 2
+	maxWordHits = 10
+	// The first hits get more lines than the rest.
+	longHits     = 4
+	longHitRows  = 7
+	shortHitRows = 2
 )
 
-// candidate is a line with the terms found in and around it.
-type candidate struct {
-	line       sourceLine
-	name       nameMatch
-	own        termSet // anywhere on the line
-	summary    termSet // the start of its comment or docstring
-	detail     termSet // the rest of it
-	owner      termSet // the names of the declarations around it
-	body       termSet
-	docLines   int
-	bodyLines  int
-	inFunction bool
-}
-
-func (c *candidate) document(set termSet, text []byte) {
-	if c.docLines < summaryLines {
-		c.summary.add(set)
-	} else {
-		c.detail.add(set)
-	}
-	if len(bytes.TrimSpace(text)) > len(`"""`) {
-		c.docLines++
-	}
-}
-
-// wordHit is a hit with what is needed to judge whether it answers the question.
-type wordHit struct {
-	Hit
-	terms uint32 // found in or around the line
-	close uint32 // found in the name, line, comment, owner or path
-}
-
-// wordSearch is the second walk of a search by words: it scores every declaration, and other lines less.
+// wordSearch ranks the passages of a project for a query in plain words.
 type wordSearch struct {
-	scorer
-	matcher *matcher
-	best    best[wordHit]
+	project Project
+	query   Query
+	ranking
 }
 
-// wordVisit is the state of a wordSearch in one chunk.
-type wordVisit struct {
-	*wordSearch
-	chunk   Chunk
-	file    file
-	path    termSet
-	open    []candidate // the lines that enclose the current one; each is scored when its body ends
-	pending candidate   // holds the comment that waits for its line of code
+func newWordSearch(ctx context.Context, project Project, q Query) (*wordSearch, error) {
+	documents, err := project.Index(ctx)
+	return &wordSearch{project, q, rankFiles(q.Text, documents)}, err
 }
 
-func (s *wordSearch) visit(chunk Chunk) {
-	v := wordVisit{wordSearch: s, chunk: chunk, file: fileOf(chunk), path: s.matcher.termsIn([]byte(chunk.Path))}
-	for lines := newOutline(chunk, v.file.language); lines.more(); {
-		v.read(lines.read())
+func byWords(ctx context.Context, project Project, q Query) (Result, error) {
+	search, err := newWordSearch(ctx, project, q)
+	if err != nil {
+		return Result{}, err
 	}
-	v.closeTo(0)
+	return search.run(ctx)
 }
 
-func (v *wordVisit) read(line sourceLine) {
-	if line.role == blank {
-		v.pending = candidate{}
-		return
+func (w *wordSearch) run(ctx context.Context) (Result, error) {
+	files := w.candidates()
+	passages, err := w.passages(ctx, files)
+	if err != nil {
+		return Result{}, err
 	}
-	own := v.matcher.termsIn(line.text)
-	if line.role == code {
-		v.enter(line, own)
-		return
+	scorer := newScorer(&w.ranking, passages)
+	scorer.score(files, passages)
+	passages = bestPassages(passages)
+	result := w.note(len(passages) > 0)
+	result.Listed, result.Matches, result.Passages, result.ByWords = len(passages), len(passages), true, true
+	for i, p := range passages[min(w.query.Offset, len(passages)):] {
+		rows := shortHitRows
+		if i < longHits {
+			rows = longHitRows
+		}
+		result.Hits = append(result.Hits, scorer.hit(p, rows))
 	}
-	switch {
-	case line.role == comment:
-		v.pending.document(own, line.text)
-	case len(v.open) == 0:
-	case line.role == docstring:
-		v.open[len(v.open)-1].document(own, line.text)
-	default:
-		v.open[len(v.open)-1].body.add(own)
-	}
-	if own.all() != 0 {
-		v.consider(&candidate{line: line, own: own})
-	}
+	return result, nil
 }
 
-func (v *wordVisit) enter(line sourceLine, own termSet) {
-	v.closeTo(line.depth)
-	v.open = append(v.open, v.pending)
-	v.pending = candidate{}
-	c := &v.open[line.depth]
-	c.line, c.own = line, own
-	if line.kind != statement && own.all() != 0 {
-		c.name = v.matcher.matchName(line.text[line.start:line.end])
-		if line.kind == function && hasAnyPrefix(line.text, "func (") {
-			c.owner = v.matcher.termsIn(line.text[len("func ("):line.start])
-		}
+// passages reads the files again, so that a hit is never older than its search.
+func (w *wordSearch) passages(ctx context.Context, files []*candidate) ([]*passage, error) {
+	var (
+		mu       sync.Mutex
+		passages []*passage
+		paths    []string
+	)
+	byPath, cutter := map[string]*candidate{}, newCutter(w.query.Text, w.terms)
+	for _, c := range files {
+		byPath[c.path], paths = c, append(paths, c.path)
 	}
-	if line.depth > 0 {
-		parent := &v.open[line.depth-1]
-		c.owner.add(parent.owner)
-		c.owner.add(parent.name.terms)
-		if key := line.text[line.start:line.end]; line.kind == field && bytes.EqualFold(key, []byte("default")) {
-			c.name.terms.add(parent.name.terms) // it is the value of the option around it
-			c.name.covered = parent.name.covered
-		}
-		c.inFunction = parent.inFunction || parent.line.kind == function
-	}
-}
-
-func (v *wordVisit) closeTo(depth int) {
-	for n := len(v.open); n > depth; n-- {
-		c := &v.open[n-1]
-		if n > 1 {
-			parent := &v.open[n-2]
-			parent.body.add(c.body)
-			parent.body.add(c.own)
-			parent.body.add(c.summary)
-			parent.bodyLines += c.bodyLines + 1
-		}
-		// A setting such as "default: 10" may have the question's words only in the keys around it.
-		inherits := c.line.kind == field && c.line.assigned > 0 && !c.inFunction && c.owner.all() != 0
-		if inherits || c.own.all()|c.summary.all()|c.detail.all() != 0 {
-			v.consider(c)
-		}
-		v.open = v.open[:n-1]
-	}
-}
-
-func (v *wordVisit) consider(c *candidate) {
-	score := v.score(c, v.path) * v.file.weight
-	v.best.offer(rank{score, v.chunk.Path, c.line.number}, func() wordHit {
-		column := c.line.start
-		for at := 0; c.line.kind == statement && at < len(c.line.text); {
-			var set termSet
-			if set, column, at = v.matcher.next(c.line.text, at); set.all() != 0 {
-				break
-			}
-			column = 0
-		}
-		hit := newHit(v.chunk.Path, c.line.number, c.line.text, column)
-		near := c.own.all() | c.summary.all() | c.detail.all() | c.owner.all() | v.path.all()
-		return wordHit{
-			Hit:   withContext(hit, v.chunk.Text, c.line),
-			terms: near | c.body.all(),
-			close: near,
-		}
+	err := w.project.Read(ctx, paths, func(chunk Chunk) {
+		cut := cutter.cut(chunk, byPath[chunk.Path])
+		mu.Lock()
+		defer mu.Unlock()
+		passages = append(passages, cut...)
 	})
+	slices.SortFunc(passages, func(a, b *passage) int { // sums must not depend on the order of reading
+		return cmp.Or(strings.Compare(a.file.path, b.file.path), a.lines[0].number-b.lines[0].number)
+	})
+	return passages, err
+}
+
+func bestPassages(passages []*passage) []*passage {
+	passages = slices.DeleteFunc(passages, func(p *passage) bool { return p.length == 0 || p.text == 0 && p.file.inPath == 0 })
+	byTotal := func(a, b *passage) int { return cmp.Compare(b.total, a.total) }
+	slices.SortStableFunc(passages, byTotal)
+	taken := map[*candidate]float64{}
+	passages = slices.DeleteFunc(passages, func(p *passage) bool {
+		p.total *= math.Pow(sameFileShare, taken[p.file])
+		taken[p.file]++
+		return p.text == 0 && taken[p.file] > 1
+	})
+	slices.SortStableFunc(passages, byTotal)
+	return passages[:min(len(passages), maxWordHits)]
+}
+
+// note names the words that occur nowhere, so that a reader can tell a weak hit from an answer.
+func (w *wordSearch) note(found bool) Result {
+	var absent []string
+	foreign := false
+	for i := range w.absent.each {
+		if word := w.terms[i].typed; isLetter(word[0]) {
+			absent = append(absent, word)
+		} else if !isDigit(word[0]) {
+			foreign = true
+		}
+	}
+	var result Result
+	var notes []string
+	if found {
+		notes = append(notes, "Matched by words, best first.")
+	}
+	if absent != nil {
+		result.Echo = fmt.Sprintf("%.120q", strings.Join(absent, ", "))
+		notes = append(notes, "No file that was searched has: "+result.Echo+".")
+	}
+	if foreign {
+		notes = append(notes, "The files lack some words of this language: search in English too, as the code would name the thing.")
+	}
+	result.Note = strings.Join(notes, " ")
+	return result
 }

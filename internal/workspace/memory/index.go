@@ -13,18 +13,20 @@ import (
 	"slices"
 	"strings"
 
+	"spoor/internal/lib/words"
+
 	_ "modernc.org/sqlite" // the driver
 )
 
 const (
 	// indexVersion changes with the schema, with passages and with terms. An index of another version is thrown away.
-	indexVersion = 1
+	indexVersion = 2
 	// A row's id is its file's id, followed by this many bits that number the passage.
 	passageBits   = 24
 	maxQueryTerms = 64
 
 	schema = `CREATE TABLE files (id INTEGER PRIMARY KEY, name TEXT NOT NULL, hash BLOB NOT NULL) STRICT;
-		CREATE VIRTUAL TABLE notes USING fts5(terms, content='', contentless_delete=1, tokenize='porter unicode61 remove_diacritics 2');`
+		CREATE VIRTUAL TABLE notes USING fts5(terms, content='', contentless_delete=1, tokenize='unicode61 remove_diacritics 2');`
 )
 
 // Hit is a passage that a search found.
@@ -37,7 +39,7 @@ type Hit struct {
 // Search returns the passages that fit a query best, and names the files that it had to skip.
 // The index cannot be stale: each search reads every file and compares hashes, since sizes and times can stay the same.
 func (m Memory) Search(ctx context.Context, query string, limit int) (hits []Hit, skipped []string, err error) {
-	wanted := terms(query, true)
+	wanted := words.Sought(query)
 	wanted = wanted[:min(len(wanted), maxQueryTerms)]
 	if len(wanted) == 0 {
 		return nil, nil, errors.New("query must have a word in it")
@@ -159,7 +161,7 @@ func add(ctx context.Context, tx *sql.Tx, texts map[string]string) error {
 		}
 		id, _ := added.LastInsertId() // SQLite always has one
 		for i, p := range passages(texts[name]) {
-			if _, err := addPassage.ExecContext(ctx, id<<passageBits+int64(i), strings.Join(terms(p.text, false), " ")); err != nil {
+			if _, err := addPassage.ExecContext(ctx, id<<passageBits+int64(i), strings.Join(words.Terms(p.text), " ")); err != nil {
 				return err
 			}
 		}

@@ -146,8 +146,8 @@ func TestNotesWrittenAndSearchedAtOnceAreAllKept(t *testing.T) {
 	var writers sync.WaitGroup
 	for i := range 8 {
 		writers.Go(func() {
-			_, err := m.Write(fmt.Sprintf("note n%d\nwith a second line", i), time.Now())
-			if hits, _, _ := m.Search(t.Context(), fmt.Sprint("n", i), 9); err != nil || len(hits) != 1 {
+			_, err := m.Write(fmt.Sprintf("note %d\nwith a second line", 100+i), time.Now())
+			if hits, _, _ := m.Search(t.Context(), fmt.Sprint(100+i), 9); err != nil || len(hits) != 1 {
 				t.Errorf("note %d: got %v, %v", i, hits, err)
 			}
 		})

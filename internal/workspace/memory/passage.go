@@ -2,10 +2,7 @@ package memory
 
 import (
 	"strings"
-	"unicode"
 	"unicode/utf8"
-
-	"github.com/kljensen/snowball/russian"
 
 	"spoor/internal/lib/clip"
 )
@@ -55,44 +52,4 @@ func breakAt(line string) int {
 		return gap + size
 	}
 	return len(start)
-}
-
-func isUnspaced(r rune) bool {
-	return r >= 0x0e00 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai)
-}
-
-// terms splits text for FTS5, whose tokenizer stems only English and takes a Chinese sentence for one word.
-// Scripts without spaces give pairs of characters. A note also gives single ones, to match a one-character query.
-func terms(text string, isQuery bool) []string {
-	var all []string
-	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.M) }) {
-		for runes := []rune(word); len(runes) > 0; {
-			size, unspaced := 1, isUnspaced(runes[0])
-			for size < len(runes) && isUnspaced(runes[size]) == unspaced {
-				size++
-			}
-			switch run := runes[:size]; {
-			case unspaced:
-				all = appendPairs(all, run, !isQuery || size == 1)
-			case unicode.Is(unicode.Cyrillic, run[0]):
-				all = append(all, russian.Stem(strings.ReplaceAll(string(run), "ё", "е"), true))
-			default:
-				all = append(all, string(run))
-			}
-			runes = runes[size:]
-		}
-	}
-	return all
-}
-
-func appendPairs(all []string, run []rune, singlesToo bool) []string {
-	for i := range run {
-		if singlesToo {
-			all = append(all, string(run[i]))
-		}
-		if i > 0 {
-			all = append(all, string(run[i-1:i+1]))
-		}
-	}
-	return all
 }

@@ -1,0 +1,82 @@
+package codesearch
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"spoor/internal/lib/words"
+)
+
+// maxOtherWords is how much a question about uses may say besides its verb and its name: "which function calls".
+const maxOtherWords = 3
+
+// usedName returns X of a question such as "Who calls X?", or "".
+func usedName(text string) string {
+	verb := regexp.MustCompile(`(?i)\b(call(s|ed|ers?| sites?)|use[sd]|usages?|invoke[sd]|reference[sd]|thrown|throws|raise[sd])\b|` +
+		`(вызыва|вызов|использу|выбрасыва)\pL*|[调調使引]用|呼叫|用到|[抛拋]出`)
+	rest := verb.ReplaceAllString(text, " ")
+	if rest == text {
+		return ""
+	}
+	var names, plain []string
+	for _, token := range regexp.MustCompile("`?[A-Za-z_$][\\w$]*((\\.|::)[A-Za-z_]\\w*)*(\\(\\))?").FindAllString(rest, -1) {
+		name := strings.Trim(token, "`()")
+		if name != token || len(words.Split(name)) > 1 {
+			names = append(names, name)
+		} else if !words.IsStopWord(name) {
+			plain = append(plain, name)
+		}
+	}
+	if names == nil && len(plain) == 1 {
+		names, plain = plain, nil
+	}
+	if names = slices.Compact(names); len(names) != 1 || len(plain) > maxOtherWords {
+		return ""
+	}
+	return names[0][strings.LastIndexAny(names[0], ".:")+1:]
+}
+
+// byUses lists the lines that have a name as a whole word, uses first, each under the declaration that encloses it.
+func byUses(ctx context.Context, project Project, name string, offset int) (Result, error) {
+	whole, err := regexPattern(`(^|[^\w$])` + regexp.QuoteMeta(name) + `\b`)
+	if err != nil {
+		return Result{}, err
+	}
+	search := newExactSearch(whole, offset)
+	search.used = name
+	if err := project.Walk(ctx, search.visit); err != nil {
+		return Result{}, err
+	}
+	result := search.result("Lines with this name, uses first, each below the declaration that it is in.")
+	result.Passages = true
+	return result, nil
+}
+
+// useRank puts the code that uses a name before its declaration, and both before imports and comments.
+func useRank(m match, line sourceLine, name string, enclosed bool) float64 {
+	body := m.line[skipSpaces(m.line, 0):]
+	switch {
+	case line.role == comment || line.role == docstring, isImport(body), line.imported, strings.Trim(string(body), `,'" `) == name:
+		return commentScore
+	case line.kind != statement && string(m.line[line.start:line.end]) == name:
+		return useScore
+	case !enclosed:
+		return 0.9
+	}
+	return wholeNameScore
+}
+
+func (s *exactSearch) offerUse(chunk Chunk, f file, m match, line sourceLine, lines *outline) {
+	owner, enclosed := lines.enclosing(line)
+	s.best.offer(place{f.weight * useRank(m, line, s.used, enclosed), chunk.Path, line.number}, func() Hit {
+		hit := Hit{Path: chunk.Path}
+		if enclosed {
+			text, _ := lineAt(chunk.Text, owner.offset)
+			hit.Rows = []Row{newRow(owner.number, text, 0)}
+		}
+		hit.Rows = append(hit.Rows, newRow(line.number, m.line, m.start))
+		return hit
+	})
+}
