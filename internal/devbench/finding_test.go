@@ -47,7 +47,7 @@ func TestAFileIsReadBySymbolAndListedAsAnOutline(t *testing.T) {
 			h.call("read_file", args{"path": "till.py", "symbol": "shut"}).fails("list_files with this path")
 			h.call("list_files", args{"path": "till.py"}).shows("3: class Till:", "5:     def open(self):", "9: def open():").lacks("cents")
 			h.call("list_files", args{"path": "notes.txt"}).shows("use read_file")
-			h.call("list_files", args{"path": ".env"}).fails(".env")
+			h.call("list_files", args{"path": ".env"}).fails("hidden")
 		})
 	}
 }
