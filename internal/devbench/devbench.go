@@ -2,7 +2,7 @@
 //
 // A [Bench] holds the root, and [Bench.Server] serves its tools: read_file, list_files and search_code. Every path
 // from a model becomes an entry, which is a file or folder that is inside the root and not hidden as a secret.
-// A walker yields the entries below a folder, less what .gitignore excludes. Bench.scan is the only reader of a
+// A walker yields the entries below a folder, less what git ignores. Bench.scan is the only reader of a
 // file's text, and codesearch ranks that text for a search.
 //
 // A result says which of its bytes are which lines of which file, and gives each file's version, a hash of its

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
-
-	"spoor/internal/devbench/gitignore"
 )
 
 // maxFolderEntries bounds the memory that one folder's names take.
@@ -78,7 +76,7 @@ type entry struct {
 	resolved string // relative to the root, through no link
 	shown    string // the path that the model sees
 	linked   bool   // a walk came to it through a link
-	rules    *gitignore.Rules
+	rules    ignores
 }
 
 func (e entry) release() { e.parent.release() }

@@ -10,7 +10,7 @@ import (
 // gaps is what a walk left out, so that a partial result is never taken for a complete one.
 type gaps struct {
 	outOfTime, tooDeep, tooWide atomic.Bool
-	ignored                     atomic.Bool // by .gitignore; worth telling the model only when nothing is left
+	ignored                     atomic.Bool // by git; worth telling the model only when nothing is left
 	unreadable                  pathSample
 }
 

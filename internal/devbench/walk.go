@@ -2,20 +2,14 @@ package devbench
 
 import (
 	"context"
-	"io"
 	"io/fs"
 	"iter"
 	"slices"
 	"strings"
-
-	"spoor/internal/devbench/gitignore"
 )
 
-const (
-	// maxDepth also bounds the folders that a walk holds open.
-	maxDepth         = 64
-	maxGitignoreSize = 1 << 20
-)
+// maxDepth also bounds the folders that a walk holds open.
+const maxDepth = 64
 
 // walker goes through what is neither hidden nor ignored, and notes what it had to leave out.
 type walker struct {
@@ -70,10 +64,7 @@ func (w *walker) children(ctx context.Context, at entry) iter.Seq[entry] {
 		}
 		defer opened.release()
 		items := w.itemsOf(opened, at.shown)
-		rules := at.rules
-		if has(items, ".gitignore") {
-			rules = addRules(rules, opened, at.resolved)
-		}
+		rules := w.bench.rulesIn(ctx, at, opened, items)
 		for _, found := range items {
 			name := found.name
 			shown := showName(name)
@@ -115,7 +106,7 @@ func (w *walker) offer(child entry, yield func(entry) bool) bool {
 	if w.bench.hides(child.resolved) {
 		return true
 	}
-	if child.rules.Ignores(child.resolved, child.kind.IsDir()) {
+	if child.rules.has(child) {
 		w.gaps.ignored.Store(true)
 		return true
 	}
@@ -141,40 +132,4 @@ func (b *Bench) linkTarget(link entry) (entry, bool) {
 	target, err := b.reach(resolved)
 	target.shown, target.linked = link.shown, true
 	return target, err == nil
-}
-
-// withRules gives start the rules of the folders above it, up to the root.
-func (b *Bench) withRules(start entry) entry {
-	above := "."
-	for name := range strings.SplitSeq(start.resolved, "/") {
-		if name == "." {
-			break
-		}
-		if file, err := b.reach(join(above, ".gitignore")); err == nil {
-			start.rules = addRules(start.rules, file.parent, above)
-			file.release()
-		}
-		above = join(above, name)
-	}
-	return start
-}
-
-// addRules passes over a .gitignore that is a link or cannot be read, as git does.
-func addRules(rules *gitignore.Rules, in *folder, resolved string) *gitignore.Rules {
-	if kind, err := in.kind(".gitignore"); err != nil || !kind.IsRegular() {
-		return rules
-	}
-	file, size, err := in.openFile(".gitignore")
-	if err != nil {
-		return rules
-	}
-	defer file.Close()
-	if size > maxGitignoreSize {
-		return rules
-	}
-	content, err := io.ReadAll(io.NewSectionReader(file, 0, size))
-	if err != nil {
-		return rules
-	}
-	return rules.With(resolved, string(content))
 }

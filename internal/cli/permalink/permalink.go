@@ -42,7 +42,7 @@ func (l *Linker) Link(ctx context.Context, root, path string, start int, lines [
 	}
 	// Asking in the file's own folder finds a submodule, or one of several repositories under the root.
 	folder, name := filepath.Split(filepath.Join(root, path))
-	out, err := git(ctx, folder, errNoRepository, "rev-parse", "--absolute-git-dir", "HEAD", "--show-prefix")
+	out, err := ask(ctx, folder, errNoRepository, "rev-parse", "--absolute-git-dir", "HEAD", "--show-prefix")
 	facts := strings.SplitN(strings.TrimSuffix(out, "\n"), "\n", 3)
 	if err != nil || len(facts) < 3 {
 		return "", cmp.Or(err, errNoRepository)
@@ -59,7 +59,7 @@ func (l *Linker) Link(ctx context.Context, root, path string, start int, lines [
 	if repo.err != nil {
 		return "", repo.err
 	}
-	blob, err := git(ctx, folder, errUntracked, "cat-file", "blob", commit+":"+path)
+	blob, err := ask(ctx, folder, errUntracked, "cat-file", "blob", commit+":"+path)
 	if err != nil {
 		return "", err
 	}
@@ -71,7 +71,7 @@ func (l *Linker) Link(ctx context.Context, root, path string, start int, lines [
 
 // siteWith returns the site of a remote that has the commit. It prefers origin.
 func siteWith(ctx context.Context, folder, commit string) (site, error) {
-	out, err := git(ctx, folder, errNoRemote, "remote")
+	out, err := ask(ctx, folder, errNoRemote, "remote")
 	remotes := strings.Fields(out)
 	if len(remotes) == 0 {
 		return site{}, cmp.Or(err, errNoRemote)
@@ -79,17 +79,17 @@ func siteWith(ctx context.Context, folder, commit string) (site, error) {
 	if slices.Contains(remotes, "origin") {
 		remotes = slices.Insert(remotes, 0, "origin")
 	}
-	branches, err := git(ctx, folder, errNotPushed, "for-each-ref", "--format=%(refname)", "--contains", commit, "refs/remotes")
+	branches, err := ask(ctx, folder, errNotPushed, "for-each-ref", "--format=%(refname)", "--contains", commit, "refs/remotes")
 	if err != nil {
 		return site{}, err
 	}
-	forge, _ := git(ctx, folder, nil, "config", "--get", "spoor.forge") // it is usually not set
+	forge, _ := ask(ctx, folder, nil, "config", "--get", "spoor.forge") // it is usually not set
 	reason := errNotPushed
 	for _, remote := range remotes {
 		if !strings.Contains("\n"+branches, "\nrefs/remotes/"+remote+"/") {
 			continue
 		}
-		address, err := git(ctx, folder, errNoRemote, "remote", "get-url", "--", remote)
+		address, err := ask(ctx, folder, errNoRemote, "remote", "get-url", "--", remote)
 		if err != nil {
 			return site{}, err
 		}
