@@ -38,13 +38,24 @@ func unsafeToShow(r rune) bool {
 }
 
 // looseKey is the same for names that look the same: composed or not, with any kind of space.
+// Spaces beside Chinese or Japanese do not count, since models put them around Latin letters and digits.
 func looseKey(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.Is(unicode.Zs, r) {
-			return ' '
+	if isASCII(name) {
+		return name
+	}
+	runes := []rune(norm.NFC.String(name))
+	unspaced := func(i int) bool {
+		return i >= 0 && i < len(runes) && unicode.In(runes[i], unicode.Han, unicode.Hiragana, unicode.Katakana)
+	}
+	var key strings.Builder
+	for i, r := range runes {
+		if !unicode.Is(unicode.Zs, r) {
+			key.WriteRune(r)
+		} else if !unspaced(i-1) && !unspaced(i+1) {
+			key.WriteByte(' ')
 		}
-		return r
-	}, norm.NFC.String(name))
+	}
+	return key.String()
 }
 
 // canonicalKey is the same for all spellings of a path that some file system takes for one file.
