@@ -36,9 +36,11 @@ func nameMatcher(given string) (func(shown string) bool, error) {
 		return nil, fmt.Errorf("pattern %.100q is not a valid glob: write it like *.py, src/**/*.go or a part of a name", given)
 	}
 	glob := path.Join("**", pattern)
+	// Brackets may be part of a name, as in pages/[id].js.
+	bracketed := strings.NewReplacer("[", `\[`, "]", `\]`).Replace(glob)
 	return func(shown string) bool {
-		// Brackets may be part of a name, as in pages/[id].js.
 		shown = fold(shown)
-		return doublestar.MatchUnvalidated(glob, shown) || strings.Contains(shown, pattern)
+		return doublestar.MatchUnvalidated(glob, shown) || strings.Contains(shown, pattern) ||
+			bracketed != glob && doublestar.MatchUnvalidated(bracketed, shown)
 	}, nil
 }
