@@ -88,6 +88,9 @@ func (f *turnFlags) parse(cmd *cobra.Command) (_ turn.Request, err error) {
 			return request, misuse(cmd, "--%s is empty; give it a value or leave it out", name)
 		}
 	}
+	if given("gateway") && given("history") {
+		return request, misuse(cmd, "--history cannot be used with --gateway, which has its own tools; give it to `spoor gateway run`")
+	}
 	if given("gateway") && given("root") {
 		return request, misuse(cmd, "--root cannot be used with --gateway, which answers about its own root; give that to `spoor gateway run --root`")
 	}
@@ -144,6 +147,7 @@ func (a *app) askCommand() *cobra.Command {
 		},
 	}
 	flags.register(cmd)
+	historyFlag(cmd, &a.history)
 	cmd.Flags().StringArrayVar(&attached, "attach", nil, "send this text `FILE` with the question; - is stdin (repeatable, 256 KiB in all)")
 	cmd.Flags().BoolVar(&flags.request.OneStep, "step", false, "make one request, run its calls, and stop")
 	cmd.Flags().BoolVar(&flags.request.Side, "side", false, "ask aside: no tools, no evidence, nothing recorded")

@@ -36,6 +36,7 @@ func (a *app) chatCommand() *cobra.Command {
 		},
 	}
 	flags.register(cmd)
+	historyFlag(cmd, &a.history)
 	return cmd
 }
 

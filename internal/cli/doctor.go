@@ -22,7 +22,7 @@ func (a *app) doctorCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			sched := newScheduler(live)
+			sched := a.schedulerFor(live)
 			defer sched.Close()
 			findings, err := doctor.Examine(cmd.Context(), sched.Host, options)
 			if err != nil {
@@ -34,6 +34,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	cmd.Flags().StringVar(&options.Agent, "agent", "", "check the agent with this `ID` (default: the default one)")
 	cmd.Flags().StringVar(&options.Model, "model", "", "check this model, as `PROVIDER/ID`")
 	cmd.Flags().StringVar(&options.Root, "root", "", "the project's `DIR` (default: the current one)")
+	historyFlag(cmd, &a.history)
 	a.jsonFlag(cmd)
 	return cmd
 }

@@ -45,6 +45,7 @@ func (a *app) evalCommand() *cobra.Command {
 	cmd.Flags().StringVar(&f.request.ToolMode, "tool-mode", "", "`MODE` of tool calls: auto, native or constrained")
 	cmd.Flags().IntVar(&f.repeat, "repeat", 1, "ask each question `N` times")
 	cmd.Flags().StringVar(&f.junit, "junit", "", "also write a JUnit report to `FILE`")
+	historyFlag(cmd, &a.history)
 	a.jsonFlag(cmd)
 	return cmd
 }

@@ -47,6 +47,7 @@ Clients need a token: gateway.auth.token in the config, or else the one generate
 	}
 	cmd.Flags().IntVar(&port, "port", 0, "listen on port `N`; 0 takes any free one (default: gateway.port, else 18780)")
 	cmd.Flags().StringVar(&root, "root", "", "the project's `DIR` (default: the current one)")
+	historyFlag(cmd, &a.history)
 	return group("gateway", "Serve turns, sessions and tools over HTTP", cmd)
 }
 
@@ -59,7 +60,7 @@ func (a *app) runGateway(ctx context.Context, root string, port *uint16) error {
 	if err != nil {
 		return err
 	}
-	sched := newScheduler(live)
+	sched := a.schedulerFor(live)
 	defer sched.Close()
 	logger := a.gatewayLogger()
 	g, err := gateway.New(ctx, sched, root, logger)

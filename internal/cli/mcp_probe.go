@@ -18,7 +18,10 @@ import (
 )
 
 // probeFlags say for whom servers are checked.
-type probeFlags struct{ agent, root, sender string }
+type probeFlags struct {
+	agent, root, sender string
+	history             bool
+}
 
 // onProbes makes a command that checks the chosen servers, and exits 1 on a fault. report gives its JSON.
 func (a *app) onProbes(cmd *cobra.Command, connect *bool, report func(*config.Config, []probed) map[string]any) *cobra.Command {
@@ -26,6 +29,7 @@ func (a *app) onProbes(cmd *cobra.Command, connect *bool, report func(*config.Co
 	cmd.Flags().StringVar(&f.agent, "agent", "", "judge the tools by the rules of the agent with this `ID` (default: the default one)")
 	cmd.Flags().StringVar(&f.root, "root", "", "the project's `DIR` (default: the current one)")
 	cmd.Flags().StringVar(&f.sender, "sender", "", "connect as the gateway's sender with this `NAME` (default: the owner)")
+	historyFlag(cmd, &f.history)
 	return a.onServers(cmd, func(c *config.Config, names []string) error {
 		probes, err := f.probe(cmd.Context(), c, names, *connect)
 		if err != nil {
@@ -71,6 +75,7 @@ func (f probeFlags) probe(ctx context.Context, c *config.Config, names []string,
 	}
 	scope := door.NewScope(policy.SenderOrOwner(f.sender), terms, root)
 	d := fixedDoor(c)
+	d.History = f.history
 	defer d.Close()
 	probes := make([]probed, len(names))
 	var probing errgroup.Group

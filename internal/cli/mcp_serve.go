@@ -26,6 +26,7 @@ func (a *app) mcpServeCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&agent, "agent", "", "offer the tools of the agent with this `ID` (default: the default one)")
 	cmd.Flags().StringVar(&root, "root", "", "the project's `DIR` (default: the current one)")
+	historyFlag(cmd, &a.history)
 	return cmd
 }
 
@@ -89,5 +90,6 @@ func (a *app) devbenchCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&options.Root, "root", "", "the project's `DIR` (default: the current one)")
 	cmd.Flags().StringVar(&options.Encoding, "encoding", "", "read files that are not Unicode in this `ENCODING`, such as big5")
+	historyFlag(cmd, &options.History)
 	return cmd
 }

@@ -28,6 +28,8 @@ type app struct {
 	out, err io.Writer
 
 	configFlag string
+	// history is --history.
+	history bool
 	// json is set by the --json flag of whichever command runs.
 	json bool
 	// format is that of ask's answer, and read is what its turn read.

@@ -2,7 +2,11 @@ package cli
 
 import (
 	"context"
+	"maps"
 	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
 
 	"spoor/internal/config"
 	"spoor/internal/record"
@@ -44,7 +48,22 @@ func (a *app) scheduler() (*scheduler.Scheduler, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newScheduler(live), nil
+	return a.schedulerFor(live), nil
+}
+
+// schedulerFor is newScheduler for a command that may have --history.
+func (a *app) schedulerFor(live *config.Live) *scheduler.Scheduler {
+	s := newScheduler(live)
+	s.Host.Door.History = a.history
+	isBuiltin := func(server config.Server) bool { return server.Builtin != "" && server.IsEnabled() }
+	if a.history && !slices.ContainsFunc(slices.Collect(maps.Values(live.Current().MCP.Servers)), isBuiltin) {
+		a.warn(`--history does nothing, since no server in the config has builtin: "devbench"`)
+	}
+	return s
+}
+
+func historyFlag(cmd *cobra.Command, on *bool) {
+	cmd.Flags().BoolVar(on, "history", false, "also offer the tool that reads the project's git history")
 }
 
 // withRecord opens the store for a command that reads or prunes it. A broken config must not lock anyone out of that.

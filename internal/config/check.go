@@ -103,11 +103,11 @@ func (d *decoder) checkServer(c *Config, s Server, path keyPath) Server {
 			d.fail(path.with("transport"), "%s needs a url; a command runs on stdio", s.Transport)
 		}
 		s.Transport, s.URL = "stdio", ""
-		d.forbid(path, "a server on stdio", "root", "encoding", "auth")
+		d.forbid(path, "a server on stdio", "root", "encoding", "history", "auth")
 	case s.URL != "" && s.Transport != "stdio":
 		s.Command = ""
 		d.checkURL(s.URL, path.with("url"))
-		d.forbid(path, "a server on HTTP", "root", "encoding")
+		d.forbid(path, "a server on HTTP", "root", "encoding", "history")
 	case s.IsEnabled():
 		d.fail(path, `a server needs a command, a url, or builtin: "devbench"`)
 	}

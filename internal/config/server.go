@@ -17,6 +17,7 @@ type Server struct {
 	Builtin  string `json:"builtin,omitempty" enum:"devbench" doc:"A server that runs inside Spoor."`
 	Root     string `json:"root,omitempty" doc:"The built-in server's folder. Default: the turn's root."`
 	Encoding string `json:"encoding,omitempty" doc:"How the built-in server reads files that are not Unicode, such as big5."`
+	History  bool   `json:"history,omitempty" doc:"Whether the built-in server offers git history. Default false."`
 
 	Command string            `json:"command,omitempty" doc:"The program of a server on stdio."`
 	Args    []string          `json:"args,omitempty" doc:"Its arguments."`

@@ -28,6 +28,8 @@ type Options struct {
 	Encoding string
 	// Hide lists absolute paths that no tool may show, whether or not they exist yet.
 	Hide []string
+	// History adds the history tool.
+	History bool
 	// Version is Spoor's, for the MCP handshake.
 	Version string
 }
@@ -39,6 +41,7 @@ type Bench struct {
 	rootSpellings []string
 	hiddenPaths   []string // relative to the root, as canonicalKey gives them
 	spoorVersion  string
+	hasHistory    bool
 	walkTimeout   time.Duration
 	scanners      sync.Pool
 }
@@ -57,6 +60,7 @@ func New(o Options) (*Bench, error) {
 		realRoot:      resolved,
 		rootSpellings: []string{resolved, given},
 		spoorVersion:  o.Version,
+		hasHistory:    o.History,
 		walkTimeout:   10 * time.Second,
 	}
 	b.scanners.New = func() any { return textfile.NewScanner(setting) }

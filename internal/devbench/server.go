@@ -13,7 +13,7 @@ import (
 // A tool writes its result to out. Its errors are worded for the model.
 type tool func(ctx context.Context, arguments json.RawMessage, out *excerpt.Builder) error
 
-// Server returns an MCP server with the three tools. Their definitions are terse because
+// Server returns an MCP server with the tools. Their definitions are terse because
 // a model on a CPU rereads every byte of them.
 func (b *Bench) Server() *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "devbench", Version: b.spoorVersion}, &mcp.ServerOptions{
@@ -33,6 +33,10 @@ func (b *Bench) Server() *mcp.Server {
 		`{"type":"object","properties":{"path":{"type":"string"},"pattern":{"type":"string"}}}`)
 	add("search_code", b.searchCode, "Find the lines of the project that have a name, text or keywords, best first.",
 		`{"type":"object","properties":{"query":{"type":"string"},"path":{"type":"string"},"regex":{"type":"boolean"}},"required":["query"]}`)
+	if b.hasHistory {
+		add("history", b.history, "List git commits: of the project, a path or its lines. With revision, show that commit's change.",
+			`{"type":"object","properties":{"path":{"type":"string"},"start_line":{"type":"integer"},"end_line":{"type":"integer"},"revision":{"type":"string"}}}`)
+	}
 	return server
 }
 

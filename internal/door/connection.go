@@ -60,7 +60,10 @@ func (d *Door) launchFor(c *config.Config, name, sender, turnRoot string) launch
 	switch own := entry.Senders[sender]; {
 	case entry.Builtin != "":
 		l.Spec.Parallel = true
-		l.Bench = &devbench.Options{Root: cmp.Or(l.TurnRoot, resolve(entry.Root)), Encoding: entry.Encoding, Hide: c.PrivatePaths(), Version: d.version}
+		l.Bench = &devbench.Options{
+			Root: cmp.Or(l.TurnRoot, resolve(entry.Root)), Encoding: entry.Encoding, Hide: c.PrivatePaths(),
+			History: entry.History || d.History, Version: d.version,
+		}
 	case entry.Command != "":
 		l.Spec.Command, l.Spec.Args, l.Spec.Env = config.ExpandHome(entry.Command), entry.Args, merge(entry.Env, own.Env)
 		l.Spec.Cwd = resolve(entry.Cwd)

@@ -5,9 +5,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"time"
 
 	"spoor/internal/door/internal/upstream"
+	"spoor/internal/lib/excerpt"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
 )
@@ -122,6 +124,9 @@ func (a attempt) run(ctx context.Context, scope Scope, stands func() bool) *even
 	switch {
 	case err == nil && answer.IsError:
 		result.Error, result.Observation = event.ToolError, answer.Text
+	case err == nil && a.paths != nil && slices.ContainsFunc(answer.Files, func(f excerpt.File) bool { return f.Commit }):
+		// Path rules judge arguments, and a commit holds files that no argument names.
+		result.Error, result.Observation = event.Denied, "Commits are not shown from a server that has path rules."
 	case err == nil:
 		result.Success, result.Observation, result.Source = true, answer.Text, a.sourceOf(answer, scope.root)
 	case errors.Is(err, upstream.ErrWithdrawn), errors.Is(err, upstream.ErrUnavailable) && !stands():

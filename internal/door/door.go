@@ -23,6 +23,9 @@ import (
 
 // Door holds the connections to MCP servers. It is safe for concurrent use.
 type Door struct {
+	// History gives every built-in server its history tool, whatever the config says. Set it before the first use.
+	History bool
+
 	current func() *config.Config
 	version string
 

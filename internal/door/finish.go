@@ -84,7 +84,7 @@ func within(files []excerpt.File, length int) []excerpt.File {
 }
 
 func (a attempt) howToGoOn(shown []excerpt.File) string {
-	if a.tool != nil && a.tool.schema != nil && len(shown) == 1 && slices.Contains(a.tool.schema.Properties(), "start_line") {
+	if a.tool != nil && a.tool.schema != nil && len(shown) == 1 && !shown[0].Commit && slices.Contains(a.tool.schema.Properties(), "start_line") {
 		return fmt.Sprintf("Go on with start_line=%d.", shown[0].Lines[len(shown[0].Lines)-1].Number+1)
 	}
 	return "Ask for less, such as a narrower query or range."

@@ -315,6 +315,7 @@ components:
         agent: *string
         model: *string
         root: &root {type: string, description: Empty for a sender.}
+        commit: {type: string, description: "The commit that was checked out in the root. Absent outside a git repository, and for a sender."}
         question: *string
         attachments:
           type: array
@@ -341,6 +342,7 @@ components:
               text: *string
               call: *string
               server: *string
+              commit: {type: string, description: "Set when a commit is cited, and no file: path is then empty, and start and end are 0."}
               result: {type: string, description: "quoted, unquoted, or the code of its problem."}
         rules: {type: integer, description: The version of the evidence rules that gave the verdict. Absent for version 1.}
         calls: *calls

@@ -6,15 +6,20 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"spoor/internal/agent"
 	"spoor/internal/door"
 	"spoor/internal/evidence"
 	"spoor/internal/lib/fail"
+	"spoor/internal/lib/git"
 	"spoor/internal/model"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
 )
+
+// gitPatience is how long a turn waits to learn the project's commit.
+const gitPatience = 2 * time.Second
 
 // Warm starts a new session's servers, so that they come up while the store opens and the model is looked up.
 func (h *Host) Warm(ctx context.Context, request Request) {
@@ -30,6 +35,13 @@ func (r *run) begin(ctx context.Context) (agent.Runtime, *agent.Turn, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	// Git answers while the model is opened.
+	head := make(chan string, 1)
+	go func() {
+		ctx, cancel := context.WithTimeout(ctx, gitPatience)
+		defer cancel()
+		head <- git.Head(ctx, root)
+	}()
 	c, agentID := r.host.Config.Current(), r.Agent
 	if last := session.Last[*event.TurnStarted](r.session.Events()); last != nil {
 		agentID = cmp.Or(agentID, last.Agent)
@@ -70,6 +82,7 @@ func (r *run) begin(ctx context.Context) (agent.Runtime, *agent.Turn, error) {
 			r.session.Stage(&message)
 		}
 	}
+	r.commit = <-head
 	r.stageStart(models.ref, evidence.Requirement(terms.Require), terms.MaxSteps)
 	return models, t, nil
 }
@@ -129,6 +142,7 @@ func (r *run) stageStart(ref string, require evidence.Requirement, maxSteps int)
 	start := &event.TurnStarted{
 		Question: strings.TrimSpace(r.Question), Agent: r.Agent, Model: ref, Require: require, Cap: r.Cap,
 		MaxSteps: maxSteps, OneStep: r.OneStep, ToolMode: model.Mode(r.ToolMode), Instructions: r.Instructions, Attachments: r.Attachments,
+		Commit: r.commit,
 	}
 	if r.Timeout != nil {
 		start.TimeoutSeconds = new(r.Timeout.Seconds())

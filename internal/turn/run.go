@@ -26,6 +26,8 @@ type run struct {
 	warnings []event.Warning
 	// origin is the turn.started of the question that the turn works for.
 	origin int64
+	// commit is the one that is checked out in the root.
+	commit string
 	// accepted is the check of the draft that ended the turn, which need not be made again.
 	accepted *evidence.Result
 }

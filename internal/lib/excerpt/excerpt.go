@@ -4,6 +4,7 @@ package excerpt
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 )
 
@@ -24,6 +25,9 @@ type File struct {
 	// Version changes whenever the file does. It is empty when the server cannot tell.
 	Version string `json:"version,omitempty"`
 	Lines   []Line `json:"lines"`
+	// Commit is set when this is no file, but what the result shows of a commit. Path is then its whole hash,
+	// and the Lines count its rows, of which the first names it.
+	Commit bool `json:"commit,omitempty"`
 }
 
 // Line places one line of a file at text[Start:End] of the result.
@@ -74,6 +78,12 @@ func (b *Builder) WriteLine(path, version string, number int, text string) {
 		}
 	}
 	b.files = append(b.files, File{Path: path, Version: version, Lines: []Line{line}})
+}
+
+// WriteCommitRow appends text and notes that it is a row of the commit with that hash.
+func (b *Builder) WriteCommitRow(hash string, number int, text string) {
+	b.WriteLine(hash, "", number, text)
+	b.files[slices.IndexFunc(b.files, func(f File) bool { return f.Path == hash })].Commit = true
 }
 
 // Files returns the spans written so far.

@@ -77,6 +77,8 @@ type TurnStarted struct {
 	ToolMode       model.Mode `json:"toolMode,omitempty"`
 	TimeoutSeconds *float64   `json:"timeoutSeconds,omitempty"`
 	Instructions   string     `json:"instructions,omitempty"`
+	// Commit is the one that was checked out in the root, if git names one.
+	Commit string `json:"commit,omitempty" redact:"-"`
 	// Follows is set when Question is a child's report. It is the question that the child worked for.
 	Follows string `json:"follows,omitempty"`
 	// Attachments go with the question. A turn that a report starts repeats them, since a trim may drop the first.

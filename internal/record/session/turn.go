@@ -20,10 +20,12 @@ const (
 
 // TurnResult is one question and all that came of it, as `ask --json` prints it.
 type TurnResult struct {
-	Session  string `json:"session"`
-	Agent    string `json:"agent"`
-	Model    string `json:"model"`
-	Root     string `json:"root"`
+	Session string `json:"session"`
+	Agent   string `json:"agent"`
+	Model   string `json:"model"`
+	Root    string `json:"root"`
+	// Commit is the one that was checked out in Root.
+	Commit   string `json:"commit,omitempty"`
 	Question string `json:"question"`
 	// Attachments names what went with the question. The texts are in its turn.started.
 	Attachments Array[Attached] `json:"attachments"`
@@ -119,7 +121,7 @@ func Describe(key string, started *event.SessionStarted, events Events) TurnResu
 	}
 	question := own[0].Data.(*event.TurnStarted)
 	turn := TurnResult{
-		Session: key, Agent: question.Agent, Model: question.Model, Root: started.Root, Question: question.Question,
+		Session: key, Agent: question.Agent, Model: question.Model, Root: started.Root, Commit: question.Commit, Question: question.Question,
 		TurnEnded: *cmp.Or(Last[*event.TurnEnded](own), Unfinished()),
 		Calls:     own.Calls(),
 		Searches:  own.searches(),

@@ -34,6 +34,7 @@ class Citation(TypedDict):
     text: str
     call: str
     server: NotRequired[str]
+    commit: NotRequired[str]
     result: NotRequired[str]
 
 
@@ -81,6 +82,7 @@ class Turn(TypedDict):
     agent: str
     model: str
     root: str
+    commit: NotRequired[str]
     question: str
     attachments: list[Attached]
     ok: bool
