@@ -76,6 +76,9 @@ func (b *Bench) inquire(ctx context.Context, asked string, out *excerpt.Builder)
 	if err != nil {
 		return nil, err
 	}
+	if strings.ContainsRune(relative, 0) { // no program takes it as an argument
+		return nil, errRefused
+	}
 	q := &inquiry{bench: b, hiddenBy: map[string][]string{}, blobs: map[string]blob{}, out: historyWriter{Builder: out}}
 	if found, err := b.locateShowable(ctx, relative); err == nil {
 		relative, q.isFolder = found.resolved, found.kind.IsDir()

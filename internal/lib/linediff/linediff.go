@@ -3,6 +3,7 @@ package linediff
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rogpeppe/go-internal/diff"
@@ -83,6 +84,10 @@ func Before(rows []Row, first, last int) (oldFirst, oldLast int) {
 		if row.Sign == Removed {
 			oldFirst = min(oldFirst, row.Old)
 		}
+	}
+	// A line that is kept does not stand for those removed just above it.
+	if at := slices.IndexFunc(rows, func(row Row) bool { return row.Sign == Kept && row.New == first }); at >= 0 {
+		oldFirst = rows[at].Old
 	}
 	return oldFirst, oldLast
 }
