@@ -64,7 +64,7 @@ func (a *app) printAnswer(t session.TurnResult) error {
 	case a.format == formatQuickfix:
 		terminal.PrintTurn(a.err, t, &a.read)
 		for _, c := range t.Citations {
-			if c.Call != "" { // any other path is only the model's word
+			if c.Call != "" && c.Commit == "" { // any other path is only the model's word
 				fmt.Fprintln(out, quickfixRow(a.folderOf(c, t), c))
 			}
 		}
@@ -94,6 +94,9 @@ func (a *app) permalinks(t session.TurnResult) map[evidence.Citation]string {
 	var reasons []string
 	links, unlinked := map[evidence.Citation]string{}, map[string][]string{}
 	for _, c := range t.Citations {
+		if c.Commit != "" {
+			continue
+		}
 		err := errors.New("the check did not confirm it")
 		if c.OK {
 			links[c], err = linker.Link(ctx, a.folderOf(c, t), c.Path, c.Start, strings.Split(c.Text, "\n"))

@@ -65,6 +65,9 @@ func (c *checker) checkDiffs() {
 		if c.Document && cited == nil || slices.ContainsFunc(files, func(f *seen.File) bool { return c.place(q, f).runs != nil }) {
 			continue
 		}
+		if slices.ContainsFunc(cited, func(cl *claim) bool { return cl.Commit && c.stands(q, cl, cl.End) }) {
+			continue
+		}
 		if lead := c.sentences[max(s.index-1, 0)]; cited != nil && (len(lead.claims) > 0 || c.isFrom(q, cited[0].file)) {
 			c.mismatch(q, cited[len(cited)-1])
 			continue

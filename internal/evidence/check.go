@@ -74,6 +74,7 @@ func Check(in Input) Result {
 		c.checkAsides()
 	}
 	c.listCitations()
+	c.result.sawCommit = len(c.record.Commits()) > 0
 	c.result.NothingToCite = looked && len(c.claims) == 0 && !slices.ContainsFunc(in.Observations, Observation.isAboutFiles)
 	c.result.Verdict = verdict(c.result.Problems, saysNotFound)
 	return c.result
@@ -109,7 +110,9 @@ func index(in Input) *seen.Record {
 	record := seen.NewRecord()
 	record.AddText(in.Question, false)
 	for _, o := range in.Observations {
-		record.AddText(o.withoutEcho(), len(o.Lines) > 0)
+		if !slices.ContainsFunc(o.Lines, func(l Line) bool { return l.Commit }) { // an old line is not seen as today's
+			record.AddText(o.withoutEcho(), len(o.Lines) > 0)
+		}
 		record.AddLines(o.Call, o.Lines)
 	}
 	return record

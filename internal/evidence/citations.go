@@ -39,6 +39,8 @@ func (c *checker) checkLines() {
 			files = under
 		}
 		switch {
+		case cl.Commit:
+			c.findCommit(cl)
 		case cl.Path == "":
 			c.fail(cl, CodeNotObserved, "The answer cites %s but names no file.", cl)
 		case cl.Contradicted:
@@ -81,7 +83,8 @@ func (c *checker) nameOf(f *seen.File) string {
 	return f.Path
 }
 
-// listCitations reports each place once: failed if any mention of it is, else quoted if any is. Half must be quoted.
+// listCitations reports each place once: failed if any mention of it is, else quoted if any is.
+// Half must be quoted, and so must half of those that are no commits.
 func (c *checker) listCitations() {
 	type place struct {
 		path string
@@ -100,8 +103,10 @@ func (c *checker) listCitations() {
 		}
 	}
 	unquoted := slices.DeleteFunc(slices.Collect(maps.Values(listed)), func(i int) bool { return c.result.Citations[i].Result != Unquoted })
+	bareLines := slices.DeleteFunc(slices.Clone(unquoted), func(i int) bool { return first[i].Commit })
+	fewLines := 2*len(bareLines) > len(ofToday(first))
 	for _, i := range slices.Sorted(slices.Values(unquoted)) {
-		if 2*len(unquoted) > len(first) {
+		if 2*len(unquoted) > len(first) || fewLines && !first[i].Commit {
 			c.result.Citations[i].OK = false
 			c.problem(CodeNoQuote, "%s has no quote beside it.", first[i])
 		}
@@ -114,7 +119,9 @@ func (c *checker) mention(cl *claim) Mention {
 	if cl.named != nil {
 		m.Path, m.Server = cl.named.Path, cl.named.Server
 	}
-	if cl.file != nil {
+	if cl.Commit {
+		c.describeCommit(&m, cl)
+	} else if cl.file != nil {
 		var lines []string
 		for _, l := range cl.file.Lines(cl.Start, cl.End) {
 			lines = append(lines, l.Text)

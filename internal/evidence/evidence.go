@@ -4,6 +4,7 @@
 // into claims (internal/answer), and then checks each kind:
 //
 //	citation      those lines were shown                               citations.go
+//	commit        that commit was shown, and its rows are no file's     commits.go
 //	quote         the span or fence beside a citation is on them       quotes.go, standing.go
 //	stated value  "`a` is `b`" agrees with them                        values.go
 //	plain value   so does a number, version or name in plain words     plain.go
@@ -86,6 +87,9 @@ type Citation struct {
 	Path  string `json:"path"`
 	Start int    `json:"start"`
 	End   int    `json:"end"`
+	// Commit is set when a commit is cited, and no file. It is the whole hash, or the answer's if none was shown.
+	// Text then has the row that names the commit, and those that are quoted.
+	Commit string `json:"commit,omitempty"`
 	// OK is set when the lines were observed and hold what is quoted beside them.
 	OK bool `json:"ok"`
 	// Text is the cited lines from the record, or empty if any was not observed.
@@ -126,6 +130,8 @@ type Result struct {
 	Citations []Citation `json:"citations"`
 	// Mentions has each citation as often as it is written, in order.
 	Mentions []Mention `json:"-"`
+	// sawCommit is set when a commit was shown, and so could be cited.
+	sawCommit bool
 	// Unseen are the names and lines that were warned of, which a look-up in the project may find.
 	Unseen []string `json:"-"`
 	// NothingToCite is set when tools ran, none was about files, and the answer cites nothing.

@@ -26,6 +26,9 @@ func (r Result) Feedback() string {
 	if r.has(CodeNotObserved) || r.has(CodeStale) {
 		b.WriteString("Read a line before you cite it. ")
 	}
+	if r.sawCommit {
+		b.WriteString("Cite a commit by its hash, then exact text of it in backticks, with no line number. ")
+	}
 	b.WriteString("Answer again. " + wanted)
 	return b.String()
 }

@@ -12,6 +12,9 @@ import (
 
 // String spells the citation in the form that the model is asked to use.
 func (cl *claim) String() string {
+	if cl.Commit {
+		return fmt.Sprintf("commit %.10s", cl.path)
+	}
 	lines := fmt.Sprint(cl.Start)
 	if cl.End != cl.Start {
 		lines += fmt.Sprintf("-%d", cl.End)
@@ -25,7 +28,7 @@ func (cl *claim) String() string {
 // mismatch reports that q does not stand where cl says, and where it does stand.
 func (c *checker) mismatch(q *answer.Quote, cl *claim) {
 	text, at := firstWorded(q), cl
-	if !c.Document && !c.record.Shows(text) {
+	if !c.Document && !c.record.Shows(text) && c.record.CommitWith(text) == nil {
 		defer c.problem(CodeUnseenQuote, "%s is not in anything that a tool showed.", code(text))
 	}
 	if cl.file == nil { // its lines are the problem
@@ -33,6 +36,11 @@ func (c *checker) mismatch(q *answer.Quote, cl *claim) {
 		if where != "" && i >= 0 && !c.Document {
 			c.result.Problems[i].Message += " " + code(text) + strings.TrimPrefix(where, " It")
 		}
+		return
+	}
+	if cl.Commit {
+		_, text = c.rowsOf(q, cl.file)
+		c.fail(cl, CodeQuoteMismatch, "%s is not in what was shown of %s.%s", code(text), cl, c.whereabouts(text, cl))
 		return
 	}
 	if c.stands(q, cl, cl.End) {
@@ -75,10 +83,13 @@ func (c *checker) whereabouts(text string, cl *claim) string {
 			}
 		}
 	}
-	if places == nil {
-		return ""
+	if places != nil {
+		return " It is at " + places[0] + "."
 	}
-	return " It is at " + places[0] + "."
+	if commit := c.record.CommitWith(text); commit != nil {
+		return fmt.Sprintf(" It is in commit %.10s.", commit.Path)
+	}
+	return ""
 }
 
 func firstWorded(q *answer.Quote) string {

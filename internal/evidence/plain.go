@@ -30,7 +30,7 @@ func (c *checker) checkPlainValues() {
 		}
 		for _, word := range words {
 			at := slices.IndexFunc(quoted, func(cl *claim) bool { return word.Stated && c.contradicts(cl, word, words) })
-			if at >= 0 && !c.holds(word, s.claims) && !c.countsFrom(word, words, s.claims) {
+			if at >= 0 && !c.holdsInTime(word, words, s.claims) && !c.countsFrom(word, words, ofToday(s.claims)) {
 				c.fail(quoted[at], CodeValueMismatch, "The answer says %s, but %s has %s.", clip(word.Text), quoted[at], code(c.shownBy(quoted[at])))
 			}
 		}

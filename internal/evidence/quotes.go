@@ -13,17 +13,21 @@ const reach = 40
 // checkQuotes finds each citation's quote and holds the citation to it. All quotes that stand are found first,
 // so that none of them is charged to another citation.
 func (c *checker) checkQuotes() {
-	charges := make([][]*answer.Quote, len(c.claims))
+	charges, onLines := make([][]*answer.Quote, len(c.claims)), map[*answer.Quote]bool{}
 	for i, cl := range c.claims {
 		var candidates []*answer.Quote
 		candidates, charges[i] = c.candidates(cl)
 		if at := slices.IndexFunc(candidates, func(q *answer.Quote) bool { return c.supports(q, cl) }); at >= 0 {
 			cl.quote, c.used[candidates[at]] = candidates[at], true
+			onLines[cl.quote] = onLines[cl.quote] || !cl.Commit
 		}
 	}
 	for i, cl := range c.claims {
 		lead := c.leadOf(cl.sentence)
-		shared := func(q *answer.Quote) bool { return cl.Listed || lead != nil && slices.Contains(lead.Quotes, q) }
+		// A commit that holds an old line does not excuse the lines that it is given for.
+		shared := func(q *answer.Quote) bool {
+			return cl.Listed || lead != nil && slices.Contains(lead.Quotes, q) || !cl.Commit && !onLines[q] && (!q.Owned || slices.Contains(cl.Beside, q))
+		}
 		if at := slices.IndexFunc(charges[i], func(q *answer.Quote) bool { return !c.used[q] || shared(q) }); cl.quote == nil && at >= 0 {
 			cl.quote = charges[i][at]
 			c.mismatch(cl.quote, cl)
@@ -62,7 +66,12 @@ func (c *checker) candidates(cl *claim) (candidates, charges []*answer.Quote) {
 	if !slices.ContainsFunc(spans, func(q *answer.Quote) bool { return q.Clause == cl.Clause && !c.encloses(q, cl) }) {
 		candidates = append(candidates, others...)
 	}
-	if cl.Closes || fences != nil && s.claims[len(s.claims)-1] == cl && !s.Advises() && !c.isForeign(fences[0], cl) && (!s.Proposes() || c.isProjectCode(fences[0])) {
+	last := s.claims[len(s.claims)-1]
+	if last.Commit && !cl.Commit && fences != nil && !fences[0].Diff { // code after "a.py:3 (hash)" is given as that line
+		lines := ofToday(s.claims)
+		last = lines[len(lines)-1]
+	}
+	if cl.Closes || fences != nil && last == cl && !s.Advises() && !c.isForeign(fences[0], cl) && (!s.Proposes() || c.isProjectCode(fences[0])) {
 		charges = slices.Concat(fences, charges)
 	}
 	if s.under != nil && cl == s.claims[0] {
@@ -254,7 +263,7 @@ func (c *checker) checkFurtherQuotes(cl *claim) {
 	}
 	for _, q := range further {
 		c.used[q] = true
-		if !c.standsOnAny(q, s.claims[:min(len(s.claims), reach)]) {
+		if claims := s.claims[:min(len(s.claims), reach)]; !c.standsOnAny(q, ofToday(claims)) && (!cl.Commit || !c.standsOnAny(q, claims)) {
 			c.mismatch(q, cl)
 		}
 	}

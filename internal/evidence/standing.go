@@ -17,7 +17,7 @@ const (
 
 // head returns the last line on which a quote that supports the citation may begin.
 func (cl *claim) head() int {
-	if cl.End-cl.Start >= longRange {
+	if cl.End-cl.Start >= longRange && !cl.Commit {
 		return cl.Start + headLines - 1
 	}
 	return cl.End
@@ -34,6 +34,10 @@ func (c *checker) standsOnAny(q *answer.Quote, claims []*claim) bool {
 func (c *checker) stands(q *answer.Quote, cl *claim, latest int) bool {
 	if cl.file == nil {
 		return false
+	}
+	if cl.Commit {
+		rows, _ := c.rowsOf(q, cl.file)
+		return rows != nil
 	}
 	if q.Lines != nil {
 		return cl.file.Touches(c.place(q, cl.file).runs, cl.Start, latest)

@@ -24,7 +24,7 @@ func (c *checker) checkStatedValues() {
 		next := c.claims[passed:min(passed+1, len(c.claims))]
 		switch {
 		case len(s.claims) > 0:
-			before = s.claims[:min(len(s.claims), reach)]
+			before = ofToday(s.claims[:min(len(s.claims), reach)])
 			c.checkCitedValues(s.Sentence, before)
 		case s.block.Kind == answer.Fence && leadsIn && len(s.Quotes) > 0:
 			c.requireOnLines(s.Quotes[0], before, next)
@@ -32,7 +32,7 @@ func (c *checker) checkStatedValues() {
 			if !valuesLead {
 				next = nil
 			}
-			c.checkUncitedValues(s.Sentence, c.claims[max(passed-reach, 0):min(passed+reach, len(c.claims))], before, next)
+			c.checkUncitedValues(s.Sentence, ofToday(c.claims[max(passed-reach, 0):min(passed+reach, len(c.claims))]), before, next)
 		case len(s.Quotes) > 0 || s.block.Kind == answer.Heading:
 			before = nil
 		}

@@ -134,5 +134,8 @@ func cited(t session.TurnResult) string {
 	if len(t.Citations) == 0 {
 		return ""
 	}
+	if commit := t.Citations[0].Commit; commit != "" {
+		return fmt.Sprintf("; it cites commit %.10s", commit)
+	}
 	return fmt.Sprintf("; it cites %s:%d", t.Citations[0].Path, t.Citations[0].Start)
 }

@@ -57,7 +57,9 @@ func StandingOf(c evidence.Citation) Standing {
 // Place returns a citation's path and lines. It names the server if the answer's citations come from several.
 func Place(c evidence.Citation, all []evidence.Citation) string {
 	place := fmt.Sprintf("%s:%d", Line(c.Path, 200), c.Start)
-	if c.End > c.Start {
+	if c.Commit != "" {
+		place = fmt.Sprintf("commit %.10s", Line(c.Commit, 0))
+	} else if c.End > c.Start {
 		place += fmt.Sprint("-", c.End)
 	}
 	if c.Server != "" && slices.ContainsFunc(all, func(other evidence.Citation) bool { return other.Server != "" && other.Server != c.Server }) {
@@ -76,7 +78,7 @@ func PrintCitations(w io.Writer, citations []evidence.Citation, read *session.Re
 		fmt.Fprintln(w, strings.TrimRight("  "+Place(c, citations)+" "+StandingOf(c).Label, " "))
 		lines := citedLines(c)
 		for i, line := range lines[:min(len(lines), maxLinesPiped)] {
-			fmt.Fprintf(w, "%8d | %s\n", c.Start+i, Safe(line))
+			fmt.Fprintf(w, "%8s | %s\n", lineNumber(c, i), Safe(line))
 		}
 		if more := len(lines) - maxLinesPiped; more > 0 {
 			fmt.Fprintf(w, "%8s | %s\n", "", Count(more, "more line"))
@@ -85,6 +87,14 @@ func PrintCitations(w io.Writer, citations []evidence.Citation, read *session.Re
 	if len(citations) > 0 {
 		fmt.Fprintln(w)
 	}
+}
+
+// lineNumber numbers the line at an offset from a citation's first. A commit's rows have no numbers.
+func lineNumber(c evidence.Citation, offset int) string {
+	if c.Commit != "" {
+		return ""
+	}
+	return fmt.Sprint(c.Start + offset)
 }
 
 // citedLines returns none for a citation that the record cannot show.
@@ -114,7 +124,7 @@ func drawCitations(s screen, citations []evidence.Citation, read *session.Readin
 		s.row("", hanging, heading...)
 		if cited := citedLines(c); cited != nil {
 			before, after := read.Around(c, around)
-			drawExcerpt(s, len(fmt.Sprint(last)), c.Start, before, cited, after)
+			drawExcerpt(s, len(fmt.Sprint(last)), c, before, cited, after)
 		}
 	}
 	if len(citations) > 0 {
@@ -122,8 +132,8 @@ func drawCitations(s screen, citations []evidence.Citation, read *session.Readin
 	}
 }
 
-// drawExcerpt draws the cited lines whole, from line start on, and one row of each line around them.
-func drawExcerpt(s screen, digits, start int, before, cited, after []string) {
+// drawExcerpt draws the cited lines whole, and one row of each line around them.
+func drawExcerpt(s screen, digits int, c evidence.Citation, before, cited, after []string) {
 	for len(before) > 0 && strings.TrimSpace(before[0]) == "" {
 		before = before[1:]
 	}
@@ -135,9 +145,9 @@ func drawExcerpt(s screen, digits, start int, before, cited, after []string) {
 	for i, line := range dedent(slices.Concat(before, cited, after)) {
 		switch at := i - len(before); {
 		case at < 0 || at >= len(cited):
-			s.row(fmt.Sprintf("    %*d | ", digits, start+at), blank, span{Dim, clip(line, s.columns-len(blank)-1)})
+			s.row(fmt.Sprintf("    %*s | ", digits, lineNumber(c, at)), blank, span{Dim, clip(line, s.columns-len(blank)-1)})
 		case len(cited) <= maxLinesScreen || at < head || at >= len(cited)-tail:
-			s.row(fmt.Sprintf("  > %*d | ", digits, start+at), blank, span{text: line})
+			s.row(fmt.Sprintf("  > %*s | ", digits, lineNumber(c, at)), blank, span{text: line})
 		case at == head:
 			s.row(fmt.Sprintf("    %*s   ", digits, "⋮"), blank, span{Dim, Count(len(cited)-head-tail, "more line")})
 		}

@@ -135,14 +135,15 @@ func observe(result *event.ToolResult, earlier bool, isStale func(event.FileVers
 	source := result.Source
 	observation.Echo = source.Echo
 	for _, file := range source.Files {
-		stale := isStale(event.FileVersion{Server: source.Server, Root: source.Root, Path: file.Path, Version: file.Version})
+		// A commit never changes.
+		stale := !file.Commit && isStale(event.FileVersion{Server: source.Server, Root: source.Root, Path: file.Path, Version: file.Version})
 		if stale || earlier { // only the lines that are still true may be quoted
 			observation.Text = ""
 		}
 		for _, line := range file.Lines {
 			if text, ok := line.In(result.Observation); ok {
 				observation.Lines = append(observation.Lines, evidence.Line{
-					Server: source.Server, Root: source.Root, Path: file.Path, Number: line.Number, Text: text, Stale: stale,
+					Server: source.Server, Root: source.Root, Path: file.Path, Number: line.Number, Text: text, Stale: stale, Commit: file.Commit,
 				})
 			}
 		}

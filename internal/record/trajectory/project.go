@@ -73,7 +73,7 @@ func newProject(options Options) *project {
 
 func (p *project) compare(turn int, citations []evidence.Citation, events session.Events) {
 	for _, citation := range citations {
-		if citation.Call == "" { // its lines were never shown
+		if citation.Call == "" || citation.Commit != "" { // its lines were never shown, or are no file's
 			continue
 		}
 		p.Citations++

@@ -69,6 +69,8 @@ type Citation struct {
 	// Path is as written, or empty when the answer names no file. Folder is the one that the answer named last.
 	Path, Folder string
 	Range
+	// Commit is set when Path is a commit's hash. It has no lines.
+	Commit bool
 	Position
 	// Spans are the bytes of the text that say which lines are meant.
 	Spans [][2]int
@@ -97,6 +99,8 @@ type Quote struct {
 	// Lines are a fence's lines, and nil for a span. Of a Diff, they are the removed and the context lines.
 	Lines []seen.BlockLine
 	Diff  bool
+	// Signed are all the lines of a Diff, each with its sign.
+	Signed []string
 	// Path is the file that a fence says it comes from, and Language its label.
 	Path, Language string
 }
@@ -114,6 +118,7 @@ func Parse(text string, record *seen.Record, tools []string) Answer {
 	rest, notFound := cutNotFound(text)
 	text = strings.Repeat("\n", len(text)-len(rest)) + rest // so that offsets hold
 	p := &parser{record: record, tools: tools, oddPaths: newPathTrie(record.Paths())}
+	p.history = len(record.Commits()) > 0 || p.isTool("history")
 	var blocks []*Block
 	for _, b := range splitBlocks(text) {
 		if b.Kind == Fence {
@@ -138,6 +143,8 @@ type parser struct {
 	tools    []string
 	oddPaths pathTrie
 	lookups  int
+	// history is set when a commit could have been shown. Otherwise a hash is only a word.
+	history bool
 }
 
 // maxLookups bounds the searches of the record that parsing can cause. Past it,

@@ -32,7 +32,9 @@ func (s *Sentence) collect(folder string) string {
 			s.readValue(i)
 		}
 	}
-	s.findBeside(cited)
+	// Lines choose first: a span that could be theirs or a commit's is given as today's text.
+	s.findBeside(cited, false)
+	s.findBeside(cited, true)
 	for i, e := range slices.Backward(cited) {
 		closes := s.text != nil && s.end == len(s.text) && strings.Trim(string(s.text[s.mentions[e.last].end:]), " )]:") == ""
 		for _, c := range e.citations {
@@ -63,7 +65,7 @@ func (s *Sentence) addCitations(i int, folder string, earlier []extent) extent {
 		listed, earlier[n].citations[0].Listed = true, true
 	}
 	for _, r := range m.ranges {
-		c := &Citation{Path: m.path, Folder: folder, Range: r, Position: Position{m.clause, i}, Spans: m.spans, Listed: listed, Contradicted: m.contradicted}
+		c := &Citation{Path: m.path, Folder: folder, Range: r, Commit: m.commit, Position: Position{m.clause, i}, Spans: m.spans, Listed: listed, Contradicted: m.contradicted}
 		e.citations, s.Citations = append(e.citations, c), append(s.Citations, c)
 	}
 	return e
@@ -100,7 +102,7 @@ func (s *Sentence) gap(i, j int) string {
 
 // findBeside gives each citation the spans that only punctuation keeps from it. Where two citations could have a span,
 // the closer tie wins: "`x` (a.py:1)", then "a.py:1: `x`", then "`x`: a.py:1", and last the same across a line break.
-func (s *Sentence) findBeside(cited []extent) {
+func (s *Sentence) findBeside(cited []extent, commits bool) {
 	for _, tie := range []struct {
 		after        bool
 		marks, needs string
@@ -114,7 +116,7 @@ func (s *Sentence) findBeside(cited []extent) {
 			if tie.after {
 				i, j, span = e.last, e.last+1, e.last+1
 			}
-			if c.Listed || i < 0 || j >= len(s.mentions) || tie.needs == "\n" && c.Beside != nil {
+			if c.Commit != commits || c.Listed || i < 0 || j >= len(s.mentions) || tie.needs == "\n" && c.Beside != nil {
 				continue
 			}
 			q, gap := s.mentions[span].quote, s.gap(i, j)

@@ -38,7 +38,10 @@ func (p *parser) readFence(b *Block, earlier []*Block) []*Block {
 			begin(&excerpt{quote: Quote{Path: strings.TrimPrefix(strings.Fields(old)[0], "a/")}})
 		}
 		if current.quote.Diff {
-			text = beforeChange(raw[min(b.Indent, len(raw)-len(strings.TrimLeft(raw, " "))):])
+			signed := raw[min(b.Indent, len(raw)-len(strings.TrimLeft(raw, " "))):]
+			if text = beforeChange(signed); text != "" && !isEllipsis(text) || strings.HasPrefix(signed, "+") && !strings.HasPrefix(signed, "+++ ") {
+				current.quote.Signed = append(current.quote.Signed, signed)
+			}
 		}
 		if text == "" || isEllipsis(text) {
 			gap = gap || text != ""

@@ -25,6 +25,7 @@ func (p *parser) readProse(b *Block) []*Sentence {
 	r.readSpans()
 	r.dropEmphasis()
 	links := r.readLinkTargets()
+	r.readCommits()
 	r.readLineCells(b.lineColumn)
 	r.mentions = append(r.mentions, p.scan(r.text, 0)...)
 	r.readStrings()

@@ -17,6 +17,8 @@ type mention struct {
 	// labelled is set for "Line: 12", whose file may be in the next list item.
 	labelled     bool
 	contradicted bool
+	// commit is set when path is a hash, and no file.
+	commit bool
 	// cited is set for a file that a line reference has claimed.
 	cited bool
 

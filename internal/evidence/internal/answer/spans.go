@@ -55,7 +55,7 @@ func (r *prose) readSpan(start, end int) {
 		r.fill(start, end, taken)
 		return
 	}
-	if r.isLineNumber(start, end) {
+	if r.isLineNumber(start, end) || r.readCommitSpan(content, start, end) {
 		return
 	}
 	quote := &Quote{Text: content}

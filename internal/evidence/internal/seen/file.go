@@ -20,6 +20,8 @@ type Line struct {
 	Text   string
 	// Stale marks a line from an earlier turn whose file has changed or cannot be checked.
 	Stale bool
+	// Commit marks a row of a commit, whose whole hash is the Path. The first row that a call shows of it names it.
+	Commit bool
 }
 
 // File is the observed lines of one file.

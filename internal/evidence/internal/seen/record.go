@@ -12,7 +12,7 @@ import (
 
 // Record is everything that a quote may come from.
 type Record struct {
-	files            []*File
+	files, commits   []*File
 	byKey            map[fileKey]*File
 	byBase           map[string][]*File
 	texts            []text
@@ -47,12 +47,14 @@ func (r *Record) AddLines(call string, lines []Line) {
 	for len(lines) > 0 {
 		first, n := &lines[0], 1
 		for ; n < len(lines); n++ {
-			if l := &lines[n]; first.Number < 1 || l.Number != first.Number+n || l.Stale != first.Stale ||
+			if l := &lines[n]; first.Number < 1 || l.Number != first.Number+n || l.Stale != first.Stale || l.Commit != first.Commit ||
 				l.Path != first.Path || l.Root != first.Root || l.Server != first.Server {
 				break
 			}
 		}
-		if f := r.file(first.Server, first.Root, first.Path); first.Stale {
+		if first.Commit {
+			r.addCommit(call, lines[:n])
+		} else if f := r.file(first.Server, first.Root, first.Path); first.Stale {
 			f.stale = append(f.stale, sight{call, lines[:n]})
 		} else if first.Number > 0 {
 			f.fresh = append(f.fresh, sight{call, lines[:n]})
@@ -149,9 +151,9 @@ func (r *Record) InFile(quote string) bool {
 // Shows reports whether quote is one run of tokens anywhere in the record.
 func (r *Record) Shows(quote string) bool { return r.InFile(quote) || r.inText(r.Pattern(quote)) }
 
-// Matches reports whether any text, path or fresh line matches.
+// Matches reports whether any text, path, fresh line or row of a commit matches.
 func (r *Record) Matches(matches func(string) bool) bool {
-	return slices.ContainsFunc(r.texts, func(t text) bool { return matches(t.raw) }) || slices.ContainsFunc(r.files, func(f *File) bool {
+	return slices.ContainsFunc(r.texts, func(t text) bool { return matches(t.raw) }) || slices.ContainsFunc(slices.Concat(r.files, r.commits), func(f *File) bool {
 		return matches(f.Path) || slices.ContainsFunc(f.lines(), func(l Line) bool { return matches(l.Text) })
 	})
 }

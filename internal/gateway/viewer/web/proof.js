@@ -10,7 +10,8 @@ const LINES_AROUND = 4;
 const FAULTS = { no_quote: "No quote", unquoted: "No quote", stale: "Out of date", value_mismatch: "Another value" };
 
 /** @param {Citation} citation */
-function placeOf({ path, start, end }) {
+function placeOf({ path, start, end, commit }) {
+  if (commit) return `commit ${commit.slice(0, 10)}`;
   return (path ? `${path}:` : "line ") + (end > start ? `${start}-${end}` : start);
 }
 
@@ -28,7 +29,7 @@ function linesShown(result, path) {
   return new Map(spans.map(([number, start, end]) => [number, decoder.decode(bytes.subarray(start, end))]));
 }
 
-/** @param {number} number @param {Content} text @param {string} className */
+/** @param {number | string} number @param {Content} text @param {string} className */
 function codeLine(number, text, className) {
   return h("div", `line ${className}`, h("span", "number", number), h("code", "", text));
 }
@@ -39,7 +40,7 @@ function citedLines(citation, quotes, limit) {
   let offset = 0;
   return citation.text.split("\n").slice(0, limit).map((line, i) => {
     const marks = marked.subarray(offset, (offset += line.length + 1));
-    return codeLine(citation.start + i, highlighted(line, marks), "cited");
+    return codeLine(citation.commit ? "" : citation.start + i, highlighted(line, marks), "cited");
   });
 }
 

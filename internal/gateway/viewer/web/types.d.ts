@@ -18,7 +18,7 @@ interface Source {
 }
 
 interface Problem { code: string; message: string }
-interface Citation { path: string; start: number; end: number; ok: boolean; text: string; call: string; result?: string }
+interface Citation { path: string; start: number; end: number; ok: boolean; text: string; call: string; commit?: string; result?: string }
 
 interface Outcome {
   ok: boolean; error: { type: string; message: string } | null; answer: string; verdict: string; stop: string;
