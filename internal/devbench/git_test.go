@@ -83,7 +83,7 @@ func TestNoProgramThatTheRepositoryNamesIsRun(t *testing.T) {
 	h.git("update-ref", "HEAD", h.git("hash-object", "-w", "-t", "commit", ".git/signed"))
 	program, mark := filepath.Join(h.root, ".git", "program"), filepath.Join(h.root, ".git", "ran")
 	must(t, os.WriteFile(program, []byte("#!/bin/sh\necho \"$@\" >>'"+mark+"'\n"), 0o755))
-	for _, key := range strings.Fields("core.pager pager.log core.fsmonitor diff.external diff.own.command diff.own.textconv " +
+	for key := range strings.FieldsSeq("core.pager pager.log core.fsmonitor diff.external diff.own.command diff.own.textconv " +
 		"filter.own.clean filter.own.smudge merge.own.driver gpg.program") {
 		h.git("config", key, program)
 	}

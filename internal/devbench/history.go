@@ -267,11 +267,12 @@ func (q *inquiry) traceLines(ctx context.Context, span git.Span, first, last int
 func (q *inquiry) committedLines(ctx context.Context, span git.Span, first, last int) (int, int, error) {
 	relative, _ := q.relative(q.path)
 	file, err := q.read(ctx, span.Until+":"+q.path)
-	if errors.Is(err, git.ErrFailed) || file.isKey || q.isKeyToday(ctx, relative) {
+	switch {
+	case errors.Is(err, git.ErrFailed) || file.isKey || q.isKeyToday(ctx, relative):
 		return 0, 0, q.noCommit()
-	} else if err != nil {
+	case err != nil:
 		return 0, 0, err
-	} else if file.lack != "" {
+	case file.lack != "":
 		return 0, 0, fmt.Errorf("%s is %s: leave out the lines to list its commits", q.shown, file.lack)
 	}
 	lines := file.lines

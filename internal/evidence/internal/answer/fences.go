@@ -38,10 +38,7 @@ func (p *parser) readFence(b *Block, earlier []*Block) []*Block {
 			begin(&excerpt{quote: Quote{Path: strings.TrimPrefix(strings.Fields(old)[0], "a/")}})
 		}
 		if current.quote.Diff {
-			signed := raw[min(b.Indent, len(raw)-len(strings.TrimLeft(raw, " "))):]
-			if text = beforeChange(signed); text != "" && !isEllipsis(text) || strings.HasPrefix(signed, "+") && !strings.HasPrefix(signed, "+++ ") {
-				current.quote.Signed = append(current.quote.Signed, signed)
-			}
+			text = current.readDiffLine(raw[min(b.Indent, len(raw)-len(strings.TrimLeft(raw, " "))):])
 		}
 		if text == "" || isEllipsis(text) {
 			gap = gap || text != ""
@@ -74,6 +71,15 @@ func (p *parser) readFence(b *Block, earlier []*Block) []*Block {
 		blocks = append(blocks, &Block{Kind: Fence, Passage: b.Passage, Indent: b.Indent, Sentences: e.sentences(introduced)})
 	}
 	return blocks
+}
+
+// readDiffLine keeps a line that is no header with its sign, and returns what it says that the file has now.
+func (e *excerpt) readDiffLine(line string) string {
+	text := beforeChange(line)
+	if text != "" && !isEllipsis(text) || strings.HasPrefix(line, "+") && !strings.HasPrefix(line, "+++ ") {
+		e.quote.Signed = append(e.quote.Signed, line)
+	}
+	return text
 }
 
 // beforeChange returns what a line of a diff says that the file has now.
