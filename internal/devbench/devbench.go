@@ -34,7 +34,8 @@ type Options struct {
 	Version string
 }
 
-// Bench serves one root. It keeps nothing about the files between calls, and is safe for concurrent use.
+// Bench serves one root. Between calls it keeps only an index of words, which each search brings up to date.
+// It is safe for concurrent use.
 type Bench struct {
 	root          *os.Root
 	realRoot      string
@@ -43,7 +44,9 @@ type Bench struct {
 	spoorVersion  string
 	hasHistory    bool
 	walkTimeout   time.Duration
+	settleTime    time.Duration
 	scanners      sync.Pool
+	index         index
 }
 
 // New opens the root. The caller must Close the Bench.
@@ -62,6 +65,7 @@ func New(o Options) (*Bench, error) {
 		spoorVersion:  o.Version,
 		hasHistory:    o.History,
 		walkTimeout:   10 * time.Second,
+		settleTime:    settleTime,
 	}
 	b.scanners.New = func() any { return textfile.NewScanner(setting) }
 	if err := b.hide(o.Hide); err != nil {
