@@ -2,7 +2,7 @@
 //
 // A [Bench] holds the root, and [Bench.Server] serves its tools: read_file, list_files and search_code. Every path
 // from a model becomes an entry, which is a file or folder that is inside the root and not hidden as a secret.
-// A walker yields the entries below a folder, less what .gitignore excludes. Bench.scan is the only reader of a
+// A walker yields the entries below a folder, less what git ignores. Bench.scan is the only reader of a
 // file's text, and codesearch ranks that text for a search.
 //
 // A result says which of its bytes are which lines of which file, and gives each file's version, a hash of its
@@ -28,6 +28,8 @@ type Options struct {
 	Encoding string
 	// Hide lists absolute paths that no tool may show, whether or not they exist yet.
 	Hide []string
+	// History adds the history tool.
+	History bool
 	// Version is Spoor's, for the MCP handshake.
 	Version string
 }
@@ -40,6 +42,7 @@ type Bench struct {
 	rootSpellings []string
 	hiddenPaths   []string // relative to the root, as canonicalKey gives them
 	spoorVersion  string
+	hasHistory    bool
 	walkTimeout   time.Duration
 	settleTime    time.Duration
 	scanners      sync.Pool
@@ -60,6 +63,7 @@ func New(o Options) (*Bench, error) {
 		realRoot:      resolved,
 		rootSpellings: []string{resolved, given},
 		spoorVersion:  o.Version,
+		hasHistory:    o.History,
 		walkTimeout:   10 * time.Second,
 		settleTime:    settleTime,
 	}
