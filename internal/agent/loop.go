@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"spoor/internal/agent/guided"
 	"spoor/internal/model"
 	"spoor/internal/record/event"
 )
@@ -54,13 +55,14 @@ func (l Loop) ask(ctx context.Context, t *Turn, closing bool) (*Step, error) {
 			return nil, err
 		}
 		started := time.Now()
-		answer, err := l.modelFor(t, mode).Complete(ctx, prompt, t.Delta)
+		answer, err := l.modelFor(ctx, t, mode, prompt).Complete(ctx, prompt, t.Delta)
 		if err == nil {
 			err = emptiness(answer)
 		}
 		reply := &event.Reply{
 			Text: answer.Text, Thinking: answer.Thinking, Raw: answer.Raw, Calls: answer.Calls,
-			Usage:   event.Usage{Requests: 1 + answer.Retries, InputTokens: answer.InputTokens, OutputTokens: answer.OutputTokens},
+			Usage:  event.Usage{Requests: max(answer.Requests, 1) + answer.Retries, InputTokens: answer.InputTokens, OutputTokens: answer.OutputTokens},
+			Guided: answer.Guided, Basis: guided.BasisOf(answer),
 			Closing: closing, Millis: time.Since(started).Milliseconds(),
 		}
 		if err != nil {

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -22,10 +23,14 @@ const (
 )
 
 // modelFor returns the model as it is to be asked in a mode.
-func (l Loop) modelFor(t *Turn, mode model.Mode) model.Model {
+func (l Loop) modelFor(ctx context.Context, t *Turn, mode model.Mode, prompt model.Prompt) model.Model {
 	switch {
 	case mode == model.Constrained:
-		return constrained.Wrap(l.Model)
+		plain := constrained.Wrap(l.Model)
+		if step := l.guide(ctx, t, plain, prompt); step != nil {
+			return step
+		}
+		return plain
 	case t.Terms.Recovery:
 		return textcall.Recover(l.Model)
 	}
@@ -82,7 +87,9 @@ func faultsInARow(turn session.Events) int {
 
 // mode returns how tools are put before the model. Under auto, native calls are tried until they fail.
 func (l Loop) mode(t *Turn) model.Mode {
-	if setting := model.Mode(t.Terms.ToolMode); setting != model.Auto {
+	if setting := model.Mode(t.Terms.ToolMode); setting == model.Guided {
+		return model.Constrained
+	} else if setting != model.Auto {
 		return setting
 	}
 	events := t.Session.Events()

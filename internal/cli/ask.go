@@ -60,7 +60,7 @@ func (f *turnFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.require, "require", "", "the `VERDICT` that is good enough: auto, verified, observed or none")
 	flags.IntVar(&f.request.MaxSteps, "max-steps", 0, "stop after `N` requests with tools (default 12)")
 	flags.Float64("timeout", 0, "stop a turn after this many `SECONDS` (default: no limit)")
-	flags.StringVar(&f.request.ToolMode, "tool-mode", "", "`MODE` of tool calls: auto, native or constrained")
+	flags.StringVar(&f.request.ToolMode, "tool-mode", "", "`MODE` of tool calls: auto, native, constrained or guided")
 }
 
 // parse returns the request, without its question.

@@ -42,7 +42,7 @@ func (a *app) evalCommand() *cobra.Command {
 	cmd.Flags().StringVar(&f.request.Root, "root", "", "the project's `DIR` (default: the suite's root, else the current one)")
 	cmd.Flags().StringVar(&f.request.Agent, "agent", "", "the agent's `ID`")
 	cmd.Flags().StringVar(&f.request.Model, "model", "", "the model, as `PROVIDER/ID`")
-	cmd.Flags().StringVar(&f.request.ToolMode, "tool-mode", "", "`MODE` of tool calls: auto, native or constrained")
+	cmd.Flags().StringVar(&f.request.ToolMode, "tool-mode", "", "`MODE` of tool calls: auto, native, constrained or guided")
 	cmd.Flags().IntVar(&f.repeat, "repeat", 1, "ask each question `N` times")
 	cmd.Flags().StringVar(&f.junit, "junit", "", "also write a JUnit report to `FILE`")
 	historyFlag(cmd, &a.history)

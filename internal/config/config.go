@@ -93,7 +93,7 @@ type Settings struct {
 	MaxSteps        int                   `json:"maxSteps" min:"1" max:"1000" doc:"Requests with tools in one turn. Default 12."`
 	MaxCallsPerStep int                   `json:"maxCallsPerStep" min:"1" max:"64" doc:"Calls that one reply may make. Default 8."`
 	TimeoutSeconds  *float64              `json:"timeoutSeconds" min:"0" doc:"The time limit of a turn. Default 0, which is none."`
-	ToolMode        string                `json:"toolMode" enum:"auto native constrained" doc:"How tools are put before the model. Default auto."`
+	ToolMode        string                `json:"toolMode" enum:"auto native constrained guided" doc:"How tools are put before the model. Default auto."`
 	Recovery        *bool                 `json:"recovery" doc:"Whether calls in the wrong form are understood. Default true."`
 	Evidence        struct {
 		Require string `json:"require" enum:"auto verified observed none" doc:"The verdict that exit code 0 needs. Default auto."`

@@ -59,7 +59,7 @@ func (l listing) write(out *excerpt.Builder, pattern string, anyIgnored bool) {
 			fmt.Fprintf(out, "No file's name matches %s. Leave out pattern to see the files, or use search_code to look inside them.", out.Echo)
 		}
 		if anyIgnored {
-			out.WriteString(" What .gitignore excludes is left out.")
+			out.WriteString(" What git ignores is left out.")
 		}
 		out.WriteByte('\n')
 	}

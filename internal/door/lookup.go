@@ -18,6 +18,11 @@ func (c *Catalog) MaySearch(scope Scope) []*Tool {
 	})
 }
 
+// ReadsFiles reports whether a tool is one of the built-in ones that read, list or search today's files.
+func (t *Tool) ReadsFiles() bool {
+	return t.route != nil && t.route.connection.bench != nil && slices.Contains([]string{searchCode, "read_file", "list_files"}, t.Raw)
+}
+
 // LookUp stages whether the project has some names or lines. It reads only what the scope could search,
 // and shows nothing to the model. A server with path rules is left out, since they judge a call's arguments.
 func (d *Door) LookUp(ctx context.Context, s *session.Session, scope Scope, sought []string) {

@@ -70,6 +70,7 @@ func Check(in Input) Result {
 	c.checkDiffs()
 	c.checkStatedValues()
 	c.checkPlainValues()
+	c.checkBasis()
 	if !in.Document && !saysNotFound {
 		c.checkAsides()
 	}
@@ -138,7 +139,9 @@ func (o Observation) isAboutFiles() bool { return o.AboutFiles || len(o.Lines) >
 
 func verdict(problems []Problem, saysNotFound bool) Verdict {
 	switch {
-	case slices.ContainsFunc(problems, func(p Problem) bool { return p.Code != CodeNoCitation && p.Code != CodeNoQuote }):
+	case slices.ContainsFunc(problems, func(p Problem) bool {
+		return !slices.Contains([]string{CodeNoCitation, CodeNoQuote, CodeUnsupported, CodeUnsure}, p.Code)
+	}):
 		return Unverified
 	case len(problems) > 0:
 		return Observed

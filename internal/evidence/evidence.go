@@ -8,6 +8,7 @@
 //	quote         the span or fence beside a citation is on them       quotes.go, standing.go
 //	stated value  "`a` is `b`" agrees with them                        values.go
 //	plain value   so does a number, version or name in plain words     plain.go
+//	chosen line   the sentence names something that is on it               chosen.go
 //	aside         any other code claims nothing, and may be warned of  asides.go
 //
 // Its [Result] has a [Problem] for each claim that fails, and the [Verdict] that follows from them.
@@ -42,6 +43,8 @@ const (
 	CodeUnseenQuote   = "unseen_quote"
 	CodeStale         = "stale"
 	CodeTooLong       = "too_long"
+	CodeUnsupported   = "unsupported"
+	CodeUnsure        = "unsure"
 )
 
 // Line is one line of a file, as it was shown to the model: its Server, Root, Path, Number and Text,
@@ -71,6 +74,7 @@ type Input struct {
 	Observations []Observation
 	// InProject says which of a result's Unseen a look-up found in the project. It is no evidence.
 	InProject map[string]bool
+	Basis     Basis
 	// Document is set for a text that no turn wrote. It has no limit of size, and only its citations are checked.
 	Document bool
 }

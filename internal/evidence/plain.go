@@ -151,7 +151,7 @@ func follows(word answer.Word, text string) bool {
 	if size := float64(word.Size); size > 0 { // the 100 in 100 << 20 does not make it 100 KB
 		operands, factors = nil, []float64{1, math.Pow(1e3, size), math.Pow(1<<10, size)}
 	} else if word.Scaled && (!word.Seconds || !countsSeconds(text)) {
-		factors = []float64{1, 1e3, 1e4, 1e6, 1e9, 1 << 10, 1 << 20, 1 << 30, 60, 3600, 86400, 7 * 86400, 7, 24, 6e4, 36e5, 864e5}
+		factors = []float64{1, 1e3, 1e4, 1e6, 1e9, 1 << 10, 1 << 20, 1 << 30, 60, 3600, 86400, 7 * 86400, 365 * 86400, 7, 24, 6e4, 36e5, 864e5}
 	}
 	return slices.ContainsFunc(append(operands, results...), func(value float64) bool {
 		if word.Minus { // it may be a dash, so either sign will do

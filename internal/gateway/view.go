@@ -83,7 +83,8 @@ func (c caller) data(data event.Data) event.Data {
 		return &event.Trimmed{ReadFrom: d.ReadFrom, KeepFrom: d.KeepFrom, Calls: d.Calls, Digest: d.Digest, Children: each(d.Children, c.child)}
 	case *event.Reply:
 		return &event.Reply{
-			Text: d.Text, Thinking: d.Thinking, Raw: d.Raw, Calls: d.Calls, Fault: d.Fault, Model: d.Model, Closing: d.Closing, Usage: d.Usage, Millis: d.Millis,
+			Text: d.Text, Thinking: d.Thinking, Raw: d.Raw, Calls: d.Calls, Fault: d.Fault, Model: d.Model, Closing: d.Closing,
+			Guided: d.Guided, Basis: d.Basis, Usage: d.Usage, Millis: d.Millis,
 		}
 	case *event.Notice:
 		return &event.Notice{Reason: d.Reason, Text: d.Text}

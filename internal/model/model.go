@@ -31,18 +31,19 @@ type Info struct {
 	// MaxReply is the part of the window that is kept for the reply.
 	MaxReply    int
 	NativeTools bool
-	// Small marks a model that does better in constrained mode, even if it has native tools.
+	// Small marks a model that does better when guided, even if it has native tools.
 	Small bool
 }
 
 // Mode is how tools are offered to a model.
 type Mode string
 
-// The modes. Auto is only ever a setting: it becomes one of the others.
+// The modes. Auto and Guided are only ever settings: Guided is Constrained, with package guided taking the steps that it can.
 const (
 	Auto        Mode = "auto"
 	Native      Mode = "native"
 	Constrained Mode = "constrained"
+	Guided      Mode = "guided"
 )
 
 // Role says who a message is from.
@@ -62,6 +63,10 @@ type Prompt struct {
 	Tools    []Tool
 	// Format is a JSON schema that the whole reply must follow. It excludes Tools.
 	Format json.RawMessage
+	// Brief, if not 0, asks for one line of at most so many tokens, without thinking.
+	Brief int
+	// Logprobs asks for the reply's Likeliest, where the server has them.
+	Logprobs bool
 	// Expect is the kind of reply that the turn needs next. Only constrained mode can enforce it.
 	Expect Expectation
 }
@@ -117,10 +122,22 @@ type Reply struct {
 	// Raw is the text as the model wrote it, when Text and Calls were read out of it.
 	Raw   string
 	Calls []Call
+	// Likeliest are the candidates for the first token.
+	Likeliest []Likely
+	// Guided is set when the reply was put together from Requests short ones, and Chosen when it ends with a line
+	// that the model chose and did not write.
+	Guided, Chosen bool
+	Requests       int
 	// Retries is how many requests failed before this one.
 	Retries      int
 	InputTokens  int
 	OutputTokens int
+}
+
+// Likely is a token, and the natural logarithm of its probability.
+type Likely struct {
+	Token   string  `json:"token"`
+	Logprob float64 `json:"logprob"`
 }
 
 // Delta is a streamed piece of a reply.

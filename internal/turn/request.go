@@ -101,8 +101,8 @@ func (r Request) Check() error {
 	case r.OneStep && r.Side:
 		return usagef("a side question has no tools, so it cannot be a step; choose one of the two")
 	}
-	if mode := model.Mode(r.ToolMode); mode != "" && mode != model.Auto && mode != model.Native && mode != model.Constrained {
-		return usagef("unknown tool mode %q: use auto, native or constrained", r.ToolMode)
+	if mode := model.Mode(r.ToolMode); mode != "" && mode != model.Auto && mode != model.Native && mode != model.Constrained && mode != model.Guided {
+		return usagef("unknown tool mode %q: use auto, native, constrained or guided", r.ToolMode)
 	}
 	if _, err := evidence.ParseRequirement(string(cmp.Or(r.Require, evidence.RequireAuto))); err != nil {
 		return usagef("%v", err)

@@ -111,6 +111,7 @@ func (r *run) feedback(ctx context.Context, t *agent.Turn, checked evidence.Resu
 	followsUp := r.Conversational || session.Last[*event.ToolResult](events[:len(events)-len(turn)]) != nil
 	switch {
 	case session.Count[*event.Rejected](turn) >= t.Terms.Repairs, require == evidence.RequireNone:
+	case session.Last[*event.Reply](turn).Guided: // it has had its second try, and more pressing brings wrong answers
 	case followsUp && r.Report == nil && len(turn.Calls()) == 0 && len(checked.Citations) == 0 && checked.Verdict != evidence.NotFound:
 	case checked.NeedsRepair(require):
 		return checked.Feedback()

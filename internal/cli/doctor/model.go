@@ -52,7 +52,7 @@ func (e *exam) checkServed(ctx context.Context) {
 	case provider.API(name, entry) != "ollama":
 		e.note("model", OK, "%s is configured; its server was not contacted", info.Ref)
 	case info.NativeTools && info.Small && e.terms.ToolMode == string(model.Auto):
-		e.note("model", OK, "%s is small, so it runs in constrained mode", info.Ref)
+		e.note("model", OK, "%s is small, so it is guided, in constrained mode", info.Ref)
 	case info.NativeTools:
 		e.note("model", OK, "%s, with native tool calls", info.Ref)
 	default:

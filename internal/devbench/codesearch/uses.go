@@ -50,7 +50,7 @@ func byUses(ctx context.Context, project Project, name string, offset int) (Resu
 		return Result{}, err
 	}
 	result := search.result("Lines with this name, uses first, each below the declaration that it is in.")
-	result.Passages = true
+	result.Passages, result.Uses = true, true
 	return result, nil
 }
 

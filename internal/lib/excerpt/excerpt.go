@@ -95,6 +95,8 @@ type Search struct {
 	// Path is the folder or file that was searched, or "." for the whole root.
 	Path    string `json:"path"`
 	Matches int    `json:"matches"`
+	// Uses is set when the query was read as a question about where a name is used.
+	Uses bool `json:"uses,omitempty"`
 	// Omitted says what was left out, in a few words for each kind.
 	Omitted []string `json:"omitted"`
 	// Server is the MCP server that searched. It is set only in a turn's list.

@@ -106,13 +106,19 @@ func (s step) text() string {
 	if s.File == "" {
 		return prose
 	}
-	file, quote, ticks := strings.TrimSpace(s.File), strings.TrimSpace(s.Quote), "`"
+	quote := strings.TrimSpace(s.Quote)
+	if inner := strings.Trim(quote, "`"); quote == "`"+inner+"`" && !strings.Contains(inner, "`") {
+		quote = inner // the model wrote the code span itself
+	}
+	return strings.TrimSpace(prose + "\n" + Citation(strings.TrimSpace(s.File), s.Line.String(), quote))
+}
+
+// Citation writes a line and its quote in the form in which answers are checked.
+func Citation(file, line, quote string) string {
+	ticks := "`"
 	// In prose, "old a.py" would be read as a word and the file a.py.
 	if strings.ContainsFunc(file, func(r rune) bool { return r == ' ' || r > unicode.MaxASCII }) && !strings.Contains(file, "`") {
 		file = "`" + file + "`"
-	}
-	if inner := strings.Trim(quote, "`"); quote == "`"+inner+"`" && !strings.Contains(inner, "`") {
-		quote = inner // the model wrote the code span itself
 	}
 	for strings.Contains(quote, ticks) {
 		ticks += "`"
@@ -120,14 +126,10 @@ func (s step) text() string {
 	if len(ticks) > 1 {
 		quote = " " + quote + " "
 	}
-	citation := fmt.Sprintf("%s:%s: %s%s%[3]s", file, s.Line, ticks, quote)
 	if strings.Contains(quote, "\n") {
-		citation = fmt.Sprintf("%s:%s:\n``%s\n%s\n``%[3]s", file, s.Line, ticks, quote)
+		return fmt.Sprintf("%s:%s:\n``%s\n%s\n``%[3]s", file, line, ticks, quote)
 	}
-	if prose == "" {
-		return citation
-	}
-	return prose + "\n" + citation
+	return fmt.Sprintf("%s:%s: %s%s%[3]s", file, line, ticks, quote)
 }
 
 func quoted(text string) string { return string(plainjson.Of(text)) }

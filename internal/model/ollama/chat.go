@@ -28,6 +28,7 @@ type Chat struct {
 	client   *Client
 	base     chatRequest
 	maxReply int
+	thinks   bool
 }
 
 // Chat prepares requests to one model.
@@ -45,17 +46,19 @@ func (c *Client) Chat(name string, d Description, s Settings) (*Chat, model.Info
 	}
 	maps.Copy(options, s.Options)
 	options["num_ctx"], options["num_predict"] = info.Window, info.MaxReply
-	return &Chat{client: c, maxReply: info.MaxReply, base: chatRequest{Model: name, Stream: true, Think: s.Think, KeepAlive: s.KeepAlive, Options: options}}, info
+	return &Chat{client: c, maxReply: info.MaxReply, thinks: d.Can("thinking"), base: chatRequest{Model: name, Stream: true, Think: s.Think, KeepAlive: s.KeepAlive, Options: options}}, info
 }
 
 type chatRequest struct {
-	Model     string          `json:"model"`
-	Messages  []message       `json:"messages"`
-	Tools     []tool          `json:"tools,omitempty"`
-	Format    json.RawMessage `json:"format,omitempty"`
-	Stream    bool            `json:"stream"`
-	Think     any             `json:"think,omitempty"`
-	KeepAlive any             `json:"keep_alive,omitempty"`
+	Model       string          `json:"model"`
+	Messages    []message       `json:"messages"`
+	Tools       []tool          `json:"tools,omitempty"`
+	Format      json.RawMessage `json:"format,omitempty"`
+	Stream      bool            `json:"stream"`
+	Think       any             `json:"think,omitempty"`
+	KeepAlive   any             `json:"keep_alive,omitempty"`
+	Logprobs    bool            `json:"logprobs,omitempty"`
+	TopLogprobs int             `json:"top_logprobs,omitempty"`
 	// Truncate and Shift stay false, or Ollama would silently drop the start of the prompt.
 	Truncate bool           `json:"truncate"`
 	Shift    bool           `json:"shift"`
@@ -92,16 +95,30 @@ type chunk struct {
 		Reasoning        string `json:"reasoning"`
 		ReasoningContent string `json:"reasoning_content"`
 	} `json:"message"`
-	Error        string `json:"error"`
-	Done         bool   `json:"done"`
-	DoneReason   string `json:"done_reason"`
-	InputTokens  int    `json:"prompt_eval_count"`
-	OutputTokens int    `json:"eval_count"`
+	Logprobs     []wire.Logprob `json:"logprobs"`
+	Error        string         `json:"error"`
+	Done         bool           `json:"done"`
+	DoneReason   string         `json:"done_reason"`
+	InputTokens  int            `json:"prompt_eval_count"`
+	OutputTokens int            `json:"eval_count"`
 }
 
 func (c *Chat) request(p model.Prompt) chatRequest {
 	request := c.base
 	request.Format = p.Format
+	if p.Brief > 0 {
+		request.Options = maps.Clone(request.Options)
+		request.Options["num_predict"] = p.Brief
+		if p.Format == nil { // JSON may take several lines
+			request.Options["stop"] = []string{"\n"}
+		}
+		if c.thinks {
+			request.Think = false
+		}
+	}
+	if p.Logprobs {
+		request.Logprobs, request.TopLogprobs = true, wire.TopLogprobs
+	}
 	if p.System != "" {
 		request.Messages = []message{{Role: "system", Content: p.System}}
 	}
@@ -151,6 +168,7 @@ func (c *Chat) Complete(ctx context.Context, p model.Prompt, delta func(model.De
 			repeats, repeated = 0, strings.TrimSpace(piece.Message.Content)
 		}
 		builder.Alive()
+		builder.AddLogprobs(piece.Logprobs)
 		builder.Add(piece.Message.Content, cmp.Or(piece.Message.Thinking, piece.Message.Reasoning, piece.Message.ReasoningContent))
 		for _, call := range piece.Message.ToolCalls {
 			builder.NewCall(call.ID, call.Function.Name).Args.Write(call.Function.Arguments)

@@ -39,10 +39,10 @@ type Description struct {
 // Can reports whether the model has a capability, such as "tools".
 func (d Description) Can(capability string) bool { return slices.Contains(d.Capabilities, capability) }
 
-// isSmall covers the language models from the smallest that are published to those sold as 2B.
+// isSmall covers the language models from the smallest that are published to those sold as 3B.
 func (d Description) isSmall() bool {
 	parameters, _ := d.Facts["general.parameter_count"].(float64)
-	return parameters >= 100e6 && parameters < 2.7e9
+	return parameters >= 100e6 && parameters < 3.5e9
 }
 
 // Version returns the server's version.

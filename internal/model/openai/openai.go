@@ -2,6 +2,7 @@
 package openai
 
 import (
+	"cmp"
 	"net/http"
 
 	"spoor/internal/model"
@@ -38,10 +39,13 @@ func request(o Options, p model.Prompt, has func(feature string) bool) object {
 	body := o.Body(messages(p))
 	// Local servers know only the old name of the limit, and some hosted models take only the new one.
 	if has("max_tokens") && body["max_completion_tokens"] == nil {
-		body["max_tokens"] = o.MaxReply
+		body["max_tokens"] = cmp.Or(p.Brief, o.MaxReply)
 	} else {
 		delete(body, "max_tokens")
-		body["max_completion_tokens"] = o.MaxReply
+		body["max_completion_tokens"] = cmp.Or(p.Brief, o.MaxReply)
+	}
+	if p.Logprobs && has("logprobs") {
+		body["logprobs"], body["top_logprobs"] = true, wire.TopLogprobs
 	}
 	if has("stream_options") {
 		body["stream_options"] = object{"include_usage": true}

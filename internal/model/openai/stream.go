@@ -16,6 +16,7 @@ type chunk struct {
 		// Message takes Delta's place when the server does not stream.
 		Delta, Message *piece
 		FinishReason   string `json:"finish_reason"`
+		Logprobs       struct{ Content []wire.Logprob }
 	}
 	Usage *struct {
 		Input  int `json:"prompt_tokens"`
@@ -87,6 +88,7 @@ func (s *stream) take(c chunk) {
 			continue
 		}
 		s.Reason = cmp.Or(choice.FinishReason, s.Reason)
+		s.AddLogprobs(choice.Logprobs.Content)
 		p := cmp.Or(choice.Delta, choice.Message, &piece{})
 		s.Add(string(p.Content+p.Refusal), string(cmp.Or(p.ReasoningContent, p.Reasoning, p.Thinking)))
 		for _, f := range p.ToolCalls {

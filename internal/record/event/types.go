@@ -125,8 +125,11 @@ type Reply struct {
 	// Model is set when a fallback answered in the place of the turn's model.
 	Model   string `json:"model,omitempty" redact:"-"`
 	Closing bool   `json:"closing,omitempty"`
-	Usage   Usage  `json:"usage"`
-	Millis  int64  `json:"ms"`
+	// Guided is set when Spoor made the reply out of several short ones, which Raw lists.
+	Guided bool           `json:"guided,omitempty"`
+	Basis  evidence.Basis `json:"basis,omitempty" redact:"-"`
+	Usage  Usage          `json:"usage"`
+	Millis int64          `json:"ms"`
 }
 
 // Usage counts requests to the model and their tokens.

@@ -13,6 +13,9 @@ func (events Events) Check(answer string) evidence.Result {
 	// A report is not the user's words: a child's prose must not make a quote count as seen.
 	asked := Last[*event.TurnStarted](events)
 	input := evidence.Input{Answer: answer, Question: cmp.Or(asked.Follows, asked.Question), Observations: events.observations()}
+	if reply := events.LastTurn().finalReply(); reply != nil {
+		input.Basis = reply.Basis
+	}
 	if lookup := Last[*event.Lookup](events.LastTurn()); lookup != nil {
 		input.InProject = lookup.Found
 	}

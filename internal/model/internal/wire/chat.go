@@ -70,6 +70,9 @@ func (c *Chat) negotiate(ctx context.Context, p model.Prompt) (io.ReadCloser, er
 	if p.Format != nil {
 		features = append(slices.Clip(features), c.protocol.FormatFeature)
 	}
+	if p.Logprobs {
+		features = append(slices.Clip(features), "logprobs")
+	}
 	var dropped []string
 	has := func(name string) bool {
 		_, lacking := c.unsupported.Load(name)

@@ -19,7 +19,8 @@ type ReplyBuilder struct {
 	Calls                     []*PartialCall
 	InputTokens, OutputTokens int
 	// Reason is why the reply ended, as any of the protocols spells it.
-	Reason string
+	Reason    string
+	likeliest []model.Likely
 
 	delta          func(model.Delta)
 	text, thinking strings.Builder
@@ -83,6 +84,21 @@ func (b *ReplyBuilder) nextDelta() (piece model.Delta) {
 
 func isStartOf(text, tag string) bool { return strings.HasPrefix(tag, text) }
 
+// TopLogprobs is how many candidates for a token are asked for.
+const TopLogprobs = 12
+
+// Logprob is one token's candidates, as both Ollama and chat completions give them.
+type Logprob struct {
+	Top []model.Likely `json:"top_logprobs"`
+}
+
+// AddLogprobs keeps the candidates for the reply's first token.
+func (b *ReplyBuilder) AddLogprobs(tokens []Logprob) {
+	if b.likeliest == nil && len(tokens) > 0 {
+		b.likeliest = tokens[0].Top
+	}
+}
+
 // NewCall starts a call.
 func (b *ReplyBuilder) NewCall(id, name string) *PartialCall {
 	b.Calls = append(b.Calls, &PartialCall{ID: id, Name: name})
@@ -93,6 +109,7 @@ func (b *ReplyBuilder) NewCall(id, name string) *PartialCall {
 func (b *ReplyBuilder) Failed(err error) (model.Reply, error) {
 	return model.SplitThinking(model.Reply{
 		Text: b.text.String(), Thinking: b.thinking.String(), InputTokens: b.InputTokens, OutputTokens: b.OutputTokens,
+		Likeliest: b.likeliest,
 	}), err
 }
 

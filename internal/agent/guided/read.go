@@ -1,0 +1,118 @@
+package guided
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+
+	"spoor/internal/evidence"
+	"spoor/internal/lib/plainjson"
+	"spoor/internal/model"
+	"spoor/internal/model/constrained"
+	"spoor/internal/record/event"
+)
+
+const (
+	answerRequest = "Answer in one short sentence, with the exact name or value from the code."
+	lineRequest   = "Copy the one line of the code that shows this."
+	// secondRequest follows a sentence that its line does not bear out.
+	secondRequest = "Answer the question again in one short sentence. Put the exact name or value from that line in backticks."
+
+	sentenceTokens = 80
+	lineTokens     = 120
+	nearestPlaces  = 3
+)
+
+// Read returns the step that answers from the results of Search's calls, in their order.
+// holds reports whether an answer with a chosen line would be verified.
+func (g Guide) Read(results []*event.ToolResult, holds func(answer string) bool) model.Model {
+	return stepFunc(func(ctx context.Context, delta func(model.Delta)) (model.Reply, error) {
+		question, searches := g.Question, make([][]passage, len(results))
+		if g.restates() {
+			question = results[len(results)-1].Source.Search.Query
+		}
+		withServer := slices.ContainsFunc(results, func(r *event.ToolResult) bool { return r.Server != results[0].Server })
+		for i, result := range results {
+			searches[i] = passagesOf(result, withServer)
+		}
+		passages := interleave(searches)
+		measureCoverage(passages, question)
+
+		s := &step{model: g.Model, reply: model.Reply{Guided: true}}
+		judged, err := s.judge(ctx, passages, question)
+		switch {
+		case err != nil:
+		case len(judged) == 0:
+			s.reply.Text = "NOT FOUND"
+		case judged[0].score() >= enoughScore:
+			s.reply.Text, err = s.answer(ctx, judged[0], question, holds)
+			s.reply.Chosen = s.reply.Text != ""
+		}
+		if err != nil {
+			return s.reply, err
+		}
+		if s.reply.Text == "" {
+			s.reply.Text = nearest(judged, question)
+		}
+		delta(model.Delta{Text: s.reply.Text})
+		return s.reply, nil
+	})
+}
+
+// BasisOf says how a guided reply came by its citations.
+func BasisOf(reply model.Reply) evidence.Basis {
+	switch {
+	case reply.Chosen:
+		return evidence.Chosen
+	case reply.Guided && strings.HasPrefix(reply.Text, unsure):
+		return evidence.Nearest
+	}
+	return evidence.Written
+}
+
+// answer returns the model's sentence and the line that it chose, or "" if it gave none that the line bears out.
+func (s *step) answer(ctx context.Context, p passage, question string, holds func(string) bool) (string, error) {
+	request, labels := p.before(question)+answerRequest, p.labels()
+	sentence, err := s.sentence(ctx, request)
+	if err != nil || sentence == "" {
+		return "", err
+	}
+	turns := []string{request, sentence, lineRequest}
+	choice, err := s.ask(ctx, model.Prompt{Format: plainjson.Of(map[string]any{"enum": labels}), Brief: lineTokens}, turns...)
+	s.note("%s", choice.Text)
+	label := strings.Trim(choice.Text, "` ") // as it is, from a server that ignores the schema
+	_ = json.Unmarshal([]byte(choice.Text), &label)
+	at := slices.Index(labels, label)
+	if err != nil || at < 0 {
+		return "", err
+	}
+	citation := p.rows[at].citation()
+	if !holds(sentence + "\n" + citation) {
+		sentence, err = s.sentence(ctx, append(turns, choice.Text, secondRequest)...)
+		if err != nil || !holds(sentence+"\n"+citation) {
+			return "", err
+		}
+	}
+	return sentence + "\n" + citation, nil
+}
+
+func (s *step) sentence(ctx context.Context, turns ...string) (string, error) {
+	reply, err := s.ask(ctx, model.Prompt{Brief: sentenceTokens}, turns...)
+	s.note("%s", reply.Text)
+	line, _, _ := strings.Cut(reply.Text, "\n")
+	return strings.TrimSpace(line), err
+}
+
+const unsure = "Not sure: no passage clearly answers this. The nearest places:"
+
+func nearest(judged []passage, question string) string {
+	text := unsure
+	for _, p := range judged[:min(len(judged), nearestPlaces)] {
+		text += "\n- " + p.bestRow(question).citation()
+	}
+	return text
+}
+
+func (r row) citation() string { return constrained.Citation(r.path, strconv.Itoa(r.number), r.text) }
