@@ -46,7 +46,7 @@ func (b *Bench) searchCode(ctx context.Context, raw json.RawMessage, out *excerp
 		fmt.Fprintf(out, "The encoding of %s was guessed, so text there may be missed; the user can name it in the `encoding` setting.\n", paths)
 	}
 	s.gaps.write(out)
-	out.Search = &excerpt.Search{Query: text, Path: start.shown, Matches: result.Matches, Uses: result.Uses, Omitted: omitted}
+	out.Search = &excerpt.Search{Query: text, Path: start.shown, Matches: result.Matches, Found: result.Found, Omitted: omitted}
 	return nil
 }
 

@@ -55,7 +55,7 @@ func (a attempt) boundSearch(told *excerpt.Search) *excerpt.Search {
 	}
 	tokens := a.tool.route.connection.tokens()
 	bound := func(text string) string { return clip.Marked(tokens.Text(a.secrets.Text(text)), maxSearchBytes, "…") }
-	search := &excerpt.Search{Query: bound(told.Query), Path: bound(cmp.Or(told.Path, ".")), Matches: told.Matches, Omitted: []string{}}
+	search := &excerpt.Search{Query: bound(told.Query), Path: bound(cmp.Or(told.Path, ".")), Matches: told.Matches, Found: bound(told.Found), Omitted: []string{}}
 	for _, kind := range told.Omitted[:min(len(told.Omitted), maxOmissions)] {
 		search.Omitted = append(search.Omitted, bound(kind))
 	}

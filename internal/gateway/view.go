@@ -128,7 +128,7 @@ func (c caller) child(d event.ChildSpawned) event.ChildSpawned {
 }
 
 func search(d excerpt.Search) excerpt.Search {
-	return excerpt.Search{Query: d.Query, Path: d.Path, Matches: d.Matches, Omitted: d.Omitted, Server: d.Server}
+	return excerpt.Search{Query: d.Query, Path: d.Path, Matches: d.Matches, Found: d.Found, Omitted: d.Omitted, Server: d.Server}
 }
 
 func citedLines(d event.CitedLines) event.CitedLines {

@@ -13,43 +13,61 @@ import (
 const (
 	judgeRequest = "Does this code contain the answer to the question? Reply Yes or No."
 
-	// maxJudged bounds the wait: reading is most of it.
-	maxJudged = 5
+	// Reading is most of the wait, so more than usuallyJudged passages are judged only while none will do.
+	usuallyJudged = 4
+	maxJudged     = 6
 	// plainOdds stand for a Yes, and their negative for a No, from a server that gives no logprobs.
 	plainOdds = 1.5
 	// leastChance stands for a word that is not among the likeliest.
 	leastChance = 1e-6
 
-	clearScore  = 1.5
-	enoughScore = -0.5
-)
+	// clearOdds end the judging at once.
+	clearOdds = 3
 
-// score is how far a passage can be trusted to have the answer.
-func (p passage) score() float64 {
-	if p.uses {
-		return clearScore
-	}
-	return math.Asinh(p.odds) + 2*(p.coverage-0.5) - 0.1*float64(p.place)
-}
+	maxLead        = 1
+	coverageWeight = 3
+	placeCost      = 0.1
+	// A passage with enoughScore is answered from, and one with clearScore gets a second try.
+	enoughScore = 1.4
+	clearScore  = 2
+)
 
 // judge puts the passages before the model until one clearly has the answer. It returns those that it judged, best first.
 func (s *step) judge(ctx context.Context, passages []passage, question string) ([]passage, error) {
+	if at := slices.IndexFunc(passages, func(p passage) bool { return p.certain }); at >= 0 {
+		passages[at].score = clearScore
+		return passages[at : at+1], nil
+	}
 	var judged []passage
 	for _, p := range passages[:min(len(passages), maxJudged)] {
-		if !p.uses {
-			reply, err := s.ask(ctx, model.Prompt{Brief: 1, Logprobs: true}, p.before(question)+judgeRequest)
-			if err != nil {
-				return nil, err
-			}
-			p.odds = oddsOfYes(reply)
+		reply, err := s.ask(ctx, model.Prompt{Brief: 1, Logprobs: true}, p.before(question)+judgeRequest)
+		if err != nil {
+			return nil, err
 		}
+		p.odds = oddsOfYes(reply)
 		s.note("%s:%d odds %.2f, coverage %.2f, place %d", p.rows[0].path, p.rows[0].number, p.odds, p.coverage, p.place)
-		if judged = append(judged, p); p.score() >= clearScore {
+		judged = ranked(append(judged, p))
+		if best := judged[0]; best.odds >= clearOdds && best.score >= enoughScore || len(judged) >= usuallyJudged && best.score >= enoughScore {
 			break
 		}
 	}
-	slices.SortStableFunc(judged, func(a, b passage) int { return cmp.Compare(b.score(), a.score()) })
 	return judged, nil
+}
+
+// ranked scores passages. Models differ in how ready they are to say yes, and so do questions, so a passage's lead
+// over the others counts as much as its own odds. Asinh keeps a model that is sure of everything from drowning the rest.
+func ranked(passages []passage) []passage {
+	sum := 0.0
+	for _, p := range passages {
+		sum += math.Asinh(p.odds)
+	}
+	for i, p := range passages {
+		own := math.Asinh(p.odds)
+		lead := (own*float64(len(passages)) - sum) / float64(max(len(passages)-1, 1))
+		passages[i].score = own + min(lead, maxLead) + coverageWeight*p.coverage - placeCost*float64(p.place)
+	}
+	slices.SortStableFunc(passages, func(a, b passage) int { return cmp.Compare(b.score, a.score) })
+	return passages
 }
 
 // before is how every request about a passage begins, so that the server's cache spares reading it twice.

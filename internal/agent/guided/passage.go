@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"spoor/internal/lib/excerpt"
 	"spoor/internal/lib/rank"
 	"spoor/internal/lib/words"
 	"spoor/internal/record/event"
@@ -25,13 +26,15 @@ type row struct {
 // passage is one hit of a search by words, or the first rows of a list of matches or of uses.
 type passage struct {
 	rows []row
-	uses bool
+	// certain is set when the search has shown it to be what was asked for, so that it needs no judging.
+	certain bool
 	// place is its position among the hits of its search, from 0.
 	place int
 	// coverage is the share of the question's words that it has, with rare ones counting most.
 	coverage float64
 	// odds are the log odds that the model gives it for having the answer.
-	odds float64
+	odds  float64
+	score float64
 }
 
 // passagesOf cuts a search's result at its blank lines.
@@ -53,10 +56,10 @@ func passagesOf(result *event.ToolResult, withServer bool) (passages []passage) 
 		}
 	}
 	slices.SortFunc(rows, func(a, b placed) int { return a.start - b.start })
-	uses := result.Source.Search.Uses
+	found := result.Source.Search.Found
 	for i, r := range rows {
-		if i == 0 || !uses && strings.Contains(result.Observation[min(rows[i-1].end, r.start):r.start], "\n\n") {
-			passages = append(passages, passage{uses: uses, place: len(passages)})
+		if i == 0 || found != excerpt.FoundUses && strings.Contains(result.Observation[min(rows[i-1].end, r.start):r.start], "\n\n") {
+			passages = append(passages, passage{certain: i == 0 && found != "", place: len(passages)})
 		}
 		if last := &passages[len(passages)-1]; len(last.rows) < passageRows && !slices.Contains(last.rows, r.row) {
 			last.rows = append(last.rows, r.row)

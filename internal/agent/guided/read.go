@@ -17,8 +17,10 @@ import (
 const (
 	answerRequest = "Answer in one short sentence, with the exact name or value from the code."
 	lineRequest   = "Copy the one line of the code that shows this."
-	// secondRequest follows a sentence that its line does not bear out.
-	secondRequest = "Answer the question again in one short sentence. Put the exact name or value from that line in backticks."
+	// The second try takes the line first.
+	firstLineRequest = "Copy the one line of the code that answers the question."
+	namingRequest    = "Now answer the question in one short sentence. Name the function, setting or value in backticks."
+	namingShape      = `{"type":"string","pattern":"^[^\"\\x60\\n]{3,120}\\x60[^\"\\x60\\n]{1,60}\\x60[^\"\\x60\\n]{1,80}$"}`
 
 	sentenceTokens = 80
 	lineTokens     = 120
@@ -46,7 +48,7 @@ func (g Guide) Read(results []*event.ToolResult, holds func(answer string) bool)
 		case err != nil:
 		case len(judged) == 0:
 			s.reply.Text = "NOT FOUND"
-		case judged[0].score() >= enoughScore:
+		case judged[0].score >= enoughScore:
 			s.reply.Text, err = s.answer(ctx, judged[0], question, holds)
 			s.reply.Chosen = s.reply.Text != ""
 		}
@@ -74,35 +76,52 @@ func BasisOf(reply model.Reply) evidence.Basis {
 
 // answer returns the model's sentence and the line that it chose, or "" if it gave none that the line bears out.
 func (s *step) answer(ctx context.Context, p passage, question string, holds func(string) bool) (string, error) {
-	request, labels := p.before(question)+answerRequest, p.labels()
-	sentence, err := s.sentence(ctx, request)
-	if err != nil || sentence == "" {
+	request := p.before(question) + answerRequest
+	sentence, err := s.sentence(ctx, nil, request)
+	if err != nil {
 		return "", err
 	}
-	turns := []string{request, sentence, lineRequest}
-	choice, err := s.ask(ctx, model.Prompt{Format: plainjson.Of(map[string]any{"enum": labels}), Brief: lineTokens}, turns...)
-	s.note("%s", choice.Text)
-	label := strings.Trim(choice.Text, "` ") // as it is, from a server that ignores the schema
-	_ = json.Unmarshal([]byte(choice.Text), &label)
-	at := slices.Index(labels, label)
-	if err != nil || at < 0 {
+	citation, _, err := s.choose(ctx, p, request, sentence, lineRequest)
+	if answer := sentence + "\n" + citation; err == nil && citation != "" && holds(answer) {
+		return answer, nil
+	}
+	if err != nil || p.score < clearScore {
 		return "", err
 	}
-	citation := p.rows[at].citation()
-	if !holds(sentence + "\n" + citation) {
-		sentence, err = s.sentence(ctx, append(turns, choice.Text, secondRequest)...)
-		if err != nil || !holds(sentence+"\n"+citation) {
-			return "", err
-		}
+	request = p.before(question) + firstLineRequest
+	citation, label, err := s.choose(ctx, p, request)
+	if err != nil || citation == "" {
+		return "", err
 	}
-	return sentence + "\n" + citation, nil
+	sentence, err = s.sentence(ctx, json.RawMessage(namingShape), request, label, namingRequest)
+	if answer := sentence + "\n" + citation; err == nil && holds(answer) {
+		return answer, nil
+	}
+	return "", err
 }
 
-func (s *step) sentence(ctx context.Context, turns ...string) (string, error) {
-	reply, err := s.ask(ctx, model.Prompt{Brief: sentenceTokens}, turns...)
+func (s *step) sentence(ctx context.Context, shape json.RawMessage, turns ...string) (string, error) {
+	reply, err := s.ask(ctx, model.Prompt{Format: shape, Brief: sentenceTokens}, turns...)
 	s.note("%s", reply.Text)
-	line, _, _ := strings.Cut(reply.Text, "\n")
+	line, _, _ := strings.Cut(unquoted(reply.Text), "\n")
 	return strings.TrimSpace(line), err
+}
+
+// choose has the model pick a row by its label. The citation is "" if it picked none.
+func (s *step) choose(ctx context.Context, p passage, turns ...string) (citation, label string, err error) {
+	labels := p.labels()
+	reply, err := s.ask(ctx, model.Prompt{Format: plainjson.Of(map[string]any{"enum": labels}), Brief: lineTokens}, turns...)
+	s.note("%s", reply.Text)
+	if at := slices.Index(labels, unquoted(reply.Text)); at >= 0 {
+		return p.rows[at].citation(), labels[at], err
+	}
+	return "", "", err
+}
+
+// unquoted returns the content of a JSON string, and any other text as it is, since not every server enforces a schema.
+func unquoted(text string) string {
+	_ = json.Unmarshal([]byte(text), &text)
+	return text
 }
 
 const unsure = "Not sure: no passage clearly answers this. The nearest places:"

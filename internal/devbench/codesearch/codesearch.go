@@ -56,8 +56,8 @@ type Result struct {
 	Matches int
 	// Passages is set when a hit is more than a matching line.
 	Passages bool
-	// Uses is set when the hits are those of a name, each below the declaration that it is in.
-	Uses bool
+	// Found is as in excerpt.Search.
+	Found string
 	// ByWords is set when the hits are the best of a ranking, and Matches is no count of lines.
 	ByWords bool
 	Note    string // for the model: how the query was understood, or help on a miss

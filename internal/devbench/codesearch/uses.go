@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"spoor/internal/lib/excerpt"
 	"spoor/internal/lib/words"
 )
 
@@ -50,7 +51,7 @@ func byUses(ctx context.Context, project Project, name string, offset int) (Resu
 		return Result{}, err
 	}
 	result := search.result("Lines with this name, uses first, each below the declaration that it is in.")
-	result.Passages, result.Uses = true, true
+	result.Passages, result.Found = true, excerpt.FoundUses
 	return result, nil
 }
 

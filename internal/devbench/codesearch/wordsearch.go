@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"spoor/internal/lib/excerpt"
 )
 
 const (
@@ -49,6 +51,9 @@ func (w *wordSearch) run(ctx context.Context) (Result, error) {
 	passages = bestPassages(passages)
 	result := w.note(len(passages) > 0)
 	result.Listed, result.Matches, result.Passages, result.ByWords = len(passages), len(passages), true, true
+	if len(passages) > 0 && w.query.Offset == 0 && passages[0].message > 0 {
+		result.Found = excerpt.FoundMessage
+	}
 	for i, p := range passages[min(w.query.Offset, len(passages)):] {
 		rows := shortHitRows
 		if i < longHits {

@@ -95,13 +95,21 @@ type Search struct {
 	// Path is the folder or file that was searched, or "." for the whole root.
 	Path    string `json:"path"`
 	Matches int    `json:"matches"`
-	// Uses is set when the query was read as a question about where a name is used.
-	Uses bool `json:"uses,omitempty"`
+	// Found is FoundUses or FoundMessage when the hits are more than a guess at what the query means.
+	Found string `json:"found,omitempty"`
 	// Omitted says what was left out, in a few words for each kind.
 	Omitted []string `json:"omitted"`
 	// Server is the MCP server that searched. It is set only in a turn's list.
 	Server string `json:"server,omitempty"`
 }
+
+// The values of Search.Found.
+const (
+	// FoundUses is for a list of the places that use the name that was asked about.
+	FoundUses = "uses"
+	// FoundMessage is for a first hit that has a string which spells out part of the query.
+	FoundMessage = "message"
+)
 
 // Meta returns a result's _meta. It has even an empty list of files, or a host would number a note as if it were the file.
 func Meta(files []File, echo string, search *Search) map[string]any {
