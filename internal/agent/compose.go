@@ -14,7 +14,7 @@ import (
 
 const (
 	// constrainedTokens is what the constrained mode adds to a prompt.
-	constrainedTokens = 600
+	constrainedTokens = 400
 	// MaxOverflows bounds how often a prompt that the server found too long is cut down and sent again.
 	MaxOverflows = 4
 )

@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -34,11 +35,18 @@ func (c *checker) checkBasis() {
 // A name from the question will do only if the sentence names nothing from elsewhere.
 func (c *checker) checkChosen(cl *claim) {
 	heads, body := declarationOf(cl)
+	for _, s := range c.sentences {
+		for _, q := range s.Quotes {
+			if strings.Contains(q.Text, " ") && !c.record.Shows(q.Text) {
+				c.problem(CodeUnsupported, "The answer has %s, which no tool showed.", code(q.Text))
+			}
+		}
+	}
 	var own, repeated, elsewhere bool
 	for _, word := range c.wordsBesides(cl.quote) {
 		name := strings.TrimSuffix(word.Text, "()")
 		isValue := sortOf(word.Text) != 0
-		isName := !isValue && (word.InSpan || namesOf(word.Text, false) != nil || isCalledOrQuoted(name, heads) || hasInnerCapital(name) && hasName(heads, name))
+		isName := !isValue && (word.InSpan || namesOf(word.Text, false) != nil || hasInnerCapital(name) && hasName(heads, name))
 		switch asked := follows(word, c.Question); {
 		case !isValue && !isName, c.record.IsFile(name):
 		case isValue && follows(word, heads), isName && hasName(heads, name):
@@ -49,6 +57,13 @@ func (c *checker) checkChosen(cl *claim) {
 		default:
 			c.problem(CodeUnsupported, "The answer says %s, which is not at %s.", clip(word.Text), cl)
 			return
+		}
+	}
+	sentence, _, _ := strings.Cut(c.Answer, "\n")
+	for _, name := range plainNames(heads) {
+		asked := hasName(c.Question, name)
+		if len(name) > 2 && sentence != c.Answer && hasName(sentence, name) {
+			own, repeated = own || !asked, repeated || asked
 		}
 	}
 	if !own && (!repeated || elsewhere) {
@@ -94,17 +109,24 @@ func declarationOf(cl *claim) (heads, body string) {
 	return heads, body
 }
 
-// hasName reports whether code has a name, or its last part, as a whole token.
+// hasName reports whether code has a name, or its last part, as a whole token. One of several words may be in another style.
 func hasName(code, name string) bool {
 	last := name[strings.LastIndexAny(name, ".:-")+1:]
-	return slices.ContainsFunc(token.Split(code), func(t token.Token) bool { return t.Text == last })
+	return slices.ContainsFunc(token.Split(code), func(t token.Token) bool {
+		parts := splitName(last)
+		return t.Text == last || len(parts) > 1 && slices.EqualFunc(parts, splitName(t.Text), strings.EqualFold)
+	})
 }
 
-// isCalledOrQuoted reports whether code uses a plain word as the name of a function or as a string.
-func isCalledOrQuoted(word, code string) bool {
-	isKeyword := slices.Contains([]string{"function", "return", "if", "for", "while", "catch", "switch"}, word)
-	return !isKeyword && hasName(code, word) && slices.ContainsFunc([]string{word + "(", "def " + word, `"` + word + `"`, "'" + word + "'"},
-		func(use string) bool { return strings.Contains(code, use) })
+// plainNames returns the functions that code names, and the strings and truth values that it assigns, that are one plain word.
+func plainNames(code string) (names []string) {
+	pattern := regexp.MustCompile(`(\pL+)\(|[=:]\s*\[?["'](\pL+)["']|[=:]\s*(?i:(true|false|none|null|nil))\b`)
+	for _, match := range pattern.FindAllStringSubmatch(code, -1) {
+		if name := match[1] + match[2] + match[3]; !slices.Contains([]string{"function", "func", "return", "if", "for", "while", "catch", "switch"}, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // hasInnerCapital reports whether a word has a capital after its first letter, as SIGTERM and TokenBucket have.

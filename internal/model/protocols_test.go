@@ -174,3 +174,27 @@ func TestAScriptFromAFilePlaysInOrderAndItsLastStepRepeats(t *testing.T) {
 		ask(t.Context(), m, question).wantText(t, "hi")
 	})
 }
+
+func TestTheCandidatesForTheFirstTokenArriveWhereAServerHasThem(t *testing.T) {
+	const tokens = `[{"top_logprobs":[{"token":"Yes","logprob":-0.25}]},{"top_logprobs":[{"token":".","logprob":0}]}]`
+	eachProtocol(t, func(t *testing.T, s scripted) {
+		prompt := question
+		prompt.Brief, prompt.Logprobs = 1, true
+		s.Script(modeltest.Say("Yes"))
+		ask(t.Context(), s.open(openai.Options{}), prompt).wantText(t, "Yes")
+		sent := s.Requests()[0]
+		body, has := map[string]string{
+			"/api/chat":            `{"message":{"content":"Yes"},"done":true,"logprobs":` + tokens + "}\n",
+			"/v1/chat/completions": `data: {"choices":[{"delta":{"content":"Yes"},"finish_reason":"stop","logprobs":{"content":` + tokens + "}}]}\n\ndata: [DONE]\n\n",
+		}[sent.Path]
+		if strings.Contains(string(sent.Body), `"logprobs":true`) != has {
+			t.Errorf("sent %s to %s", sent.Body, sent.Path)
+		}
+		if has {
+			s.Script(modeltest.Reply{Body: body})
+			if got := ask(t.Context(), s.open(openai.Options{}), prompt); !slices.Equal(got.Likeliest, []model.Likely{{Token: "Yes", Logprob: -0.25}}) {
+				t.Errorf("got %+v", got)
+			}
+		}
+	})
+}

@@ -21,20 +21,24 @@ const (
 	// leastChance stands for a word that is not among the likeliest.
 	leastChance = 1e-6
 
-	// clearOdds end the judging at once.
-	clearOdds = 3
+	// clearOdds end the judging at once. Below enoughOdds the model leans to no, and below possibleOdds it is sure.
+	clearOdds    = 3
+	enoughOdds   = -0.7
+	possibleOdds = -6
+	// fullCoverage keeps a passage possible whatever the model says.
+	fullCoverage = 0.5
 
 	maxLead        = 1
 	coverageWeight = 3
 	placeCost      = 0.1
 	// A passage with enoughScore is answered from, and one with clearScore gets a second try.
-	enoughScore = 1.4
+	enoughScore = 1.6
 	clearScore  = 2
 )
 
 // judge puts the passages before the model until one clearly has the answer. It returns those that it judged, best first.
 func (s *step) judge(ctx context.Context, passages []passage, question string) ([]passage, error) {
-	if at := slices.IndexFunc(passages, func(p passage) bool { return p.certain }); at >= 0 {
+	if at := slices.IndexFunc(passages, func(p passage) bool { return p.found != "" }); at >= 0 {
 		passages[at].score = clearScore
 		return passages[at : at+1], nil
 	}
@@ -47,12 +51,16 @@ func (s *step) judge(ctx context.Context, passages []passage, question string) (
 		p.odds = oddsOfYes(reply)
 		s.note("%s:%d odds %.2f, coverage %.2f, place %d", p.rows[0].path, p.rows[0].number, p.odds, p.coverage, p.place)
 		judged = ranked(append(judged, p))
-		if best := judged[0]; best.odds >= clearOdds && best.score >= enoughScore || len(judged) >= usuallyJudged && best.score >= enoughScore {
+		if best := judged[0]; best.isEnough() && (best.odds >= clearOdds || len(judged) >= usuallyJudged) {
 			break
 		}
 	}
 	return judged, nil
 }
+
+func (p passage) isEnough() bool { return p.odds >= enoughOdds && p.score >= enoughScore }
+
+func (p passage) isPossible() bool { return p.odds >= possibleOdds || p.coverage >= fullCoverage }
 
 // ranked scores passages. Models differ in how ready they are to say yes, and so do questions, so a passage's lead
 // over the others counts as much as its own odds. Asinh keeps a model that is sure of everything from drowning the rest.

@@ -26,8 +26,8 @@ type row struct {
 // passage is one hit of a search by words, or the first rows of a list of matches or of uses.
 type passage struct {
 	rows []row
-	// certain is set when the search has shown it to be what was asked for, so that it needs no judging.
-	certain bool
+	// found is set when the search knows it to be what was asked for, so that it needs no judging.
+	found string
 	// place is its position among the hits of its search, from 0.
 	place int
 	// coverage is the share of the question's words that it has, with rare ones counting most.
@@ -59,11 +59,14 @@ func passagesOf(result *event.ToolResult, withServer bool) (passages []passage) 
 	found := result.Source.Search.Found
 	for i, r := range rows {
 		if i == 0 || found != excerpt.FoundUses && strings.Contains(result.Observation[min(rows[i-1].end, r.start):r.start], "\n\n") {
-			passages = append(passages, passage{certain: i == 0 && found != "", place: len(passages)})
+			passages = append(passages, passage{place: len(passages)})
 		}
 		if last := &passages[len(passages)-1]; len(last.rows) < passageRows && !slices.Contains(last.rows, r.row) {
 			last.rows = append(last.rows, r.row)
 		}
+	}
+	if len(passages) > 0 {
+		passages[0].found = found
 	}
 	return passages
 }

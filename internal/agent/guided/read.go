@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"spoor/internal/evidence"
+	"spoor/internal/lib/excerpt"
 	"spoor/internal/lib/plainjson"
 	"spoor/internal/model"
 	"spoor/internal/model/constrained"
@@ -15,12 +16,10 @@ import (
 )
 
 const (
-	answerRequest = "Answer in one short sentence, with the exact name or value from the code."
-	lineRequest   = "Copy the one line of the code that shows this."
-	// The second try takes the line first.
+	answerRequest    = "Answer in one short sentence, with the exact name or value from the code."
+	lineRequest      = "Copy the one line of the code that shows this."
 	firstLineRequest = "Copy the one line of the code that answers the question."
 	namingRequest    = "Now answer the question in one short sentence. Name the function, setting or value in backticks."
-	namingShape      = `{"type":"string","pattern":"^[^\"\\x60\\n]{3,120}\\x60[^\"\\x60\\n]{1,60}\\x60[^\"\\x60\\n]{1,80}$"}`
 
 	sentenceTokens = 80
 	lineTokens     = 120
@@ -46,9 +45,9 @@ func (g Guide) Read(results []*event.ToolResult, holds func(answer string) bool)
 		judged, err := s.judge(ctx, passages, question)
 		switch {
 		case err != nil:
-		case len(judged) == 0:
+		case !slices.ContainsFunc(judged, passage.isPossible):
 			s.reply.Text = "NOT FOUND"
-		case judged[0].score >= enoughScore:
+		case judged[0].isEnough():
 			s.reply.Text, err = s.answer(ctx, judged[0], question, holds)
 			s.reply.Chosen = s.reply.Text != ""
 		}
@@ -76,34 +75,46 @@ func BasisOf(reply model.Reply) evidence.Basis {
 
 // answer returns the model's sentence and the line that it chose, or "" if it gave none that the line bears out.
 func (s *step) answer(ctx context.Context, p passage, question string, holds func(string) bool) (string, error) {
-	request := p.before(question) + answerRequest
-	sentence, err := s.sentence(ctx, nil, request)
-	if err != nil {
-		return "", err
+	tries := []func(context.Context, passage, string) (sentence, citation string, err error){s.sentenceFirst, s.lineFirst}
+	switch {
+	case p.found == excerpt.FoundMessage: // the line is what was asked for
+		slices.Reverse(tries)
+	case p.score < clearScore:
+		tries = tries[:1]
 	}
-	citation, _, err := s.choose(ctx, p, request, sentence, lineRequest)
-	if answer := sentence + "\n" + citation; err == nil && citation != "" && holds(answer) {
-		return answer, nil
+	for _, try := range tries {
+		sentence, citation, err := try(ctx, p, question)
+		if err != nil {
+			return "", err
+		}
+		if answer := sentence + "\n" + citation; citation != "" && holds(answer) {
+			return answer, nil
+		}
 	}
-	if err != nil || p.score < clearScore {
-		return "", err
-	}
-	request = p.before(question) + firstLineRequest
-	citation, label, err := s.choose(ctx, p, request)
-	if err != nil || citation == "" {
-		return "", err
-	}
-	sentence, err = s.sentence(ctx, json.RawMessage(namingShape), request, label, namingRequest)
-	if answer := sentence + "\n" + citation; err == nil && holds(answer) {
-		return answer, nil
-	}
-	return "", err
+	return "", nil
 }
 
-func (s *step) sentence(ctx context.Context, shape json.RawMessage, turns ...string) (string, error) {
-	reply, err := s.ask(ctx, model.Prompt{Format: shape, Brief: sentenceTokens}, turns...)
+func (s *step) sentenceFirst(ctx context.Context, p passage, question string) (sentence, citation string, err error) {
+	request := p.before(question) + answerRequest
+	if sentence, err = s.sentence(ctx, request); err == nil {
+		citation, _, err = s.choose(ctx, p, request, sentence, lineRequest)
+	}
+	return sentence, citation, err
+}
+
+func (s *step) lineFirst(ctx context.Context, p passage, question string) (sentence, citation string, err error) {
+	request := p.before(question) + firstLineRequest
+	citation, label, err := s.choose(ctx, p, request)
+	if citation != "" && err == nil {
+		sentence, err = s.sentence(ctx, request, label, namingRequest)
+	}
+	return sentence, citation, err
+}
+
+func (s *step) sentence(ctx context.Context, turns ...string) (string, error) {
+	reply, err := s.ask(ctx, model.Prompt{Brief: sentenceTokens}, turns...)
 	s.note("%s", reply.Text)
-	line, _, _ := strings.Cut(unquoted(reply.Text), "\n")
+	line, _, _ := strings.Cut(reply.Text, "\n")
 	return strings.TrimSpace(line), err
 }
 

@@ -2,6 +2,9 @@ package codesearch
 
 import (
 	"bytes"
+	"slices"
+	"strings"
+	"unicode"
 
 	"spoor/internal/lib/words"
 )
@@ -23,6 +26,7 @@ type passageLine struct {
 	pairs   termSet // the terms that stand beside a neighbour of theirs in the query
 	message int     // how many bytes of the query a string on it spells out
 	words   int
+	named   bool // it declares a name that the query spells exactly
 }
 
 // passage is a run of lines on one subject, such as a function with its comment.
@@ -41,6 +45,7 @@ type cutter struct {
 	terms   int
 	forms   map[termID][]formOf
 	message message
+	names   []string // those in the query that have several words
 }
 
 type formOf struct {
@@ -50,6 +55,8 @@ type formOf struct {
 
 func newCutter(text string, terms []term) *cutter {
 	c := &cutter{terms: len(terms), forms: map[termID][]formOf{}, message: newMessage(text)}
+	c.names = slices.DeleteFunc(strings.FieldsFunc(text, func(r rune) bool { return r > unicode.MaxASCII || !isNameByte(byte(r)) }),
+		func(name string) bool { return len(words.Split(name)) < 2 })
 	for i, t := range terms {
 		for _, f := range t.forms {
 			c.forms[f.id] = append(c.forms[f.id], formOf{i, f.share})
@@ -161,6 +168,9 @@ func (c *cutter) match(line *passageLine, counts []float64, cache *termCache) {
 		}
 		line.pairs |= akin&(previous<<1) | previous&(akin>>1) | akin&(previous>>1) | previous&(akin<<1)
 		line.terms, line.akin, previous = line.terms|typed, line.akin|akin, akin
+	}
+	if line.kind == function || line.kind == typeName || line.kind == value {
+		line.named = slices.Contains(c.names, string(line.text[line.start:line.end])) && !isAlias(line.sourceLine)
 	}
 	if line.terms != 0 && line.role != comment && len(line.text) <= maxDeclarationBytes {
 		line.message = c.message.spelledBy(line.text)

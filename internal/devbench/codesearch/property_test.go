@@ -73,7 +73,7 @@ func TestLiteralSearchAgreesWithANaiveScan(t *testing.T) {
 func TestRegexSearchAgreesWithANaiveScan(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		expr := "(?:" + joined(1, 4, "a", "ab", "k", "é", "b+", "a?", "a{0,2}", ".", `\w`, `\b`, `\s*`, "^", "$", "|", "(a|b)", "(?i)", "[^a]").Draw(t, "expr") + ")"
-		agreesWithScan(t, codesearch.Query{Text: expr, Regex: true}, regexp.MustCompile(expr).MatchString)
+		agreesWithScan(t, codesearch.Query{Text: expr, Regex: true}, regexp.MustCompile(strings.ReplaceAll(expr, `\w`, `[\pL\pN_]`)).MatchString)
 	})
 }
 

@@ -13,6 +13,7 @@ type scores struct {
 	near    float64 // the most that three lines in a row have of the query
 	name    float64 // its best declared name, with the one that encloses it
 	message float64
+	named   float64 // 1 if it declares a name that the query spells
 	total   float64
 }
 
@@ -84,7 +85,7 @@ func (s scorer) score(files []*candidate, passages []*passage) {
 	normalise(passages, func(p *passage) *float64 { return &p.message })
 	for _, p := range passages {
 		own := p.text + nearWeight*p.near + nameWeight*p.name + messageWeight*p.message
-		p.total = p.file.weight * (own + fileWeight*p.file.text + pathWeight*p.file.inPath + fileNamesWeight*p.file.names)
+		p.total = p.file.weight*(own+fileWeight*p.file.text+pathWeight*p.file.inPath+fileNamesWeight*p.file.names) + namedWeight*p.named
 	}
 }
 
@@ -110,6 +111,9 @@ func (s scorer) scoreFields(p *passage, length float64) {
 		p.near = max(p.near, s.worth(typed, akin, pairs))
 		if line.name != 0 {
 			p.name = max(p.name, s.nameWorth(line)+ownerNameShare*s.sum(owned&^line.name))
+		}
+		if line.named {
+			p.named = 1
 		}
 		p.message = max(p.message, float64(line.message))
 	}

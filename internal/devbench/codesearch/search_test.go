@@ -158,6 +158,7 @@ func TestTheFirstHitShowsTheAnswer(t *testing.T) {
 		{"a pasted message with its values", "What does 'parcel 17 is too heavy for the north van' mean?", "is too heavy for"},
 		{"callers, each under its function", "Who calls scale_weigh?", "def weigh(letter):\nvan.py:5:     return scale_weigh("},
 		{"a definition before its re-export and its stub", "printLabel", "const printLabel"},
+		{"a name that the question spells", "Is the basket kept after parseCoupon has seen its coupon?", "func parseCoupon"},
 		{"a bare message", "letter has no stamp", "raise ValueError"},
 		{"a nested key", "Which port do metrics use?", "port: 9102"},
 		{"a key in a section", "printer indent", "indent = 4"},

@@ -7,6 +7,7 @@ const (
 	nearWeight      = 0.5
 	nameWeight      = 0.3
 	messageWeight   = 2
+	namedWeight     = 0.8 // whatever the kind of file
 	fileWeight      = 1
 	pathWeight      = 0.7
 	fileNamesWeight = 0.5

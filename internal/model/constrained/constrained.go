@@ -56,7 +56,7 @@ func describe(tools []model.Tool) string {
 // signature leaves out the part of a schema that is the same for every tool.
 func signature(schema json.RawMessage) string {
 	return strings.NewReplacer(`{"type":"object","properties":`, "", `{"type":"string"}`, "string", `{"type":"integer"}`, "integer",
-		`{"type":"boolean"}`, "boolean", `,"required":`, " required: ").Replace(strings.TrimSuffix(string(schema), "}"))
+		`{"type":"boolean"}`, "boolean", `,"required":`, " required: ", `"`, "").Replace(strings.TrimSuffix(string(schema), "}"))
 }
 
 // flatten rewrites a conversation for a template that knows only a user and an assistant.
@@ -100,29 +100,21 @@ const (
 )
 
 const (
-	currencyQuestion = "Which currency are invoices in by default?"
-	currencyAnswer   = `"quote":"DEFAULT_CURRENCY = \"NOK\"","answer":"The default currency is NOK."}`
+	currencyQuestion = "Which currency is used?"
+	currencyAnswer   = `"quote":"CURRENCY = \"NOK\"","answer":"The currency is NOK."}`
 )
 
-// examples show the steps on a made-up project. A small model follows them far better than it follows a description.
+// examples show the steps on a made-up project. The search repeats the question, so it teaches no word to search for.
 func examples(tools []model.Tool) []model.Message {
 	search, list, read := named(tools, searchTool), named(tools, listTool), named(tools, readTool)
-	searching := func(question, result, answer string) []model.Message {
-		return example(question, answer, use(search, `{"query":`+quoted(question)+`}`, result))
-	}
 	switch {
 	case search != "":
-		return slices.Concat(
-			searching(currencyQuestion, "billing/money.rb:41: DEFAULT_CURRENCY = \"NOK\"\nbilling/tax.rb:7: def currency_of(invoice)",
-				`{"file":"billing/money.rb","line":41,`+currencyAnswer),
-			searching("Where is the fax number stored?", `"fax" does not occur in this project.`, `{"answer":"NOT FOUND"}`),
-			searching("Which function rounds a price?",
-				"shop/cart.c:218: int round_price(int cents) {\nshop/cart.c:90: int cart_price(cart *c) {\nshop/sale.c:12: price = round(cut);",
-				`{"file":"shop/cart.c","line":218,"quote":"int round_price(int cents) {","answer":"The function round_price rounds a price."}`))
+		return example(currencyQuestion, `{"file":"money.rb","line":2,`+currencyAnswer,
+			use(search, `{"query":`+quoted(currencyQuestion)+`}`, `money.rb:2: CURRENCY = "NOK"`))
 	case list != "" && read != "":
 		return example(currencyQuestion, `{"file":"billing/money.rb","line":2,`+currencyAnswer,
 			use(list, `{}`, "README.md\nbilling/money.rb\nshop/cart.c"),
-			use(read, `{"path":"billing/money.rb"}`, "billing/money.rb (lines 1-3 of 3)\n1: ROUNDING = 2\n2: DEFAULT_CURRENCY = \"NOK\"\n3: VAT = 25"))
+			use(read, `{"path":"billing/money.rb"}`, "billing/money.rb (lines 1-3 of 3)\n1: ROUNDING = 2\n2: CURRENCY = \"NOK\"\n3: VAT = 25"))
 	}
 	return nil
 }

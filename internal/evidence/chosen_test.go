@@ -1,0 +1,55 @@
+package evidence_test
+
+import (
+	"strings"
+	"testing"
+
+	"spoor/internal/evidence"
+)
+
+func TestAChosenLineEarnsNothingWithoutTheModelsOwnValueOrName(t *testing.T) {
+	const source = `class CartLifetime(Setting):
+    name = "lifetime"
+    default = 30
+
+def empty_cart(cart):
+    if cart.age > 900:
+        notify(cart.owner, "expired")
+
+def weigh_cart(cart):
+    return cart.grams
+`
+	const value, call = "\ncart.py:3: ´default = 30´", "\ncart.py:7: ´notify(cart.owner, \"expired\")´"
+	for _, tc := range []struct {
+		question, answer string
+		want             evidence.Verdict
+	}{
+		{"How long?", "It is kept for 30 days." + value, evidence.Verified},
+		{"多久？", "保留30天。" + value, evidence.Verified},
+		{"Where?", "In ´CartLifetime´." + value, evidence.Verified},
+		{"Where?", "The cart_lifetime setting has it." + value, evidence.Verified},
+		{"Who calls notify?", "empty_cart calls it once a cart is 900 seconds old." + call, evidence.Verified},
+		{"What is it called?", "Its name is lifetime.\ncart.py:2: ´name = \"lifetime\"´", evidence.Verified},
+		{"What happens?", "It will notify the owner." + call, evidence.Verified},
+		{"Where is empty_cart?", "empty_cart is in cart.py." + call, evidence.Verified},
+
+		{"How long?", "By default it is kept for ever." + value, evidence.Observed},
+		{"How long?", strings.TrimSpace(value), evidence.Observed},
+		{"Who calls notify?", "notify is called by weigh_cart." + call, evidence.Observed},
+		{"Who calls it?", "empty_cart and purge_carts do." + call, evidence.Observed},
+		{"When?", "empty_cart does it after 60 seconds." + call, evidence.Observed},
+		{"Where?", "At ´notify(cart.owner, cart.age)´ in empty_cart." + call, evidence.Observed},
+		{"How long?", "CartLifetime keeps it for 45 days." + value, evidence.Unverified},
+	} {
+		in := evidence.Input{
+			Question: tc.question, Answer: strings.ReplaceAll(tc.answer, "´", "`"), Basis: evidence.Chosen,
+			Observations: []evidence.Observation{read("c1", "cart.py", source)},
+		}
+		if got := evidence.Check(in); got.Verdict != tc.want {
+			t.Errorf("%s\nis %s, want %s: %v", in.Answer, got.Verdict, tc.want, got.Problems)
+		}
+		if in.Basis = evidence.Nearest; evidence.Check(in).Meets(evidence.RequireAuto) {
+			t.Errorf("%s\npasses as a list of the nearest places", in.Answer)
+		}
+	}
+}
