@@ -49,8 +49,8 @@ func (l Loop) guide(ctx context.Context, t *Turn, plain model.Model, prompt mode
 	if names == nil {
 		return nil
 	}
-	// The model has a choice to make only if it may chat, or has a tool that is not about the files.
-	if prompt.Expect == model.CallOnly && !slices.ContainsFunc(catalog.Offered(), func(tool *door.Tool) bool { return !tool.ReadsFiles() }) {
+	// The model has a choice to make only if it may chat, was given a file, or has a tool that is not about the files.
+	if prompt.Expect == model.CallOnly && !guided.NamesAFile(asked.Question) && !slices.ContainsFunc(catalog.Offered(), func(tool *door.Tool) bool { return !tool.ReadsFiles() }) {
 		plain = nil
 	}
 	prompt.Messages = withoutCalls(prompt.Messages)

@@ -41,7 +41,8 @@ func TestAFileIsReadBySymbolAndListedAsAnOutline(t *testing.T) {
 	source := "import os\n\nclass Till:\n    # Rings.\n    def open(self):\n        cents = 1\n        return cents\n\ndef open():\n    pass\n"
 	for name, text := range map[string]string{"clean": source, "BOM and CRLF": "\ufeff" + strings.ReplaceAll(source, "\n", "\r\n")} {
 		t.Run(name, func(t *testing.T) {
-			h := project(t, files{"till.py": text, "notes.txt": "Just words.\n", ".env": "KEY=1\n"})
+			h := project(t, files{"till.py": text, "notes.txt": "Just words.\n", ".env": "KEY=1\n", "wide.py": "x = '" + strings.Repeat("a", 600_000) + "'\n" + text})
+			h.call("read_file", args{"path": "wide.py", "symbol": "Till.open"}).shows("lines 5-8 of 11")
 			h.call("read_file", args{"path": "till.py", "symbol": "Till.open"}).shows("lines 4-7 of 10").lacks("pass", "go on", "also")
 			h.call("read_file", args{"path": "till.py", "symbol": "open"}).shows("lines 4-7", "also declared at line 9")
 			h.call("read_file", args{"path": "till.py", "symbol": "shut"}).fails("list_files with this path")

@@ -34,6 +34,9 @@ func writeSearchResult(out *excerpt.Builder, result codesearch.Result, offset in
 		if result.Passages && i > 0 {
 			out.WriteByte('\n')
 		}
+		if hit.Heading != "" {
+			fmt.Fprintln(out, hit.Heading)
+		}
 		for _, row := range hit.Rows {
 			writeRow(out, hit.Path, files[hit.Path].version, row)
 		}

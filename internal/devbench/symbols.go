@@ -23,9 +23,7 @@ const (
 func (b *Bench) symbols(ctx context.Context, e entry) ([]codesearch.Symbol, scanned, error) {
 	whole := codesearch.Chunk{Path: e.shown, FirstLine: 1}
 	file, err := b.scan(ctx, e, sha256.New(), func(block textfile.Block, _ int64) bool {
-		if block.Resumes { // the rest of a line that is too long for one block
-			return false
-		}
+		// A line that is too long for one block comes in pieces that overlap, which does no harm this far from its start.
 		whole.Text = append(whole.Text, block.Text...)
 		return len(whole.Text) < maxIndexedSize
 	})

@@ -70,6 +70,7 @@ func Check(in Input) Result {
 	c.checkDiffs()
 	c.checkStatedValues()
 	c.checkPlainValues()
+	c.checkCommitValues()
 	c.checkBasis()
 	if !in.Document && !saysNotFound {
 		c.checkAsides()

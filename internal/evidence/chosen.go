@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,44 +33,95 @@ func (c *checker) checkBasis() {
 }
 
 // checkChosen wants a value or a name of the model's own that stands on the chosen line or on one that encloses it.
-// A name from the question will do only if the sentence names nothing from elsewhere.
 func (c *checker) checkChosen(cl *claim) {
 	heads, body := declarationOf(cl)
-	for _, s := range c.sentences {
-		for _, q := range s.Quotes {
-			if strings.Contains(q.Text, " ") && !c.record.Shows(q.Text) {
-				c.problem(CodeUnsupported, "The answer has %s, which no tool showed.", code(q.Text))
-			}
-		}
+	m := c.mentionsOn(cl, heads, body)
+	// Beside a line that sets a value, anything else that could be read as that value contradicts it.
+	if sets := setsLiteral(cl); sets && !m.value && m.rival != "" || sets && m.otherSetting != "" {
+		m.unshown = cmp.Or(m.unshown, m.otherSetting, m.rival)
 	}
-	var own, repeated, elsewhere bool
-	for _, word := range c.wordsBesides(cl.quote) {
-		name := strings.TrimSuffix(word.Text, "()")
-		isValue := sortOf(word.Text) != 0
-		isName := !isValue && (word.InSpan || namesOf(word.Text, false) != nil || hasInnerCapital(name) && hasName(heads, name))
-		switch asked := follows(word, c.Question); {
-		case !isValue && !isName, c.record.IsFile(name):
-		case isValue && follows(word, heads), isName && hasName(heads, name):
-			own, repeated = own || !asked, repeated || asked
-		case asked, word.Spelled, isValue && follows(word, body):
-		case isName && c.record.Matches(Finder(name)):
-			elsewhere = true
-		default:
-			c.problem(CodeUnsupported, "The answer says %s, which is not at %s.", clip(word.Text), cl)
-			return
-		}
-	}
-	sentence, _, _ := strings.Cut(c.Answer, "\n")
-	for _, name := range plainNames(heads) {
-		asked := hasName(c.Question, name)
-		if len(name) > 2 && sentence != c.Answer && hasName(sentence, name) {
-			own, repeated = own || !asked, repeated || asked
-		}
-	}
-	if !own && (!repeated || elsewhere) {
+	// A name from the question says something only with its place, or on a line that uses it.
+	located := m.repeated && !m.elsewhere && (m.file || !setsLiteral(cl))
+	if m.unshown != "" {
+		c.problem(CodeUnsupported, "The answer says %s, which is not at %s.", clip(m.unshown), cl)
+	} else if !m.own && !m.value && !located {
 		c.problem(CodeUnsupported, "The answer states no value or name that is at %s.", cl)
 	}
 }
+
+// mentions are what the sentence before a chosen line names.
+type mentions struct {
+	// value is set for the line's own value. own is for a name or value on its heads, and repeated for one that the question has too.
+	value, own, repeated bool
+	// elsewhere is set for a name that was shown in another place, and file for a file's.
+	elsewhere, file bool
+	// unshown was shown nowhere, rival could be taken for a value, and otherSetting has a line of its own.
+	unshown, rival, otherSetting string
+}
+
+func (c *checker) mentionsOn(cl *claim, heads, body string) (m mentions) {
+	line, _, _ := strings.Cut(heads, "\n")
+	_, assigned, _ := strings.Cut(strings.Replace(line, ":", "=", 1), "=")
+	stands := func(name string, asked bool) {
+		m.own, m.repeated = m.own || !asked, m.repeated || asked
+		m.value = m.value || setsLiteral(cl) && hasName(assigned, name)
+	}
+	for _, word := range c.wordsBesides(cl.quote) {
+		name := strings.TrimSuffix(word.Text, "()")
+		isValue := sortOf(word.Text) != 0
+		isName := !isValue && (word.InSpan || namesOf(word.Text, false) != nil)
+		switch asked := follows(word, c.Question); {
+		case c.record.IsFile(name):
+			m.file = true
+		case isValue && follows(word, heads):
+			stands(name, asked)
+			m.value = m.value || follows(word, assigned)
+		case !isValue && hasName(heads, name) && (isName || strings.ToLower(name[1:]) != name[1:]):
+			stands(name, asked)
+		case isValue && (asked || word.Spelled || follows(word, body)), !isValue && !isName && !asked && strings.ToUpper(name) == name:
+			m.rival = name
+		case isName && (asked || c.record.Matches(Finder(lastPart(name)))):
+			if m.elsewhere = m.elsewhere || !asked; !hasName(body, name) && c.setsElsewhere(name) || setsBeside(cl, name) {
+				m.otherSetting = name
+			}
+		case isValue || isName:
+			m.unshown = cmp.Or(m.unshown, name)
+		}
+	}
+	for _, s := range c.sentences {
+		for _, q := range s.Quotes {
+			if strings.Contains(q.Text, " ") && !c.record.Shows(q.Text) {
+				m.unshown = cmp.Or(m.unshown, q.Text)
+			}
+		}
+	}
+	if sentence, _, cites := strings.Cut(c.Answer, "\n"); cites {
+		for _, name := range plainNames(heads) {
+			if len(name) > 2 && hasName(sentence, name) {
+				stands(name, hasName(c.Question, name))
+			}
+		}
+		for _, truth := range []string{"true", "false"} {
+			if said := hasName(strings.ToLower(sentence), truth); said && hasName(strings.ToLower(assigned), truth) {
+				m.value = true
+			} else if said {
+				m.rival = truth
+			}
+		}
+	}
+	return m
+}
+
+// setsBeside reports whether a neighbour of a cited line, as deep as it is, begins with a name and gives it a value.
+func setsBeside(cl *claim, name string) bool {
+	own := cl.file.Lines(cl.Start, cl.Start)[0]
+	return slices.ContainsFunc(cl.file.Lines(cl.Start-reach, cl.Start+reach), func(l Line) bool {
+		tokens := token.Split(l.Text)
+		return indentOf(l) == indentOf(own) && len(tokens) > 1 && tokens[0].Text == name && tokens[1].Assigns()
+	})
+}
+
+func indentOf(l Line) int { return len(l.Text) - len(strings.TrimLeft(l.Text, " \t")) }
 
 // wordsBesides returns the words of the answer, in spans too, but for those of one quote.
 func (c *checker) wordsBesides(quote *answer.Quote) (words []answer.Word) {
@@ -86,10 +138,9 @@ func (c *checker) wordsBesides(quote *answer.Quote) (words []answer.Word) {
 	return words
 }
 
-// declarationOf returns a cited line with the shown lines that enclose it, and all shown lines from the outermost of
+// declarationOf returns a cited line and then the shown lines that enclose it, and all shown lines from the outermost of
 // those to the end of the cited line's own block. It goes by indentation.
 func declarationOf(cl *claim) (heads, body string) {
-	indentOf := func(l Line) int { return len(l.Text) - len(strings.TrimLeft(l.Text, " \t")) }
 	above := cl.file.Lines(1, cl.End)
 	depth := indentOf(above[len(above)-1])
 	for _, l := range cl.file.Lines(cl.End+1, cl.End+reach) {
@@ -111,12 +162,14 @@ func declarationOf(cl *claim) (heads, body string) {
 
 // hasName reports whether code has a name, or its last part, as a whole token. One of several words may be in another style.
 func hasName(code, name string) bool {
-	last := name[strings.LastIndexAny(name, ".:-")+1:]
+	last := lastPart(name)
 	return slices.ContainsFunc(token.Split(code), func(t token.Token) bool {
 		parts := splitName(last)
 		return t.Text == last || len(parts) > 1 && slices.EqualFunc(parts, splitName(t.Text), strings.EqualFold)
 	})
 }
+
+func lastPart(name string) string { return name[strings.LastIndexAny(name, ".:-")+1:] }
 
 // plainNames returns the functions that code names, and the strings and truth values that it assigns, that are one plain word.
 func plainNames(code string) (names []string) {
@@ -128,6 +181,3 @@ func plainNames(code string) (names []string) {
 	}
 	return names
 }
-
-// hasInnerCapital reports whether a word has a capital after its first letter, as SIGTERM and TokenBucket have.
-func hasInnerCapital(word string) bool { return len(word) > 2 && strings.ToLower(word[1:]) != word[1:] }

@@ -18,6 +18,11 @@ def empty_cart(cart):
 
 def weigh_cart(cart):
     return cart.grams
+
+CART_TTL = 45
+RETRIES = 2
+VERIFY = False
+CURRENCY = "EUR"
 `
 	const value, call = "\ncart.py:3: ´default = 30´", "\ncart.py:7: ´notify(cart.owner, \"expired\")´"
 	for _, tc := range []struct {
@@ -33,6 +38,15 @@ def weigh_cart(cart):
 		{"What happens?", "It will notify the owner." + call, evidence.Verified},
 		{"Where is empty_cart?", "empty_cart is in cart.py." + call, evidence.Verified},
 
+		{"Where is RETRIES?", "RETRIES is set in cart.py.\ncart.py:13: ´RETRIES = 2´", evidence.Verified},
+		{"Is it checked?", "No, it is false.\ncart.py:14: ´VERIFY = False´", evidence.Verified},
+		{"Is it 3?", "No, it is 2.\ncart.py:13: ´RETRIES = 2´", evidence.Verified},
+
+		{"How long?", "CART_TTL is 2.\ncart.py:13: ´RETRIES = 2´", evidence.Observed},
+		{"Is it checked?", "Yes, VERIFY is True.\ncart.py:14: ´VERIFY = False´", evidence.Observed},
+		{"Which money?", "The CURRENCY is USD.\ncart.py:15: ´CURRENCY = \"EUR\"´", evidence.Observed},
+		{"Is it 60 days?", "Yes, CART_TTL is 60.\ncart.py:12: ´CART_TTL = 45´", evidence.Observed},
+		{"What is CART_TTL?", "The code does not say what CART_TTL is.\ncart.py:12: ´CART_TTL = 45´", evidence.Observed},
 		{"How long?", "By default it is kept for ever." + value, evidence.Observed},
 		{"How long?", strings.TrimSpace(value), evidence.Observed},
 		{"Who calls notify?", "notify is called by weigh_cart." + call, evidence.Observed},

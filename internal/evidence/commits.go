@@ -72,3 +72,38 @@ func (c *checker) holdsInTime(word answer.Word, all []answer.Word, claims []*cla
 		(slices.ContainsFunc(claims, func(cl *claim) bool { return cl.quote != nil && follows(word, cl.quote.Text) }) ||
 			slices.ContainsFunc(all, func(other answer.Word) bool { return sortOf(other.Text) != 0 && c.holds(other, today) }))
 }
+
+// checkCommitValues holds the numbers beside a quoted commit to what was shown of it. One that the commit removed
+// may not be given in the present tense.
+func (c *checker) checkCommitValues() {
+	for _, s := range c.sentences {
+		at := slices.IndexFunc(s.claims, func(cl *claim) bool { return cl.Commit && cl.quote != nil && cl.problem.Code == "" })
+		if at < 0 || len(s.claims) > reach {
+			continue
+		}
+		var kept strings.Builder
+		for _, cl := range s.claims {
+			for _, row := range linesOfClaim(cl) {
+				if !cl.Commit || !strings.HasPrefix(row.Text, "-") {
+					kept.WriteString(row.Text + "\n")
+				}
+			}
+		}
+		for _, word := range c.valuesOf(s) {
+			switch {
+			case !word.Stated && !word.AfterIs || word.Spelled || sortOf(word.Text)&number == 0 || follows(word, kept.String()):
+			case !c.holds(word, s.claims):
+				c.fail(s.claims[at], CodeValueMismatch, "The answer says %s, which %s does not show.", clip(word.Text), s.claims[at])
+			case word.AfterIs && !follows(word, c.Question):
+				c.fail(s.claims[at], CodeValueMismatch, "The answer says that it is %s, but %s removed that.", clip(word.Text), s.claims[at])
+			}
+		}
+	}
+}
+
+func linesOfClaim(cl *claim) []Line {
+	if cl.file == nil {
+		return nil
+	}
+	return cl.file.Lines(cl.Start, cl.End)
+}

@@ -305,7 +305,7 @@ components:
         side: {type: boolean, description: "Ask aside: no tools, no evidence, nothing recorded."}
         step: {type: boolean, description: "Make one request, run its calls, and stop."}
         model: {type: string, description: "PROVIDER/ID, for the owner alone."}
-        toolMode: {enum: [auto, native, constrained]}
+        toolMode: {enum: [auto, native, constrained, guided]}
         waitForChildren: {type: boolean, description: "Wait for child agents, and return the turn that the last report starts."}
     Turn:
       type: object

@@ -59,3 +59,11 @@ func (s *step) count(reply model.Reply) {
 }
 
 func (s *step) note(format string, args ...any) { s.reply.Raw += fmt.Sprintf(format+"\n", args...) }
+
+// unfenced takes text out of backticks, or out of a fence and its language.
+func unfenced(text string) string {
+	if first, rest, found := strings.Cut(text, "\n"); found && strings.HasPrefix(first, "```") {
+		text = rest
+	}
+	return strings.Trim(text, "` \n")
+}

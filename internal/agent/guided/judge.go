@@ -21,12 +21,15 @@ const (
 	// leastChance stands for a word that is not among the likeliest.
 	leastChance = 1e-6
 
-	// clearOdds end the judging at once. Below enoughOdds the model leans to no, and below possibleOdds it is sure.
-	clearOdds    = 3
-	enoughOdds   = -0.7
+	// clearOdds end the judging at once. Below enoughOdds the model leans to no.
+	clearOdds  = 3
+	enoughOdds = -0.7
+	// A model that has once reached sureOdds, either way, needs clearOdds, or a Yes to a passage with mostCoverage.
+	sureOdds     = 4
+	mostCoverage = 0.7
+	// A passage is ruled out below possibleOdds, unless it has halfCoverage.
 	possibleOdds = -6
-	// fullCoverage keeps a passage possible whatever the model says.
-	fullCoverage = 0.5
+	halfCoverage = 0.5
 
 	maxLead        = 1
 	coverageWeight = 3
@@ -58,20 +61,23 @@ func (s *step) judge(ctx context.Context, passages []passage, question string) (
 	return judged, nil
 }
 
-func (p passage) isEnough() bool { return p.odds >= enoughOdds && p.score >= enoughScore }
+func (p passage) isEnough() bool {
+	return p.odds >= enoughOdds && p.score >= enoughScore && !p.hesitant
+}
 
-func (p passage) isPossible() bool { return p.odds >= possibleOdds || p.coverage >= fullCoverage }
+func (p passage) isPossible() bool { return p.odds >= possibleOdds || p.coverage >= halfCoverage }
 
 // ranked scores passages. Models differ in how ready they are to say yes, and so do questions, so a passage's lead
 // over the others counts as much as its own odds. Asinh keeps a model that is sure of everything from drowning the rest.
 func ranked(passages []passage) []passage {
-	sum := 0.0
+	sum, canBeSure := 0.0, false
 	for _, p := range passages {
-		sum += math.Asinh(p.odds)
+		sum, canBeSure = sum+math.Asinh(p.odds), canBeSure || math.Abs(p.odds) >= sureOdds
 	}
 	for i, p := range passages {
 		own := math.Asinh(p.odds)
 		lead := (own*float64(len(passages)) - sum) / float64(max(len(passages)-1, 1))
+		passages[i].hesitant = canBeSure && p.odds < clearOdds && (p.odds < 0 || p.coverage < mostCoverage)
 		passages[i].score = own + min(lead, maxLead) + coverageWeight*p.coverage - placeCost*float64(p.place)
 	}
 	slices.SortStableFunc(passages, func(a, b passage) int { return cmp.Compare(b.score, a.score) })
@@ -89,9 +95,9 @@ func oddsOfYes(reply model.Reply) float64 {
 		chances[strings.ToLower(strings.TrimSpace(likely.Token))] += math.Exp(likely.Logprob)
 	}
 	switch {
-	case len(chances) > 0:
+	case chances["yes"]+chances["no"] > 0:
 		return math.Log((chances["yes"] + leastChance) / (chances["no"] + leastChance))
-	case strings.HasPrefix(strings.ToLower(reply.Text), "yes"):
+	case strings.HasPrefix(strings.ToLower(strings.TrimLeft(reply.Text, "*`\"")), "yes"):
 		return plainOdds
 	}
 	return -plainOdds

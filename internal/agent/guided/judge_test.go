@@ -32,6 +32,7 @@ func TestJudgingStopsOnceAPassageIsClear(t *testing.T) {
 		{name: "a timid model's favourite", odds: []float64{-2, -0.3, -1.6, -1.4, 5}, best: 1, requests: 4, enough: true},
 		{name: "as timid about all", odds: []float64{-0.2, -0.2, -0.3, -0.2, -0.2, -0.2, 5}, requests: 6},
 		{name: "the least of several noes", odds: []float64{-9, -1.5, -9, -9, -9, -9}, best: 1, requests: 6},
+		{name: "a bold model's faint yes", odds: []float64{-11, 2, -9, -12, -10, -8}, best: 1, requests: 6},
 		{name: "sure noes", odds: []float64{-9, -12, -11, -13, -10, -12}, requests: 6, denied: true},
 	} {
 		t.Run(tc.name, func(t *testing.T) {

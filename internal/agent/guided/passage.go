@@ -35,6 +35,8 @@ type passage struct {
 	// odds are the log odds that the model gives it for having the answer.
 	odds  float64
 	score float64
+	// hesitant is set when the model has been surer of something than it is of this.
+	hesitant bool
 }
 
 // passagesOf cuts a search's result at its blank lines.
@@ -57,8 +59,12 @@ func passagesOf(result *event.ToolResult, withServer bool) (passages []passage) 
 	}
 	slices.SortFunc(rows, func(a, b placed) int { return a.start - b.start })
 	found := result.Source.Search.Found
+	gap := 2
+	if found == excerpt.FoundUses {
+		gap = 3 // they stay together, up to the line of text that ends them
+	}
 	for i, r := range rows {
-		if i == 0 || found != excerpt.FoundUses && strings.Contains(result.Observation[min(rows[i-1].end, r.start):r.start], "\n\n") {
+		if i == 0 || strings.Count(result.Observation[min(rows[i-1].end, r.start):r.start], "\n") >= gap {
 			passages = append(passages, passage{place: len(passages)})
 		}
 		if last := &passages[len(passages)-1]; len(last.rows) < passageRows && !slices.Contains(last.rows, r.row) {

@@ -3,6 +3,7 @@ package guided
 import (
 	"context"
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,35 +18,38 @@ import (
 
 const (
 	answerRequest    = "Answer in one short sentence, with the exact name or value from the code."
+	usesRequest      = "Answer in one short sentence that names each of these functions."
 	lineRequest      = "Copy the one line of the code that shows this."
 	firstLineRequest = "Copy the one line of the code that answers the question."
-	namingRequest    = "Now answer the question in one short sentence. Name the function, setting or value in backticks."
+	namingRequest    = "Now answer the question in one short sentence. Put names from the code in backticks."
 
 	sentenceTokens = 80
 	lineTokens     = 120
 	nearestPlaces  = 3
 )
 
-// Read returns the step that answers from the results of Search's calls, in their order.
+// Read returns the step that answers from the results of Search's calls, in their order, or nil if they show no line.
 // holds reports whether an answer with a chosen line would be verified.
 func (g Guide) Read(results []*event.ToolResult, holds func(answer string) bool) model.Model {
+	question, searches := g.Question, make([][]passage, len(results))
+	if g.restates() {
+		question = results[len(results)-1].Source.Search.Query
+	}
+	withServer := slices.ContainsFunc(results, func(r *event.ToolResult) bool { return r.Server != results[0].Server })
+	for i, result := range results {
+		searches[i] = passagesOf(result, withServer)
+	}
+	passages := interleave(searches)
+	if len(passages) == 0 {
+		return nil
+	}
+	measureCoverage(passages, question)
 	return stepFunc(func(ctx context.Context, delta func(model.Delta)) (model.Reply, error) {
-		question, searches := g.Question, make([][]passage, len(results))
-		if g.restates() {
-			question = results[len(results)-1].Source.Search.Query
-		}
-		withServer := slices.ContainsFunc(results, func(r *event.ToolResult) bool { return r.Server != results[0].Server })
-		for i, result := range results {
-			searches[i] = passagesOf(result, withServer)
-		}
-		passages := interleave(searches)
-		measureCoverage(passages, question)
-
 		s := &step{model: g.Model, reply: model.Reply{Guided: true}}
 		judged, err := s.judge(ctx, passages, question)
 		switch {
 		case err != nil:
-		case !slices.ContainsFunc(judged, passage.isPossible):
+		case len(results) > 1 && !slices.ContainsFunc(judged, passage.isPossible): // one search, perhaps in Chinese, denies nothing
 			s.reply.Text = "NOT FOUND"
 		case judged[0].isEnough():
 			s.reply.Text, err = s.answer(ctx, judged[0], question, holds)
@@ -87,15 +91,24 @@ func (s *step) answer(ctx context.Context, p passage, question string, holds fun
 		if err != nil {
 			return "", err
 		}
-		if answer := sentence + "\n" + citation; citation != "" && holds(answer) {
+		if answer := sentence + "\n" + citation; citation != "" && givesAmount(question, sentence) && holds(answer) {
 			return answer, nil
 		}
 	}
 	return "", nil
 }
 
+// givesAmount is false when a question asks how much, and the sentence has only the name of a setting.
+func givesAmount(question, sentence string) bool {
+	return !regexp.MustCompile(`(?i)\bhow (long|many|much|big|large|often)\b`).MatchString(question) ||
+		regexp.MustCompile(`(?i)\d|\b(no|none|zero|one|once|two|twice|three|four|five|six|seven|eight|nine|ten)\b`).MatchString(sentence)
+}
+
 func (s *step) sentenceFirst(ctx context.Context, p passage, question string) (sentence, citation string, err error) {
 	request := p.before(question) + answerRequest
+	if p.found == excerpt.FoundUses {
+		request = p.before(question) + usesRequest
+	}
 	if sentence, err = s.sentence(ctx, request); err == nil {
 		citation, _, err = s.choose(ctx, p, request, sentence, lineRequest)
 	}
@@ -129,9 +142,11 @@ func (s *step) choose(ctx context.Context, p passage, turns ...string) (citation
 	return "", "", err
 }
 
-// unquoted returns the content of a JSON string, and any other text as it is, since not every server enforces a schema.
+// unquoted returns the content of a JSON string, or of backticks, since not every server enforces a schema.
 func unquoted(text string) string {
-	_ = json.Unmarshal([]byte(text), &text)
+	if json.Unmarshal([]byte(text), &text) != nil && strings.HasPrefix(text, "`") {
+		return unfenced(text)
+	}
 	return text
 }
 

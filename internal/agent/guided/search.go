@@ -3,11 +3,13 @@ package guided
 import (
 	"context"
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"spoor/internal/lib/plainjson"
+	"spoor/internal/lib/words"
 	"spoor/internal/model"
 )
 
@@ -66,9 +68,29 @@ func (g Guide) reword(ctx context.Context, s *step) (string, error) {
 	s.note("%s", reply.Text)
 	var restated struct{ English string }
 	var names []string
-	if json.Unmarshal([]byte(reply.Text), &names) == nil && len(names) > 0 {
+	switch text := unfenced(reply.Text); {
+	case json.Unmarshal([]byte(text), &names) == nil && len(names) > 0:
 		return g.Question + " " + strings.Join(names, " "), err
+	case !g.restates():
+		return "", err
+	case json.Unmarshal([]byte(text), &restated) != nil: // not every server enforces the schema
+		restated.English, _, _ = strings.Cut(text, "\n")
 	}
-	_ = json.Unmarshal([]byte(reply.Text), &restated) // the question alone is still searched for
-	return strings.TrimSpace(restated.English), err
+	if english := strings.TrimSpace(restated.English); g.isKeptBy(english) {
+		return english, err
+	}
+	return "", err
+}
+
+// isKeptBy reports whether a rewrite has at least half of the question's own English words.
+// A small model may hand back the question before.
+func (g Guide) isKeptBy(rewrite string) bool {
+	own := slices.DeleteFunc(words.Split(g.Question), func(word string) bool { return words.IsStopWord(word) || word[0] > unicode.MaxASCII })
+	lost := slices.DeleteFunc(slices.Clone(own), func(word string) bool { return slices.Contains(words.Terms(rewrite), words.Stem(word)) })
+	return 2*len(lost) <= len(own)
+}
+
+// NamesAFile reports whether a question has a word such as config.py, which the model may want to read and not to search for.
+func NamesAFile(question string) bool {
+	return regexp.MustCompile(`\w\w\.[a-z]{1,4}([^\w(/.]|\.?$|\. )`).MatchString(question)
 }

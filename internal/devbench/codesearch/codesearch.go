@@ -44,6 +44,8 @@ type Row struct {
 type Hit struct {
 	Path string
 	Rows []Row
+	// Heading, if any, is about this hit and those after it.
+	Heading string
 }
 
 // Result holds the hits from the query's offset on, best first.

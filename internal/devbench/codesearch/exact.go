@@ -102,7 +102,7 @@ func (s *exactSearch) offer(chunk Chunk, m match, line sourceLine, weight, ceili
 		s.defined.Store(true)
 	}
 	s.best.offer(place{score, chunk.Path, line.number}, func() Hit {
-		hit := Hit{chunk.Path, []Row{newRow(line.number, m.line, m.start)}}
+		hit := Hit{Path: chunk.Path, Rows: []Row{newRow(line.number, m.line, m.start)}}
 		if score >= definitionScore {
 			hit.Rows = append(hit.Rows, continuation(chunk.Text, line)...)
 		}

@@ -43,3 +43,8 @@ func (m message) spelledBy(line []byte) int {
 	}
 	return spelled
 }
+
+// mayHoldMessage is false for a plain question, whose words a string may share by chance. A pasted message is set off, or stands alone.
+func mayHoldMessage(text string) bool {
+	return containsAny(text, ":", "：", `"`, " '", "`", "“", "«", "「") || !hasAnySuffix(text, "?", "？")
+}

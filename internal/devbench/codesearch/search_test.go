@@ -194,6 +194,17 @@ func TestWeakHitsComeWithANoteOnWhatIsAbsent(t *testing.T) {
 	}
 }
 
+func TestOnlyAListOfUsesOrAPastedMessageIsMoreThanAGuess(t *testing.T) {
+	for query, want := range map[string]string{
+		"Who calls scale_weigh?": "uses", "Who calls dispatch?": "", "Which port is used?": "",
+		"I get: parcel 17 is too heavy for the north van. Why?": "message", "Which parcel is too heavy for the bicycle?": "",
+	} {
+		if got := shop().search(t, codesearch.Query{Text: query}).Found; got != want {
+			t.Errorf("%s: found %q, want %q", query, got, want)
+		}
+	}
+}
+
 func TestPagesOfAnExactSearchHoldEachLineOnce(t *testing.T) {
 	files, seen := project{}, map[string]bool{}
 	for i := range 130 {

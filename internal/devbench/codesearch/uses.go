@@ -13,6 +13,9 @@ import (
 // maxOtherWords is how much a question about uses may say besides its verb and its name: "which function calls".
 const maxOtherWords = 3
 
+// sourceUseScore is reached only by a use in the project's own source.
+const sourceUseScore = 0.75
+
 // usedName returns X of a question such as "Who calls X?", or "".
 func usedName(text string) string {
 	verb := regexp.MustCompile(`(?i)\b(call(s|ed|ers?| sites?)|use[sd]|usages?|invoke[sd]|reference[sd]|thrown|throws|raise[sd])\b|` +
@@ -30,7 +33,9 @@ func usedName(text string) string {
 			plain = append(plain, name)
 		}
 	}
-	if names == nil && len(plain) == 1 {
+	// "Which port is used?" is not about a name, but "Where is reap used?" and "Who calls reap?" are.
+	asksPlace := regexp.MustCompile(`(?i)\b(who|where|call\w*|invoke\w*|usages?)\b|кто|где|вызыва|вызов|[谁誰调調]|哪[里裡儿兒]|呼叫`).MatchString(text)
+	if names == nil && len(plain) == 1 && asksPlace {
 		names, plain = plain, nil
 	}
 	if names = slices.Compact(names); len(names) != 1 || len(plain) > maxOtherWords {
@@ -51,7 +56,14 @@ func byUses(ctx context.Context, project Project, name string, offset int) (Resu
 		return Result{}, err
 	}
 	result := search.result("Lines with this name, uses first, each below the declaration that it is in.")
-	result.Passages, result.Found = true, excerpt.FoundUses
+	result.Passages = true
+	uses := slices.IndexFunc(search.best.kept, func(k ranked[Hit]) bool { return k.score < sourceUseScore })
+	if uses > offset && uses-offset < len(result.Hits) {
+		result.Hits[uses-offset].Heading = "Tests, documents, declarations and comments:"
+	}
+	if uses != 0 && offset == 0 && result.Listed > 0 {
+		result.Found = excerpt.FoundUses
+	}
 	return result, nil
 }
 

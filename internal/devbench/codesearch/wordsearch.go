@@ -51,7 +51,7 @@ func (w *wordSearch) run(ctx context.Context) (Result, error) {
 	passages = bestPassages(passages)
 	result := w.note(len(passages) > 0)
 	result.Listed, result.Matches, result.Passages, result.ByWords = len(passages), len(passages), true, true
-	if len(passages) > 0 && w.query.Offset == 0 && passages[0].message > 0 {
+	if len(passages) > 0 && w.query.Offset == 0 && passages[0].message > 0 && mayHoldMessage(w.query.Text) {
 		result.Found = excerpt.FoundMessage
 	}
 	for i, p := range passages[min(w.query.Offset, len(passages)):] {

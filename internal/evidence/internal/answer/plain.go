@@ -79,6 +79,9 @@ func (s *Sentence) wordAt(text string, start, end int) Word {
 	if fields := strings.Fields(string(clause)); len(fields) > 0 {
 		last = fields[len(fields)-1]
 	}
+	for len(before) > 1 && among(before[len(before)-1], "currently now still") {
+		before = before[:len(before)-1]
+	}
 	denied := slices.ContainsFunc(before[max(len(before)-3, 0):], func(word string) bool { return among(word, denialWords) })
 	denied = denied && !hasWord(clause, "than exceed 超 больше более меньше менее дольше чаще выше ниже") // "no more than 5" states the 5
 	after := strings.ToLower(last)
