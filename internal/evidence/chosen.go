@@ -59,13 +59,15 @@ type mentions struct {
 	unshown, rival, otherSetting string
 }
 
+// stand notes a name or value that is on the line's heads. asked is whether the question has it too.
+func (m *mentions) stand(asked, isValue bool) {
+	m.own, m.repeated, m.value = m.own || !asked, m.repeated || asked, m.value || isValue
+}
+
 func (c *checker) mentionsOn(cl *claim, heads, body string) (m mentions) {
 	line, _, _ := strings.Cut(heads, "\n")
 	_, assigned, _ := strings.Cut(strings.Replace(line, ":", "=", 1), "=")
-	stands := func(name string, asked bool) {
-		m.own, m.repeated = m.own || !asked, m.repeated || asked
-		m.value = m.value || setsLiteral(cl) && hasName(assigned, name)
-	}
+	stands := func(name string, asked bool) { m.stand(asked, setsLiteral(cl) && hasName(assigned, name)) }
 	for _, word := range c.wordsBesides(cl.quote) {
 		name := strings.TrimSuffix(word.Text, "()")
 		isValue := sortOf(word.Text) != 0
@@ -88,28 +90,38 @@ func (c *checker) mentionsOn(cl *claim, heads, body string) (m mentions) {
 			m.unshown = cmp.Or(m.unshown, name)
 		}
 	}
-	for _, s := range c.sentences {
-		for _, q := range s.Quotes {
-			if strings.Contains(q.Text, " ") && !c.record.Shows(q.Text) {
-				m.unshown = cmp.Or(m.unshown, q.Text)
-			}
-		}
-	}
+	m.unshown = cmp.Or(m.unshown, c.unshownPhrase())
 	if sentence, _, cites := strings.Cut(c.Answer, "\n"); cites {
 		for _, name := range plainNames(heads) {
 			if len(name) > 2 && hasName(sentence, name) {
 				stands(name, hasName(c.Question, name))
 			}
 		}
-		for _, truth := range []string{"true", "false"} {
-			if said := hasName(strings.ToLower(sentence), truth); said && hasName(strings.ToLower(assigned), truth) {
-				m.value = true
-			} else if said {
-				m.rival = truth
+		m.addTruths(strings.ToLower(sentence), strings.ToLower(assigned))
+	}
+	return m
+}
+
+// unshownPhrase returns the first quote of several words that no tool showed, or "".
+func (c *checker) unshownPhrase() string {
+	for _, s := range c.sentences {
+		for _, q := range s.Quotes {
+			if strings.Contains(q.Text, " ") && !c.record.Shows(q.Text) {
+				return q.Text
 			}
 		}
 	}
-	return m
+	return ""
+}
+
+func (m *mentions) addTruths(sentence, assigned string) {
+	for _, truth := range []string{"true", "false"} {
+		if said := hasName(sentence, truth); said && hasName(assigned, truth) {
+			m.value = true
+		} else if said {
+			m.rival = truth
+		}
+	}
 }
 
 // setsBeside reports whether a neighbour of a cited line, as deep as it is, begins with a name and gives it a value.

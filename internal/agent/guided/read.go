@@ -153,11 +153,11 @@ func unquoted(text string) string {
 const unsure = "Not sure: no passage clearly answers this. The nearest places:"
 
 func nearest(judged []passage, question string) string {
-	text := unsure
+	lines := []string{unsure}
 	for _, p := range judged[:min(len(judged), nearestPlaces)] {
-		text += "\n- " + p.bestRow(question).citation()
+		lines = append(lines, "- "+p.bestRow(question).citation())
 	}
-	return text
+	return strings.Join(lines, "\n")
 }
 
 func (r row) citation() string { return constrained.Citation(r.path, strconv.Itoa(r.number), r.text) }

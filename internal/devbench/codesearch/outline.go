@@ -1,6 +1,9 @@
 package codesearch
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 type role uint8
 
@@ -88,8 +91,8 @@ func (o *outline) read() sourceLine {
 // enclosing returns the innermost function or type around the line that was just read, or else the innermost declaration.
 func (o *outline) enclosing(line sourceLine) (found block, ok bool) {
 	indent := skipSpaces(line.text, 0)
-	for i := len(o.open) - 1; i >= 0; i-- {
-		switch b := o.open[i]; {
+	for _, b := range slices.Backward(o.open) {
+		switch {
 		case b.indent >= indent || b.number == line.number || b.kind == statement:
 		case b.kind == function || b.kind == typeName:
 			return b, true
