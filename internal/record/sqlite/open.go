@@ -51,6 +51,7 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	}
 	settings := url.Values{"_txlock": {"immediate"}, "_pragma": {
 		fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds()), "synchronous(FULL)", "secure_delete(ON)",
+		"fullfsync(ON)", // on macOS, a plain fsync leaves the data in the drive's cache
 	}}
 	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: settings.Encode()}
 	if s.db, err = sql.Open("sqlite", name.String()); err != nil {
@@ -104,18 +105,14 @@ func (s *Store) Close() error {
 }
 
 func (s *Store) migrate(ctx context.Context) error {
-	if version, err := schemaVersion(ctx, s.db); err != nil || version == len(migrations) {
+	version, err := schemaVersion(ctx, s.db)
+	if err != nil {
 		return err
 	}
-	// Changing the journal mode ignores the busy timeout, so processes that start together retry.
-	for deadline := time.Now().Add(busyTimeout); ; time.Sleep(5 * time.Millisecond) {
-		_, err := s.db.ExecContext(ctx, "PRAGMA journal_mode=WAL")
-		if err == nil {
-			break
-		}
-		if code(err) != codes.SQLITE_BUSY || time.Now().After(deadline) {
-			return err
-		}
+	if err := s.useWAL(ctx); version == len(migrations) {
+		return nil // a record that cannot be written can still be read
+	} else if err != nil {
+		return err
 	}
 	return s.write(ctx, func(tx *sql.Tx) error {
 		version, err := schemaVersion(ctx, tx)
@@ -126,6 +123,17 @@ func (s *Store) migrate(ctx context.Context) error {
 		_, err = tx.ExecContext(ctx, strings.Join(migrations[version:], "")+stamp)
 		return err
 	})
+}
+
+// useWAL runs at each opening, since a copy made by VACUUM INTO has lost the mode.
+func (s *Store) useWAL(ctx context.Context) error {
+	// Changing the journal mode ignores the busy timeout, so processes that start together retry.
+	for deadline := time.Now().Add(busyTimeout); ; time.Sleep(5 * time.Millisecond) {
+		_, err := s.db.ExecContext(ctx, "PRAGMA journal_mode=WAL")
+		if err == nil || code(err) != codes.SQLITE_BUSY || time.Now().After(deadline) {
+			return err
+		}
+	}
 }
 
 type querier interface {

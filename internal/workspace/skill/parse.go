@@ -62,9 +62,15 @@ func split(text string) (front, body string, err error) {
 func quoteLooseValues(front string) string {
 	lines := strings.Split(front, "\n")
 	for i, line := range lines {
-		key, value, _ := strings.Cut(line, ": ")
-		if first, _ := utf8.DecodeRuneInString(value); key == "argument-hint" || key == "description" && unicode.IsLetter(first) {
+		key, value, _ := strings.Cut(line, ":")
+		end := i + 1
+		for end < len(lines) && (lines[end] == "" || lines[end][0] == ' ' || lines[end][0] == '\t') { // a value may be wrapped
+			end++
+		}
+		value = strings.TrimSpace(value + " " + strings.Join(lines[i+1:end], " "))
+		if first, _ := utf8.DecodeRuneInString(value); key == "argument-hint" || key == "description" && !strings.ContainsRune(`"'|>[{`, first) {
 			lines[i] = key + ": '" + strings.ReplaceAll(value, "'", "''") + "'"
+			clear(lines[i+1 : end])
 		}
 	}
 	return strings.Join(lines, "\n")
@@ -92,9 +98,9 @@ func (s *Skill) parse(text string) error {
 		return errors.New("it has no description; begin the file with the lines ---, description: WHEN TO USE IT, and ---")
 	}
 	s.Name, s.AllowedTools = name, toolNames(&meta.AllowedTools)
-	var metadata struct{ Openclaw requirements }
-	_ = meta.Metadata.Decode(&metadata) // other hosts keep all sorts of things there
-	s.Inactive = metadata.Openclaw.unmet()
+	var metadata struct{ Openclaw, Clawdbot, Moltbot, Clawdis *requirements } // OpenClaw's name, and its earlier ones
+	_ = meta.Metadata.Decode(&metadata)                                       // other hosts keep all sorts of things there
+	s.Inactive = cmp.Or(metadata.Openclaw, metadata.Clawdbot, metadata.Moltbot, metadata.Clawdis, &requirements{}).unmet()
 	if meta.ForUsersOnly {
 		s.Inactive = "it sets disable-model-invocation"
 	}
