@@ -15,16 +15,21 @@ import (
 const (
 	// constrainedTokens is what the constrained mode adds to a prompt.
 	constrainedTokens = 400
+	// adviceShare is the part of the window that the servers' instructions may take.
+	adviceShare = 16
 	// MaxOverflows bounds how often a prompt that the server found too long is cut down and sent again.
 	MaxOverflows = 4
 )
 
-// System returns the system text, which tells the model of servers that failed. It tells the user too.
-func (t *Turn) System(catalog *door.Catalog) string {
+// System returns the system text, with what the servers advise and which of them failed. It tells the user of those too.
+func (t *Turn) System(catalog *door.Catalog, window int) string {
 	for _, warning := range catalog.Warnings {
 		t.Warn(warning)
 	}
 	lines := []string{t.Instructions}
+	if advice := catalog.Instructions(window / adviceShare); advice != "" {
+		lines = append(lines, advice)
+	}
 	for _, server := range catalog.Servers {
 		if server.Fault != "" {
 			cause := strings.Join(strings.Fields(t.Scope.Cause(server.Fault)), " ")

@@ -17,7 +17,7 @@ import (
 const earlierLetters = 300
 
 // guide returns the guided step that the turn is ready for, or nil. plain is the model in constrained mode.
-func (l Loop) guide(ctx context.Context, t *Turn, plain model.Model, prompt model.Prompt) model.Model {
+func (l *Loop) guide(ctx context.Context, t *Turn, plain model.Model, prompt model.Prompt) model.Model {
 	events := t.Session.Events()
 	turn := events.LastTurn()
 	asked := session.Last[*event.TurnStarted](turn)

@@ -10,17 +10,17 @@ import (
 	"spoor/internal/record/event"
 )
 
-// Loop is the Runtime for a model that Spoor talks to itself.
+// Loop is the Runtime for a model that Spoor talks to itself. It serves one turn at a time, since it learns its window.
 type Loop struct {
 	Model model.Model
 	Info  model.Info
 }
 
 // Window implements Runtime.
-func (l Loop) Window() int { return l.Info.Window }
+func (l *Loop) Window() int { return l.Info.Window }
 
 // Run implements Runtime.
-func (l Loop) Run(ctx context.Context, t *Turn) (event.Stop, error) {
+func (l *Loop) Run(ctx context.Context, t *Turn) (event.Stop, error) {
 	for {
 		limit := t.Limit()
 		if limit != "" {
@@ -45,7 +45,7 @@ func (l Loop) Run(ctx context.Context, t *Turn) (event.Stop, error) {
 }
 
 // ask requests a reply until there is a usable one, and stages each. A closing request offers no tools.
-func (l Loop) ask(ctx context.Context, t *Turn, closing bool) (*Step, error) {
+func (l *Loop) ask(ctx context.Context, t *Turn, closing bool) (*Step, error) {
 	for {
 		prompt, mode, err := l.prompt(ctx, t, closing)
 		if err != nil {
@@ -60,7 +60,7 @@ func (l Loop) ask(ctx context.Context, t *Turn, closing bool) (*Step, error) {
 			err = emptiness(answer)
 		}
 		reply := &event.Reply{
-			Text: answer.Text, Thinking: answer.Thinking, Raw: answer.Raw, Calls: answer.Calls,
+			Text: answer.Text, Thinking: answer.Thinking, Reasoning: answer.Reasoning, Raw: answer.Raw, Calls: answer.Calls,
 			Usage:  event.Usage{Requests: max(answer.Requests, 1) + answer.Retries, InputTokens: answer.InputTokens, OutputTokens: answer.OutputTokens},
 			Guided: answer.Guided, Basis: guided.BasisOf(answer),
 			Closing: closing, Millis: time.Since(started).Milliseconds(),
@@ -75,21 +75,21 @@ func (l Loop) ask(ctx context.Context, t *Turn, closing bool) (*Step, error) {
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
-		if err := recoverFrom(t, mode, err); err != nil {
+		if err := l.recoverFrom(t, mode, err); err != nil {
 			return nil, err
 		}
 	}
 }
 
 // prompt works out the next prompt, and how its tools are put before the model.
-func (l Loop) prompt(ctx context.Context, t *Turn, closing bool) (model.Prompt, model.Mode, error) {
+func (l *Loop) prompt(ctx context.Context, t *Turn, closing bool) (model.Prompt, model.Mode, error) {
 	head := &event.Context{System: t.Instructions, Mode: model.Native}
 	if !t.Side {
 		catalog, err := t.Door.Catalog(ctx, t.Scope)
 		if err != nil {
 			return model.Prompt{}, "", err
 		}
-		head.System, head.Tools = t.System(catalog), catalog.Definitions(t.Scope.Agent(), l.Info.Window)
+		head.System, head.Tools = t.System(catalog, l.Info.Window), catalog.Definitions(t.Scope.Agent(), l.Info.Window)
 	}
 	if len(head.Tools) > 0 {
 		head.Mode = l.mode(t)
@@ -97,10 +97,13 @@ func (l Loop) prompt(ctx context.Context, t *Turn, closing bool) (model.Prompt, 
 	if head.Mode == model.Constrained && t.Terms.ToolMode == string(model.Auto) && l.Info.NativeTools && !l.Info.Small {
 		t.Warn(event.Warning{Public: l.Info.Ref + " kept failing at native tool calls, so Spoor changed to constrained mode"})
 	}
+	if head.Mode == model.Constrained && l.Info.NoFormat {
+		t.Warn(event.Warning{Public: "the server of " + l.Info.Ref + " does not hold replies to a schema, so constrained mode can only ask for it"})
+	}
 	prompt, err := t.Compose(l.Info, head)
 	prompt.Expect = expectation(t, closing)
 	if closing && head.Mode == model.Native {
-		prompt.Tools = nil
+		prompt.Tools, prompt.Withheld = nil, prompt.Tools
 	}
 	return prompt, head.Mode, err
 }

@@ -105,7 +105,11 @@ func (c *conversation) reply(reply *event.Reply, results map[string]string) {
 	if reply.Fault != "" {
 		return
 	}
-	c.say(model.Message{Text: reply.Text, Calls: reply.Calls, Raw: reply.Raw})
+	m := model.Message{Text: reply.Text, Calls: reply.Calls, Raw: reply.Raw, Reasoning: reply.Reasoning}
+	if m.Reasoning == nil {
+		m.Reasoning = reply.Unstored
+	}
+	c.say(m)
 	for _, call := range reply.Calls {
 		text, attempted := results[call.ID]
 		if !attempted {

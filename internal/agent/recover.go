@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -23,7 +24,7 @@ const (
 )
 
 // modelFor returns the model as it is to be asked in a mode.
-func (l Loop) modelFor(ctx context.Context, t *Turn, mode model.Mode, prompt model.Prompt) model.Model {
+func (l *Loop) modelFor(ctx context.Context, t *Turn, mode model.Mode, prompt model.Prompt) model.Model {
 	switch {
 	case mode == model.Constrained:
 		plain := constrained.Wrap(l.Model)
@@ -43,7 +44,7 @@ func emptiness(reply model.Reply) error {
 	case reply.Text != "" || len(reply.Calls) > 0:
 		return nil
 	case reply.Thinking != "":
-		return model.Faultf(model.Empty, "the model's reply was empty: it only thought. Ask again, or set think: false in its params")
+		return model.Faultf(model.Empty, `the model's reply was empty: it only thought. Ask again, or set thinking: "low" or "off" in its params`)
 	case reply.OutputTokens > swallowedTokens:
 		return model.Faultf(model.Swallowed, "the model's reply was empty although it wrote %d tokens: its server swallowed a call that it could not read. Use another model", reply.OutputTokens)
 	}
@@ -51,13 +52,13 @@ func emptiness(reply model.Reply) error {
 }
 
 // recoverFrom prepares another request after a fault, or returns the fault when that would not help.
-func recoverFrom(t *Turn, mode model.Mode, fault error) error {
+func (l *Loop) recoverFrom(t *Turn, mode model.Mode, fault error) error {
 	kind, inARow := model.KindOf(fault), faultsInARow(t.Session.Events().LastTurn())
 	canConstrain := mode == model.Native && t.Terms.ToolMode == string(model.Auto)
 	switch {
-	case kind == model.Overflow && inARow <= MaxOverflows:
-		if !t.Shrink() {
-			return fmt.Errorf("%w. The question and the tool definitions alone do not fit; shorten the question, or raise the model's contextTokens", fault)
+	case kind == model.Overflow:
+		if err := l.makeRoom(t, fault, inARow); err != nil {
+			return err
 		}
 	case kind == model.NoTools && canConstrain:
 	case kind == model.Empty && inARow == 1:
@@ -74,6 +75,24 @@ func recoverFrom(t *Turn, mode model.Mode, fault error) error {
 	return nil
 }
 
+// makeRoom takes the window that an overflow names, or else drops part of the conversation.
+func (l *Loop) makeRoom(t *Turn, err error, inARow int) error {
+	fault, _ := errors.AsType[*model.Fault](err)
+	if narrower := l.Info.Within(fault.Window); narrower != l.Info {
+		l.Info = narrower
+		return nil
+	}
+	switch {
+	case inARow <= MaxOverflows && t.Shrink():
+		return nil
+	case fault.Window > 0:
+		return fmt.Errorf("%w. The server holds %d tokens; shorten the question, or give the model a larger window on the server and in its contextTokens", err, fault.Window)
+	case inARow > MaxOverflows:
+		return fmt.Errorf("%w. Set the model's contextTokens to the window that its server has", err)
+	}
+	return fmt.Errorf("%w. The question and the tool definitions alone do not fit; shorten the question, or raise the model's contextTokens", err)
+}
+
 func faultsInARow(turn session.Events) int {
 	count := 0
 	for reply := range session.All[*event.Reply](turn) {
@@ -86,7 +105,7 @@ func faultsInARow(turn session.Events) int {
 }
 
 // mode returns how tools are put before the model. Under auto, native calls are tried until they fail.
-func (l Loop) mode(t *Turn) model.Mode {
+func (l *Loop) mode(t *Turn) model.Mode {
 	if setting := model.Mode(t.Terms.ToolMode); setting == model.Guided {
 		return model.Constrained
 	} else if setting != model.Auto {

@@ -30,7 +30,7 @@ type Step struct {
 // BeginStep stages a reply. The calls of a faulty one are dropped, since they may be incomplete.
 func (t *Turn) BeginStep(info model.Info, reply *event.Reply) *Step {
 	if reply.Fault != "" {
-		reply.Calls = nil
+		reply.Calls, reply.Reasoning = nil, nil
 	}
 	for i, call := range reply.Calls {
 		reply.Calls[i].ID, reply.Calls[i].Args = t.Session.NewCallID(), door.Storable(call.Args)

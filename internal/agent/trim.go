@@ -21,14 +21,18 @@ const (
 )
 
 func size(messages []model.Message) int {
-	tokens := 0
+	tokens, reasoning := 0, 0
 	for _, m := range messages {
+		reasoning += model.EstimateTokens(string(m.Reasoning))
+		if m.Role == model.User { // templates leave out the reasoning before the user's last words
+			reasoning = 0
+		}
 		tokens += messageTokens + model.EstimateTokens(m.Text)
 		for _, call := range m.Calls {
 			tokens += messageTokens + model.EstimateTokens(call.Name) + model.EstimateTokens(string(call.Args))
 		}
 	}
-	return tokens
+	return tokens + reasoning
 }
 
 // Fit returns the conversation within a number of tokens. If it has to trim, it stages the trim and goes down to half,
@@ -36,13 +40,14 @@ func size(messages []model.Message) int {
 // or its attachments.
 func Fit(s *session.Session, room int) ([]model.Message, error) {
 	events := s.Events()
-	if messages := Messages(events); size(messages) <= room {
+	if messages := withoutLongReasoning(Messages(events), room); size(messages) <= room {
 		return messages, nil
 	}
 	cuts := possibleCuts(events)
 	trimAt := func(i int) *event.Trimmed { return trimFor(events, cuts[i], room/digestShare) }
+	sizeAfter := func(trim *event.Trimmed) int { return size(withoutLongReasoning(project(events, trim), room)) }
 	fitsIn := func(tokens int) func(int) bool {
-		return func(i int) bool { return size(project(events, trimAt(i))) <= tokens }
+		return func(i int) bool { return sizeAfter(trimAt(i)) <= tokens }
 	}
 	// The last cut keeps only the question. The one before it keeps the newest step, which is worth the whole room.
 	last := len(cuts) - 1
@@ -51,10 +56,10 @@ func Fit(s *session.Session, room int) ([]model.Message, error) {
 		chosen--
 	}
 	trim := trimAt(chosen)
-	if size(project(events, trim)) > room {
+	if sizeAfter(trim) > room {
 		trim.Digest = nil
 	}
-	if tokens := size(project(events, trim)); tokens > room {
+	if tokens := sizeAfter(trim); tokens > room {
 		what := "the question"
 		if len(session.Last[*event.TurnStarted](events).Attachments) > 0 {
 			what = "the question with its attachments"
@@ -66,7 +71,17 @@ func Fit(s *session.Session, room int) ([]model.Message, error) {
 	if chosen == last && events.LastTurn().Steps() > 0 {
 		s.Stage(droppedNotice)
 	}
-	return Messages(s.Events()), nil
+	return withoutLongReasoning(Messages(s.Events()), room), nil
+}
+
+// withoutLongReasoning leaves out reasoning that would push the results of its own step out of the room.
+func withoutLongReasoning(messages []model.Message, room int) []model.Message {
+	for i, m := range messages {
+		if model.EstimateTokens(string(m.Reasoning)) > room/2 {
+			messages[i].Reasoning = nil
+		}
+	}
+	return messages
 }
 
 // possibleCuts returns the events at which a prompt could begin, in order, and last the end of the session.

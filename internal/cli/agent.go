@@ -39,6 +39,9 @@ func (a *app) agentCommand() *cobra.Command {
 			if err := a.readMessage(cmd.Context(), &f); err != nil {
 				return err
 			}
+			if cmd.Flags().Changed("thinking") {
+				a.warn("--thinking has no effect; set thinking in the model's params in the config")
+			}
 			return a.runAgent(cmd.Context(), f)
 		},
 	}
@@ -52,7 +55,7 @@ func (a *app) agentCommand() *cobra.Command {
 	flags.Float64("timeout", 0, "stop the turn after this many `SECONDS` (default: no limit)")
 	flags.BoolVar(&f.local, "local", false, "run in this process, on the current folder")
 	flags.StringVar(&f.address, "gateway", "", "the gateway's `URL` (default: the one in the config)")
-	for _, name := range []string{"thinking", "verbose"} { // OpenClaw's scripts pass these, and nothing rests on them
+	for _, name := range []string{"thinking", "verbose"} { // OpenClaw's scripts pass these
 		flags.String(name, "", "")
 		_ = flags.MarkHidden(name) // it was defined just now
 	}

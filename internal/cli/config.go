@@ -33,12 +33,17 @@ func (a *app) validateConfig() error {
 	if err := c.NeedEnabledServers(); err != nil {
 		return err
 	}
-	for _, note := range c.Unset() {
+	faults, err := c.ModelFaults()
+	if err != nil {
+		return err
+	}
+	notes := append(c.Unset(), faults...)
+	for _, note := range notes {
 		a.warn(note)
 	}
 	switch {
 	case a.json:
-		return a.printJSON(map[string]any{"ok": true, "path": c.Path, "exists": c.Exists, "warnings": append(append([]string{}, c.Warnings...), c.Unset()...)})
+		return a.printJSON(map[string]any{"ok": true, "path": c.Path, "exists": c.Exists, "warnings": append(append([]string{}, c.Warnings...), notes...)})
 	case c.Exists:
 		fmt.Fprintf(a.out, "%s is valid\n", terminal.Safe(c.Path))
 	default:

@@ -18,7 +18,8 @@ import (
 func (a *app) mcpCommand() *cobra.Command {
 	cmd := group("mcp", "Add, check and serve MCP servers",
 		a.mcpListCommand(), a.mcpShowCommand(), a.mcpStatusCommand(), a.mcpDoctorCommand(), a.mcpProbeCommand(),
-		a.mcpAddCommand(), a.mcpUnsetCommand(), a.mcpLoginCommand(), a.mcpLogoutCommand(), a.mcpServeCommand())
+		a.mcpAddCommand(), a.mcpSetCommand(), a.mcpConfigureCommand(), a.mcpToolsCommand(), a.mcpUnsetCommand(),
+		a.mcpLoginCommand(), a.mcpLogoutCommand(), a.mcpServeCommand())
 	cmd.Example = `  spoor mcp add docs --command npx --arg -y --arg @modelcontextprotocol/server-filesystem --arg /srv/docs
   spoor mcp doctor docs --probe`
 	return cmd

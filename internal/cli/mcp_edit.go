@@ -115,24 +115,7 @@ func pairs(flag string, given []string, separators string) (map[string]config.Sc
 }
 
 func (a *app) addServer(ctx context.Context, name string, entry config.Server, try bool) error {
-	at, err := config.Locate(a.configFlag)
-	if err != nil {
-		return err
-	}
-	edit := config.AddServer(name, entry)
-	c, err := at.Preview(edit)
-	if err != nil {
-		return err
-	}
-	for _, warning := range c.Warnings {
-		a.warn(warning)
-	}
-	if try {
-		if err := a.tryServer(ctx, c, name); err != nil {
-			return err
-		}
-	}
-	path, err := at.Apply(edit)
+	path, err := a.editServer(ctx, name, config.AddServer(name, entry), try, "--no-probe")
 	if err != nil {
 		return err
 	}
@@ -142,8 +125,30 @@ func (a *app) addServer(ctx context.Context, name string, entry config.Server, t
 	return a.printDone(map[string]any{"name": name, "path": path}, "Added "+name+" to "+path)
 }
 
+// editServer saves an edit, if asked only after trying the server as it would be, and returns the file that changed.
+// skip says how to save it untried.
+func (a *app) editServer(ctx context.Context, name string, edit config.Edit, try bool, skip string) (string, error) {
+	at, err := config.Locate(a.configFlag)
+	if err != nil {
+		return "", err
+	}
+	c, err := at.Preview(edit)
+	if err != nil {
+		return "", err
+	}
+	for _, warning := range c.Warnings {
+		a.warn(warning)
+	}
+	if try {
+		if err := a.tryServer(ctx, c, name, skip); err != nil {
+			return "", err
+		}
+	}
+	return at.Apply(edit)
+}
+
 // tryServer fails if the server would give no tool. Lesser faults are only shown.
-func (a *app) tryServer(ctx context.Context, c *config.Config, name string) error {
+func (a *app) tryServer(ctx context.Context, c *config.Config, name, skip string) error {
 	probes, err := probeFlags{}.probe(ctx, c, []string{name}, true)
 	if err != nil {
 		return err
@@ -153,7 +158,7 @@ func (a *app) tryServer(ctx context.Context, c *config.Config, name string) erro
 		for _, i := range p.issues {
 			faults = append(faults, i.Message)
 		}
-		return fail.Errorf(fail.Server, "%s\nNothing was saved. --no-probe saves it anyway.", strings.Join(faults, "\n"))
+		return fail.Errorf(fail.Server, "%s\nNothing was saved. %s saves it anyway.", strings.Join(faults, "\n"), skip)
 	}
 	if !a.json {
 		a.printProbes(probes)

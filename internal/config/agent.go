@@ -127,11 +127,13 @@ func Seconds(seconds float64) time.Duration { return time.Duration(seconds * flo
 
 // Entry returns the settings for a model. An exact entry wins over provider/*.
 func (t Terms) Entry(ref string) ModelEntry {
-	for key, entry := range t.Models {
-		if SameModel(key, ref) {
-			return entry
+	provider, id, _ := strings.Cut(ref, "/")
+	for _, wanted := range []string{id, "*"} {
+		for _, key := range slices.Sorted(maps.Keys(t.Models)) {
+			if name, model, _ := strings.Cut(key, "/"); strings.EqualFold(name, provider) && SameModel(model, wanted) {
+				return t.Models[key]
+			}
 		}
 	}
-	provider, _, _ := strings.Cut(ref, "/")
-	return t.Models[provider+"/*"]
+	return ModelEntry{}
 }

@@ -32,6 +32,7 @@ func (d *decoder) check(c *Config) {
 	d.checkServerNames(c)
 	d.checkRuntimes(c)
 	d.checkGateway(c)
+	d.readKeys(c)
 	c.Secrets = d.secrets
 }
 
@@ -124,6 +125,7 @@ func (d *decoder) checkServer(c *Config, s Server, path keyPath) Server {
 	for i := range s.Args {
 		d.addSecret(secretIn(s.Args, i))
 	}
+	d.warnOfEditorVariables(c, path)
 	d.dropLoaderVariables(c, s.Env, path.with("env"))
 	for _, sender := range slices.Sorted(maps.Keys(s.Senders)) {
 		d.dropLoaderVariables(c, s.Senders[sender].Env, path.with("senders", sender, "env"))

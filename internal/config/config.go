@@ -10,12 +10,14 @@
 //
 // The structs are the schema, so a new key is a new field: `json` names it, `doc` describes it, and `enum`, `min` and
 // `max` limit its value. `short` lets its value stand for the whole object. `ignore` lists keys that OpenClaw has
-// inside it and that Spoor can safely do without. Checks that span several keys start in check.go.
+// inside it and that Spoor can safely do without, and `foreign` marks an enum to which OpenClaw has more values.
+// Checks that span several keys start in check.go.
 package config
 
 // Config is a whole, valid configuration. It never changes after Load.
 type Config struct {
-	Schema string `json:"$schema" doc:"Where an editor finds this file's schema."`
+	Schema string         `json:"$schema" doc:"Where an editor finds this file's schema."`
+	Env    map[string]any `json:"env" doc:"Under vars, variables that this file and the providers' keys fall back on."`
 	Models struct {
 		Providers map[string]Provider `json:"providers" doc:"Model servers by name."`
 	} `json:"models" doc:"Where models are."`
@@ -28,7 +30,7 @@ type Config struct {
 	MCP   struct {
 		Servers map[string]Server `json:"servers" doc:"MCP servers by name. When absent, there is one, the built-in devbench."`
 	} `json:"mcp" doc:"Where tools come from."`
-	Gateway Gateway `json:"gateway" doc:"The daemon." ignore:"mode controlUi http reload tailscale remote nodes publicOrigin"`
+	Gateway Gateway `json:"gateway" doc:"The daemon." ignore:"mode controlUi http reload tailscale remote nodes publicOrigin trustedProxies allowRealIpFallback push terminal tls tools"`
 	Skills  struct {
 		Load struct {
 			ExtraDirs []string `json:"extraDirs" doc:"Further folders that hold skills."`
@@ -57,13 +59,17 @@ type Config struct {
 	FoundPlugins []Plugin `json:"-"`
 
 	origin *origin
+	// keys are those of well-known providers that the environment has, by variable.
+	keys map[string]string
 }
 
 // Provider is a model server.
 type Provider struct {
-	API            string            `json:"api" enum:"ollama openai-completions anthropic-messages" doc:"The server's protocol."`
+	API            string            `json:"api" doc:"The server's protocol: ollama, openai-completions, openai-responses or anthropic-messages."`
 	BaseURL        string            `json:"baseUrl" doc:"The server's address. For Ollama it defaults to $OLLAMA_HOST."`
 	APIKey         Credential        `json:"apiKey" doc:"Sent with every request. Ollama needs none."`
+	AuthHeader     bool              `json:"authHeader" doc:"Send the key as a bearer token, whatever the protocol."`
+	Params         map[string]any    `json:"params" doc:"Request options for all of its models."`
 	Headers        map[string]Scalar `json:"headers" doc:"Sent with every request."`
 	MaxTokens      int               `json:"maxTokens" min:"1" doc:"The longest reply, in tokens."`
 	TimeoutSeconds float64           `json:"timeoutSeconds" min:"0" doc:"The default for timeouts.firstTokenSeconds."`
@@ -80,10 +86,11 @@ type Provider struct {
 type ProviderModel struct {
 	ID            string         `json:"id" doc:"The model's name on the server."`
 	Name          string         `json:"name" doc:"A label."`
+	API           string         `json:"api" doc:"The protocol for this model, if it is not the provider's."`
 	ContextWindow int            `json:"contextWindow" min:"1024" doc:"The most tokens that the model can hold."`
 	ContextTokens int            `json:"contextTokens" min:"1024" doc:"The window to use."`
 	MaxTokens     int            `json:"maxTokens" min:"1" doc:"The longest reply, in tokens."`
-	Params        map[string]any `json:"params" doc:"Request options, such as temperature, num_ctx, think or keep_alive."`
+	Params        map[string]any `json:"params" doc:"Request options, such as temperature, num_ctx, thinking or keep_alive."`
 }
 
 // Settings are the keys that an agent and agents.defaults share. A zero or nil value is inherited.

@@ -20,6 +20,8 @@ type decoder struct {
 	mistakes []string
 	ignored  []string
 	secrets  []string
+	// dropped says why each key is left out of an import, by its offset. It is nil for any other use.
+	dropped map[int]string
 }
 
 func (d *decoder) fail(path keyPath, format string, args ...any) {
@@ -28,6 +30,19 @@ func (d *decoder) fail(path keyPath, format string, args ...any) {
 		mistake = d.at(path, format, args...)
 	}
 	d.mistakes = append(d.mistakes, mistake)
+}
+
+// refuseOrDrop is fail for a key that an import can do without.
+func (d *decoder) refuseOrDrop(path keyPath, format string, args ...any) {
+	if d.dropped == nil {
+		d.fail(path, format, args...)
+		return
+	}
+	if len(d.dropped) == maxDropped { // each takes a pass over the file
+		d.fail(path, "an import leaves out at most %d keys; check that this is a config", maxDropped)
+		return
+	}
+	d.dropped[d.offsets[path.id()]] = d.at(path, "left out: "+format, args...)
 }
 
 func (d *decoder) is(kind json5.Kind, v *json5.Value, path keyPath) bool {
@@ -100,7 +115,7 @@ func (d *decoder) text(v *json5.Value, of reflect.Type, tag reflect.StructTag, p
 	case of == reflect.TypeFor[Credential]() && v.Kind == json5.Object:
 		source, id := v.Get("source"), v.Get("id")
 		if source == nil || source.Text != "env" || id == nil {
-			d.fail(path, `Spoor reads a credential from a string, "${NAME}" or {source: "env", id: "NAME"}`)
+			d.refuseOrDrop(path, `Spoor reads a credential from a string, "${NAME}" or {source: "env", id: "NAME"}`)
 			return ""
 		}
 		return d.variable(id.Text, path)
@@ -108,8 +123,17 @@ func (d *decoder) text(v *json5.Value, of reflect.Type, tag reflect.StructTag, p
 		return ""
 	}
 	text := d.expand(v.Text, path)
-	if choices := strings.Fields(tag.Get("enum")); len(choices) > 0 && !slices.Contains(choices, text) {
-		d.fail(path, "%q is not one of: %s", text, strings.Join(choices, ", "))
+	choices := strings.Fields(tag.Get("enum"))
+	switch list := strings.Join(choices, ", "); {
+	case len(choices) == 0 || slices.Contains(choices, text):
+	case tag.Get("foreign") != "" && nearest.Name(text, choices) == "":
+		if d.dropped != nil && path[len(path)-1] == "id" { // the other keys mean nothing without it
+			path = path[:len(path)-1]
+		}
+		d.refuseOrDrop(path, "%q is not one of: %s", text, list)
+		return choices[0]
+	default:
+		d.fail(path, "%q is not one of: %s", text, list)
 	}
 	return text
 }
@@ -164,7 +188,11 @@ func (d *decoder) object(v *json5.Value, into reflect.Value, tag reflect.StructT
 	d.members(v, path, func(m json5.Member, memberPath keyPath) {
 		if i := slices.Index(names, m.Key); i >= 0 {
 			d.decode(m.Value, into.FieldByIndex(fields[i].Index), fields[i].Tag, memberPath)
-		} else if !d.checkForeignKey(m, memberPath, tag.Get("ignore")) {
+		} else if d.checkForeignKey(m, memberPath, tag.Get("ignore")) {
+			return
+		} else if d.dropped != nil && mayDrop(m, memberPath, names) {
+			d.refuseOrDrop(memberPath, "Spoor has no such key")
+		} else {
 			d.fail(memberPath, "unknown key; %s", suggestKey(m.Key, names))
 		}
 	})
@@ -198,47 +226,4 @@ func (d *decoder) plain(v *json5.Value, path keyPath) any {
 		return members
 	}
 	return nil
-}
-
-// expand replaces ${NAME} with the variable's value, and $${NAME} with the text ${NAME}.
-func (d *decoder) expand(text string, path keyPath) string {
-	var out strings.Builder
-	for {
-		before, rest, found := strings.Cut(text, "${")
-		if !found {
-			return out.String() + text
-		}
-		name, after, closed := strings.Cut(rest, "}")
-		switch {
-		case !closed || !isVariableName(name):
-			out.WriteString(before + "${")
-			after = rest
-		case strings.HasSuffix(before, "$"):
-			out.WriteString(before + "{" + name + "}")
-		default:
-			out.WriteString(before + d.variable(name, path))
-		}
-		text = after
-	}
-}
-
-func (d *decoder) variable(name string, path keyPath) string {
-	value := d.getenv(name)
-	if value == "" {
-		d.unset = append(d.unset, unsetVariable{path: path, name: name})
-		return "${" + name + "}"
-	}
-	if IsSecretName(name) {
-		d.addSecret(value)
-	}
-	return value
-}
-
-func isVariableName(name string) bool {
-	return name != "" && (name[0] < '0' || name[0] > '9') && strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789") == ""
-}
-
-// neededOnlyWhenUsed reports whether an unset variable at path can wait until Config.Need asks about it.
-func neededOnlyWhenUsed(path keyPath) bool {
-	return path.under(keyPath{"mcp", "servers"}) || path.under(keyPath{"models", "providers"}) || path.under(keyPath{"gateway"})
 }

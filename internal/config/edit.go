@@ -8,9 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/gofrs/flock"
 
@@ -25,50 +23,6 @@ type Edit struct {
 	// check looks at the config that results.
 	check func(*Config) error
 }
-
-// AddServer adds an entry to mcp.servers. If it is the first, the devbench that was implied is written out too.
-func AddServer(name string, entry Server) Edit {
-	return Edit{change: func(c *Config) (file, []byte, error) {
-		main, written := c.origin.files[0], c.writtenServers()
-		if strings.TrimSpace(name) == "" || name == includeKey || strings.ContainsFunc(name, unicode.IsControl) {
-			return main, nil, Errorf("%q cannot name a server; choose a short word, such as docs", name)
-		}
-		if written.Get(name) != nil {
-			return main, nil, c.ErrorAt(serverKeys(name), "this server exists; choose another name, or remove it first with `spoor mcp unset`")
-		}
-		text := main.source
-		if written == nil && name != "devbench" {
-			text = insert(text, serverKeys("devbench"), valueOf(Server{Builtin: "devbench"}))
-		}
-		return main, insert(text, serverKeys(name), valueOf(entry)), nil
-	}}
-}
-
-// RemoveServer takes an entry out of mcp.servers, in whichever file it stands.
-func RemoveServer(name string) Edit {
-	return Edit{
-		change: func(c *Config) (file, []byte, error) {
-			offset, isWritten := c.origin.offsets[keyPath(serverKeys(name)).id()]
-			f := c.origin.fileAt(offset)
-			switch {
-			case isWritten:
-				root, err := json5.Parse(f.source)
-				return f, json5.Remove(f.source, root, offset-f.base), err
-			case name == "devbench" && c.writtenServers() == nil:
-				return f, insert(f.source, []string{"mcp", "servers"}, &json5.Value{Kind: json5.Object}), nil
-			}
-			return f, nil, Errorf("%s has no entry for the server %q; if a bundle brings it, disable the bundle", c.Path, name)
-		},
-		check: func(c *Config) error {
-			if c.writtenServers().Get(name) != nil {
-				return c.ErrorAt(serverKeys(name), "this server is spread over several files; remove it in an editor")
-			}
-			return nil
-		},
-	}
-}
-
-func serverKeys(name string) []string { return []string{"mcp", "servers", name} }
 
 // insert adds a key that the valid text lacks, and the objects that lead to it.
 func insert(source []byte, keys []string, value *json5.Value) []byte {

@@ -102,7 +102,7 @@ func TestEditsKeepALinkAndAModeAndLoseNoneOfEachOther(t *testing.T) {
 func TestImportTranslatesAnotherHostsServers(t *testing.T) {
 	for _, c := range []struct{ text, server, want, note string }{
 		{`{"mcpServers": {"a": {"command": "x", "disabled": true, "autoApprove": [], "disabledTools": []}}}`, "a", `{"command":"x","enabled":false}`, "autoApprove was left out"},
-		{`{"servers": {"a": {"type": "http", "url": "https://h/${env:P}/${input:k}"}}}`, "a", `{"type":"http","url":"https://h/${P}/${input:k}"}`, "expands only"},
+		{`{"servers": {"a": {"type": "http", "url": "https://h/${env:P}/${input:k}"}}}`, "a", `{"type":"http","url":"https://h/${P}/${K}"}`, "does not ask for"},
 		{`{"mcpServers": {"devbench": {"serverUrl": "https://h", "includeTools": ["a"], "excludeTools": ["b"]}}}`, "devbench", `{"url":"https://h","toolFilter":{"include":["a"],"exclude":["b"]}}`, ""},
 		{`{channels: {}, mcp: {$include: "part.json"}}`, "b", `{"command":"x"}`, "merged into one"},
 	} {

@@ -28,7 +28,7 @@ type AgentExtensions struct {
 		RunTimeoutSeconds   *float64    `json:"runTimeoutSeconds" min:"0" doc:"The time limit of a child. Default 1800; 0 is none."`
 		AllowAgents         []string    `json:"allowAgents" doc:"Other agents that a child may be, or * for any."`
 		Model               ModelChoice `json:"model" doc:"The children's model. Default: their agent's."`
-	} `json:"subagents" doc:"Limits on the children that sessions_spawn starts." ignore:"archiveAfterMinutes thinking announceTimeoutMs"`
+	} `json:"subagents" doc:"Limits on the children that sessions_spawn starts." ignore:"archiveAfterMinutes thinking announceTimeoutMs delegationMode"`
 }
 
 // Workspace is where an agent's own files are, and how much of them it is shown.

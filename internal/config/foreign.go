@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"spoor/internal/lib/json5"
+	"spoor/internal/lib/nearest"
 )
 
 // checkForeignKey handles a key that Spoor does not have, but OpenClaw or another MCP host does.
@@ -24,6 +25,23 @@ func (d *decoder) checkForeignKey(m json5.Member, path keyPath, alsoIgnored stri
 		return true
 	}
 	return false
+}
+
+// mayDrop reports whether an import can leave out a key that Spoor does not know, without allowing more than was meant.
+func mayDrop(m json5.Member, path keyPath, known []string) bool {
+	// Among rules, a stray list or switch is likely to be one, and so is a misspelt key.
+	scope, _, _ := strings.Cut(scopeOf(path[:len(path)-1]), ".")
+	if slices.Contains([]string{"tools", "server", "plugins", "skills"}, scope) && m.Value.Kind != json5.Object || nearest.Name(m.Key, known) != "" {
+		return false
+	}
+	limits := false
+	wrap(m.Key, m.Value).Walk(func(v *json5.Value) {
+		for _, member := range v.Members {
+			key := strings.ToLower(member.Key)
+			limits = limits || key == "allow" || key == "allowlist" || slices.ContainsFunc([]string{"deny", "sandbox", "approval", "readonly"}, func(word string) bool { return strings.Contains(key, word) })
+		}
+	})
+	return !limits
 }
 
 // scopeOf names the kind of object at path, whatever its agent, provider or server is called.
@@ -67,6 +85,14 @@ func safeguardIn(scope string, m json5.Member) string {
 		}
 	case "/sandbox", "tools/sandbox":
 		return "sandbox"
+	case "gateway/tools":
+		if deny := m.Value.Get("deny"); deny != nil && (deny.Kind != json5.Array || len(deny.Items) > 0) {
+			return "deny list for the gateway alone"
+		}
+	case "gateway/tls":
+		if enabled := m.Value.Get("enabled"); enabled == nil || enabled.Text != "false" {
+			return "TLS of its own (put a proxy in front of the gateway)"
+		}
 	case "/approvals":
 		return "approval forwarding"
 	case "server.oauth/identity":
@@ -88,19 +114,21 @@ func safeguardIn(scope string, m json5.Member) string {
 
 // ignoredKeys are OpenClaw's keys for features that Spoor lacks, and can do without safely, by scope.
 var ignoredKeys = map[string]string{
-	"": `meta env wizard diagnostics logging cli update browser ui secrets auth acp bindings broadcast audio media
+	"": `meta wizard diagnostics logging cli update browser ui secrets auth acp bindings broadcast audio media
 		messages commands session cron hooks web channels discovery canvasHost talk tts memory
 		security telemetry surfaces proxy accessGroups`,
 	"models":            "mode catalogRefresh pricing bedrockDiscovery",
-	"provider":          "auth authHeader injectNumCtxForOpenAICompat request",
-	"provider.models.*": "reasoning input cost compat api headers",
+	"agents":            "ownership",
+	"provider":          "auth injectNumCtxForOpenAICompat request localService region",
+	"provider.models.*": "reasoning input cost compat headers thinkingLevelMap",
 	"agent": `cwd agentDir params sandbox identity thinkingDefault verboseDefault elevatedDefault reasoningDefault
 		skipBootstrap agentRuntime heartbeat compaction contextPruning contextTokens memorySearch imageModel pdfModel
 		imageGenerationModel userTimezone timeFormat maxConcurrent humanDelay groupChat typingMode typingIntervalSeconds
-		blockStreamingDefault mediaMaxMb repoRoot cliBackends`,
+		blockStreamingDefault mediaMaxMb repoRoot cliBackends mediaModels utilityModel decisionModel contextLimits
+		fastModeDefault toolProgressDetail blockStreamingBreak blockStreamingChunk blockStreamingCoalesce tts`,
 	"agent.models.*": "streaming",
-	"tools":          "loopDetection exec elevated fs web media links message sessions agentToAgent",
-	"mcp":            "sessionIdleTtlMs",
+	"tools":          "loopDetection exec elevated fs web media links message sessions agentToAgent codeMode swarm updatePlan",
+	"mcp":            "sessionIdleTtlMs apps",
 	"server":         "codex",
 	"server.oauth":   "identity authProfileId",
 }

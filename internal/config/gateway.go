@@ -26,10 +26,10 @@ type Gateway struct {
 	Bind         string   `json:"bind" doc:"loopback, which is the default, lan, or an IP address."`
 	AllowedHosts []string `json:"allowedHosts" doc:"Further names by which clients reach the gateway, such as a proxy's."`
 	Auth         struct {
-		Mode    string            `json:"mode" enum:"token" doc:"Always token."`
+		Mode    string            `json:"mode" enum:"token" foreign:"true" doc:"Always token."`
 		Token   Credential        `json:"token" doc:"The owner's token. One is generated when this is unset."`
 		Senders map[string]Sender `json:"senders" doc:"Other people by name, each with private sessions."`
-	} `json:"auth" doc:"Who may use the gateway." ignore:"rateLimit"`
+	} `json:"auth" doc:"Who may use the gateway." ignore:"rateLimit allowTailscale"`
 
 	// GeneratedToken is what the home's token file held when the config was read.
 	GeneratedToken string `json:"-"`
@@ -84,7 +84,7 @@ func (c *Config) AgentsOf(who policy.Principal) []string {
 func (d *decoder) checkGateway(c *Config) {
 	g, path := &c.Gateway, keyPath{"gateway"}
 	if _, known := bindAddress(g.Bind); !known && !strings.Contains(g.Bind, "${") {
-		d.fail(path.with("bind"), "%q is not an address; write loopback, lan or an IP address", g.Bind)
+		d.refuseOrDrop(path.with("bind"), "%q is not an address; write loopback, lan or an IP address", g.Bind)
 	}
 	for i, host := range g.AllowedHosts {
 		if host == "" || strings.ContainsAny(host, "/:* ") && net.ParseIP(host) == nil {

@@ -14,7 +14,10 @@ import (
 	"spoor/internal/lib/json5"
 )
 
-const maxMistakesShown = 10
+const (
+	maxMistakesShown = 10
+	maxDropped       = 500
+)
 
 // Location says where Spoor's files are.
 type Location struct {
@@ -93,6 +96,7 @@ func parse(at Location, source []byte, getenv func(string) string, read readFunc
 
 // fill decodes the tree into c, and fails with every mistake that it has.
 func (d *decoder) fill(c *Config) error {
+	d.getenv = withFileVariables(d.getenv, d.tree.Get("env"))
 	d.decode(d.tree, reflect.ValueOf(c).Elem(), "", nil)
 	for _, variable := range d.unset {
 		if !neededOnlyWhenUsed(variable.path) {

@@ -18,7 +18,7 @@ type Runtime struct {
 
 // AgentRuntime is a runtime and its settings.
 type AgentRuntime struct {
-	ID          string            `json:"id" enum:"auto openclaw pi claude-cli" doc:"claude-cli for the Claude Code CLI. The others mean Spoor's own loop."`
+	ID          string            `json:"id" enum:"auto openclaw pi claude-cli" foreign:"true" doc:"claude-cli for the Claude Code CLI. The others mean Spoor's own loop."`
 	Command     string            `json:"command" doc:"The CLI's program. Default claude, from PATH."`
 	Env         map[string]Scalar `json:"env" doc:"Variables for the CLI, besides a minimal set."`
 	NativeTools []string          `json:"nativeTools" doc:"The CLI's own tools that the model may use, such as Read. They bypass the door and are no evidence."`
@@ -27,15 +27,15 @@ type AgentRuntime struct {
 // CLIRuntime returns the settings of the Claude CLI if it runs a model, or else nil.
 // The model's own entry wins over provider/*, and that over the provider's.
 func (c *Config) CLIRuntime(terms Terms, ref string) *AgentRuntime {
-	provider, _, _ := strings.Cut(ref, "/")
-	for _, runtime := range []Runtime{terms.Entry(ref).Runtime, terms.Models[provider+"/*"].Runtime, c.Models.Providers[provider].Runtime} {
+	provider := c.Entry(ref)
+	for _, runtime := range []Runtime{terms.Entry(ref).Runtime, terms.Entry(provider.Name + "/*").Runtime, provider.Runtime} {
 		if settings := runtime.AgentRuntime; settings != nil && settings.ID == ClaudeCLI {
 			return settings
 		} else if settings != nil {
 			return nil
 		}
 	}
-	if provider == ClaudeCLI { // OpenClaw's older spelling
+	if provider.Name == ClaudeCLI { // OpenClaw's older spelling
 		return &AgentRuntime{ID: ClaudeCLI}
 	}
 	return nil
@@ -73,7 +73,7 @@ func (d *decoder) checkRuntime(runtime *AgentRuntime, provider string, path keyP
 	switch {
 	case runtime.ID != ClaudeCLI && (runtime.ID == "" || runtime.Command != "" || runtime.Env != nil || runtime.NativeTools != nil):
 		d.fail(path.with("id"), `write id: "claude-cli" to run this model on the Claude CLI, or remove agentRuntime`)
-	case runtime.ID == ClaudeCLI && provider != "anthropic" && provider != ClaudeCLI && runtime.Env["ANTHROPIC_BASE_URL"] == "":
+	case runtime.ID == ClaudeCLI && !strings.EqualFold(provider, "anthropic") && provider != ClaudeCLI && runtime.Env["ANTHROPIC_BASE_URL"] == "":
 		d.fail(path, "the Claude CLI would send this model's turns to Anthropic. Name the model anthropic/ID, or give its server in env.ANTHROPIC_BASE_URL")
 	}
 	for _, name := range slices.Sorted(maps.Keys(runtime.Env)) {

@@ -33,16 +33,20 @@ func (d *decoder) noteSecrets(value reflect.Value, path keyPath) {
 	text := value.String()
 	switch value.Type() {
 	case reflect.TypeFor[Credential]():
-		// Local servers want some key, and these are the customary ones.
-		if !slices.Contains(strings.Fields("ollama ollama-local lm-studio lmstudio not-needed"), text) {
-			d.addSecret(text)
-		}
+		d.addKey(text)
 	case reflect.TypeFor[Scalar]():
 		if IsSecretName(path[len(path)-1]) {
 			d.addSecret(text)
 		}
 	}
 	d.noteURLSecrets(text)
+}
+
+func (d *decoder) addKey(text string) {
+	// Local servers want some key, and these are the customary ones.
+	if !slices.Contains(strings.Fields("ollama ollama-local lm-studio lmstudio not-needed"), text) {
+		d.addSecret(text)
+	}
 }
 
 func (d *decoder) noteURLSecrets(text string) {

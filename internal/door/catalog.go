@@ -10,6 +10,7 @@ import (
 	"spoor/internal/config/policy"
 	"spoor/internal/door/internal/upstream"
 	"spoor/internal/door/schema"
+	"spoor/internal/lib/clip"
 	"spoor/internal/lib/redact"
 	"spoor/internal/model"
 	"spoor/internal/record/event"
@@ -35,8 +36,10 @@ type Server struct {
 	// Skipped says why it was not started, and Fault why it failed.
 	Skipped, Fault string
 	// Misconfigured marks a Fault that lies in the config.
-	Misconfigured                   bool
-	Protocol                        string
+	Misconfigured bool
+	Protocol      string
+	// Instructions are the server's advice on using its tools.
+	Instructions                    string
 	Resources, Prompts, ListChanged bool
 }
 
@@ -138,6 +141,20 @@ func byName(a, b *Tool) int { return strings.Compare(a.Name, b.Name) }
 // Offered returns the tools that may be listed and called.
 func (c *Catalog) Offered() []*Tool {
 	return slices.DeleteFunc(slices.Clone(c.Tools), func(t *Tool) bool { return t.Withheld != "" })
+}
+
+// Instructions returns the advice of each server that has a tool on offer, in at most so many tokens.
+func (c *Catalog) Instructions(tokens int) string {
+	offered := c.Offered()
+	advising := slices.DeleteFunc(slices.Clone(c.Servers), func(s Server) bool {
+		return s.Instructions == "" || !slices.ContainsFunc(offered, func(tool *Tool) bool { return tool.Server == s.Name })
+	})
+	var notes []string
+	for _, s := range advising {
+		text := clip.Marked(s.Instructions, model.FittingBytes(s.Instructions, tokens/len(advising)), "…")
+		notes = append(notes, "The server of the tools "+s.Published+"__* says:\n> "+strings.ReplaceAll(text, "\n", "\n> "))
+	}
+	return strings.Join(notes, "\n")
 }
 
 // Find returns the tool that has exactly this published name, or nil.

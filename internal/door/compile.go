@@ -16,7 +16,10 @@ import (
 	"spoor/internal/record/event"
 )
 
-const maxDescriptionBytes = 2000
+const (
+	maxDescriptionBytes = 2000
+	maxInstructionBytes = 4000
+)
 
 // candidate is a tool that has yet to be named and judged.
 type candidate struct {
@@ -37,6 +40,10 @@ func compile(c *config.Config, rules Rules, routes []route, listings []listed) *
 		}
 		if listing != nil {
 			server.Protocol, server.Resources, server.Prompts, server.ListChanged = listing.Protocol, listing.Resources, listing.Prompts, listing.ListChanged
+			if r.entry.Builtin == "" { // Spoor's own instructions cover its own server
+				advice := catalog.secrets.Text(r.connection.tokens().Text(strings.TrimSpace(listing.Instructions)))
+				server.Instructions = clip.Marked(advice, maxInstructionBytes, "…")
+			}
 			candidates = append(candidates, candidatesOf(r, listing)...)
 		}
 		catalog.Servers = append(catalog.Servers, server)
@@ -60,6 +67,8 @@ func candidatesOf(r *route, listing *upstream.Listing) []candidate {
 		tool := &Tool{Raw: from.Name, Description: from.Description, Server: r.name, ReadOnly: from.ReadOnly, route: r, method: method}
 		if !r.entry.ToolFilter.Passes(from.Name) {
 			tool.Withheld, tool.Filtered = "the server's toolFilter leaves it out", true
+		} else if from.NeedsTask {
+			tool.Withheld = "it runs only as an MCP task, which Spoor does not start"
 		}
 		candidates = append(candidates, candidate{tool, from.Schema})
 	}

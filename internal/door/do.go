@@ -120,15 +120,18 @@ func (a attempt) run(ctx context.Context, scope Scope, stands func() bool) *even
 	answer, err := a.tool.route.connection.do(ctx, upstream.Request{
 		Method: a.tool.method, Name: a.tool.Raw, Args: a.call.Args, Proceed: func() bool { left = stands(); return left },
 	})
-	result := &event.ToolResult{Executed: true, Server: a.tool.Server}
+	result, text := &event.ToolResult{Executed: true, Server: a.tool.Server}, answer.Text
+	if answer.Beside != "" { // it comes last, so that the lines of a file keep their places
+		text += "\n" + answer.Beside
+	}
 	switch {
 	case err == nil && answer.IsError:
-		result.Error, result.Observation = event.ToolError, answer.Text
+		result.Error, result.Observation = event.ToolError, text
 	case err == nil && a.paths != nil && slices.ContainsFunc(answer.Files, func(f excerpt.File) bool { return f.Commit }):
 		// Path rules judge arguments, and a commit holds files that no argument names.
 		result.Error, result.Observation = event.Denied, "Commits are not shown from a server that has path rules."
 	case err == nil:
-		result.Success, result.Observation, result.Source = true, answer.Text, a.sourceOf(answer, scope.root)
+		result.Success, result.Observation, result.Source = true, text, a.sourceOf(answer, scope.root)
 	case errors.Is(err, upstream.ErrWithdrawn), errors.Is(err, upstream.ErrUnavailable) && !stands():
 		return nil
 	case errors.Is(err, upstream.ErrUnavailable):

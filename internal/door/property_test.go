@@ -23,6 +23,8 @@ func requestsTo(server *mcptest.Server) []string {
 		var params struct{ Name string }
 		if entry.Method == "tools/call" && json.Unmarshal(entry.Params, &params) == nil {
 			names = append(names, params.Name)
+		} else if entry.Method == "resources/templates/list" { // the second half of resources_list
+			continue
 		} else if strings.HasPrefix(entry.Method, "resources/") || strings.HasPrefix(entry.Method, "prompts/") {
 			names = append(names, strings.Replace(entry.Method, "/", "_", 1))
 		}

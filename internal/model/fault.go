@@ -44,6 +44,8 @@ type Fault struct {
 	Message string
 	// RetryAfter is how long the server asked the client to wait, if it did.
 	RetryAfter time.Duration
+	// Window is how many tokens the server holds, if it said so in an Overflow.
+	Window int
 }
 
 func (f *Fault) Error() string { return f.Message }

@@ -14,6 +14,7 @@ import (
 	"spoor/internal/model/modeltest"
 	"spoor/internal/model/ollama"
 	"spoor/internal/model/openai"
+	"spoor/internal/model/responses"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -40,13 +41,20 @@ func overOllama(t *testing.T, o openai.Options) model.Model {
 
 func overOpenAI(t *testing.T, o openai.Options) model.Model {
 	o.BaseURL += "/v1"
-	m, _ := openai.New(o)
+	m, _ := openai.New(t.Context(), o)
+	t.Cleanup(m.(interface{ Close() }).Close)
+	return m
+}
+
+func overResponses(t *testing.T, o openai.Options) model.Model {
+	o.BaseURL += "/v1"
+	m, _ := responses.New(t.Context(), o)
 	t.Cleanup(m.(interface{ Close() }).Close)
 	return m
 }
 
 func overAnthropic(t *testing.T, o openai.Options) model.Model {
-	m, _ := anthropic.New(o)
+	m, _ := anthropic.New(t.Context(), o)
 	t.Cleanup(m.(interface{ Close() }).Close)
 	return m
 }
@@ -58,7 +66,7 @@ type scripted struct {
 }
 
 func eachProtocol(t *testing.T, test func(*testing.T, scripted)) {
-	for name, over := range map[string]protocol{"ollama": overOllama, "openai": overOpenAI, "anthropic": overAnthropic} {
+	for name, over := range map[string]protocol{"ollama": overOllama, "openai": overOpenAI, "responses": overResponses, "anthropic": overAnthropic} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			server := modeltest.New(t)

@@ -4,10 +4,10 @@
 // with text and any [Call] to a tool. A failed request is a [Fault], whose kind tells the caller what to try next.
 // [Info] gives a model's context window and whether it can call tools.
 //
-// The packages ollama, openai and anthropic each implement Model for one protocol. [WithRetries], textcall.Recover
+// The packages ollama, openai, responses and anthropic each implement Model for one protocol. [WithRetries], textcall.Recover
 // (calls written as text) and constrained.Wrap (tools for a model without them) wrap any Model.
 //
-// A new protocol is a package beside openai, built on internal/wire. Add its name to the enum of config.Provider.API,
+// A new protocol is a package beside openai, built on internal/wire. Add its name to config.Protocols,
 // open it in agent/provider, and teach it to modeltest, so that the tests here run on it.
 package model
 
@@ -33,6 +33,18 @@ type Info struct {
 	NativeTools bool
 	// Small marks a model that does better when guided, even if it has native tools.
 	Small bool
+	// Host is the machine that prompts go to.
+	Host string
+	// NoFormat marks a server that is known to ignore a prompt's Format.
+	NoFormat bool
+}
+
+// Within returns the description of a model whose server turned out to hold only so many tokens. Zero is no news.
+func (i Info) Within(window int) Info {
+	if window > 0 && window < i.Window {
+		i.Window, i.WindowSource, i.MaxReply = window, "reported by the server", min(i.MaxReply, window/4)
+	}
+	return i
 }
 
 // Mode is how tools are offered to a model.
@@ -61,6 +73,8 @@ type Prompt struct {
 	System   string
 	Messages []Message
 	Tools    []Tool
+	// Withheld are the tools of earlier requests, when this one offers none.
+	Withheld []Tool
 	// Format is a JSON schema that the whole reply must follow. It excludes Tools.
 	Format json.RawMessage
 	// Brief, if not 0, asks for one line of at most so many tokens, without thinking.
@@ -97,6 +111,8 @@ type Message struct {
 	ToolName string
 	// Raw is a reply as the model wrote it, when Text and Calls were read out of that.
 	Raw string
+	// Reasoning is the reply's own, whichever model gave it.
+	Reasoning json.RawMessage
 }
 
 // Tool is a definition offered to the model.
@@ -119,6 +135,8 @@ type Call struct {
 type Reply struct {
 	Text     string
 	Thinking string
+	// Reasoning is what the model needs back with this reply, such as its signed thinking. Only its protocol reads it.
+	Reasoning json.RawMessage
 	// Raw is the text as the model wrote it, when Text and Calls were read out of it.
 	Raw   string
 	Calls []Call

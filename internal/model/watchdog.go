@@ -5,6 +5,7 @@ import (
 	"context"
 	"net"
 	"net/http"
+	"net/url"
 	"time"
 )
 
@@ -25,7 +26,7 @@ func (t Timeouts) HTTPClient() *http.Client {
 	t = t.OrDefaults()
 	return &http.Client{
 		Transport: &http.Transport{
-			Proxy:               http.ProxyFromEnvironment,
+			Proxy:               proxy,
 			DialContext:         (&net.Dialer{Timeout: t.Connect}).DialContext,
 			TLSHandshakeTimeout: t.Connect,
 			IdleConnTimeout:     time.Minute,
@@ -33,6 +34,14 @@ func (t Timeouts) HTTPClient() *http.Client {
 		},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
+}
+
+// proxy leaves out a wildcard address, which servers print as their own and which means this machine.
+func proxy(r *http.Request) (*url.URL, error) {
+	if net.ParseIP(r.URL.Hostname()).IsUnspecified() {
+		return nil, nil
+	}
+	return http.ProxyFromEnvironment(r)
 }
 
 // Watch returns a context that ends with a TimedOut fault when the server stays silent.

@@ -58,7 +58,7 @@ func (h *Host) openModels(ctx context.Context, c *config.Config, terms config.Te
 			return cli, ref, nil
 		}
 		loop, err := h.models.open(ctx, c, terms, ref)
-		return loop, loop.Info.Ref, err
+		return &loop, loop.Info.Ref, err
 	}}
 	for _, name := range append([]string{terms.Model}, terms.Fallbacks...) {
 		if ref := terms.Ref(name); !slices.Contains(models.waiting, ref) {

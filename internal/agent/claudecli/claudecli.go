@@ -102,7 +102,7 @@ func (r *Runtime) prepare(ctx context.Context, t *agent.Turn, closing, lost bool
 		head.Tools = definitions(p.catalog)
 		permitted = permittedNatives(r.NativeTools, t.Scope.Rules(r.Config()), t.Warn)
 		p.native = cappedNatives(permitted, t.Scope.Cap)
-		head.System = t.System(p.catalog) + r.corrections(p.native)
+		head.System = t.System(p.catalog, r.Info.Window) + r.corrections(p.native)
 	}
 	tools := digest(head.Tools, permitted)
 	if closing {

@@ -1,15 +1,13 @@
 // Package provider turns a model's name in the config into a model that is ready to be asked.
-// A provider that speaks a known protocol needs only config. A new protocol gets a package under model, and a case in openHosted.
+// A provider that speaks a known protocol needs only config. A new protocol gets a package under model, and a row in openHosted.
 package provider
 
 import (
 	"cmp"
 	"context"
-	"maps"
 	"net/http"
 	"net/url"
 	"os"
-	"slices"
 	"strings"
 
 	"spoor/internal/agent/claudecli"
@@ -18,62 +16,27 @@ import (
 	"spoor/internal/model/anthropic"
 	"spoor/internal/model/ollama"
 	"spoor/internal/model/openai"
+	"spoor/internal/model/responses"
 )
+
+// hostedWindow is assumed of a well-known service, whose list of models is slow to fetch. A refusal corrects it.
+const hostedWindow = 128_000
 
 // Open prepares a model. With no ref it takes the best one that Ollama has.
 func Open(ctx context.Context, c *config.Config, terms config.Terms, ref string) (model.Model, model.Info, error) {
-	name, id, _ := strings.Cut(cmp.Or(ref, config.DefaultProvider), "/")
-	entry, known := c.Models.Providers[name]
-	switch {
-	case !known && name != config.DefaultProvider:
-		return nil, model.Info{}, config.Errorf("the model %s needs a provider named %q under models.providers. For a model in Ollama, write ollama/%[1]s", ref, name)
-	case ref != "" && id == "":
-		return nil, model.Info{}, config.Errorf("the model %q has no name after its provider; write it like ollama/%s", ref, ollama.Recommended)
-	}
-	if err := c.Need("models", "providers", name); err != nil {
+	e, err := c.Endpoint(ref)
+	if err != nil {
 		return nil, model.Info{}, err
 	}
 	open := openHosted
-	if API(name, entry) == "ollama" {
+	if e.API == config.Ollama {
 		open = openOllama
 	}
-	inner, info, err := open(ctx, choice{provider: name, id: id, entry: entry, terms: terms})
+	inner, info, err := open(ctx, e, terms)
 	if err != nil {
 		return nil, model.Info{}, err
 	}
 	return model.WithRetries(inner), info, nil
-}
-
-// API returns a provider's protocol, which its name implies when the config is silent.
-func API(name string, entry config.Provider) string {
-	return cmp.Or(entry.API, map[string]string{config.DefaultProvider: "ollama", "anthropic": "anthropic-messages"}[name], "openai-completions")
-}
-
-type choice struct {
-	provider, id string
-	entry        config.Provider
-	terms        config.Terms
-}
-
-// settings returns what the config says about the model, with the agent's params over the provider's.
-func (c choice) settings() config.ProviderModel {
-	var settings config.ProviderModel
-	if i := slices.IndexFunc(c.entry.Models, func(m config.ProviderModel) bool { return config.SameModel(m.ID, c.id) }); i >= 0 {
-		settings = c.entry.Models[i]
-	}
-	params := map[string]any{}
-	maps.Copy(params, settings.Params)
-	maps.Copy(params, c.terms.Entry(c.provider+"/"+c.id).Params)
-	settings.Params = params
-	settings.MaxTokens = cmp.Or(takeCount(params, "maxTokens"), settings.MaxTokens, c.entry.MaxTokens)
-	return settings
-}
-
-// takeCount removes a param that Spoor has to know about, since it changes the budget.
-func takeCount(params map[string]any, name string) int {
-	count, _ := params[name].(float64)
-	delete(params, name)
-	return int(min(max(count, 0), 1e9))
 }
 
 func timeouts(entry config.Provider) model.Timeouts {
@@ -84,72 +47,89 @@ func timeouts(entry config.Provider) model.Timeouts {
 	}.OrDefaults()
 }
 
-func header(entry config.Provider) http.Header {
+// header has the key as a bearer token if the protocol or the entry asks for that.
+func header(e config.Endpoint) http.Header {
 	h := http.Header{}
-	for name, value := range entry.Headers {
+	if e.APIKey != "" && (e.API == config.Ollama || e.AuthHeader) {
+		h.Set("Authorization", "Bearer "+string(e.APIKey))
+	}
+	for name, value := range e.Headers {
 		h.Set(name, string(value))
 	}
 	return h
 }
 
-// OllamaClient returns a client for a provider's entry, which may be empty.
-func OllamaClient(entry config.Provider) (*ollama.Client, error) {
-	base, err := ollama.Address(cmp.Or(entry.BaseURL, os.Getenv("OLLAMA_HOST")))
+func hostOf(address string) string {
+	if parsed, err := url.Parse(address); err == nil {
+		return parsed.Hostname()
+	}
+	return ""
+}
+
+// OllamaClient returns a client for an endpoint that speaks Ollama's protocol.
+func OllamaClient(e config.Endpoint) (*ollama.Client, error) {
+	base, err := ollama.Address(cmp.Or(e.BaseURL, os.Getenv("OLLAMA_HOST")))
 	if err != nil {
 		return nil, config.Errorf("%v. Check OLLAMA_HOST and the provider's baseUrl", err)
 	}
-	h := header(entry)
-	if entry.APIKey != "" && h.Get("Authorization") == "" {
-		h.Set("Authorization", "Bearer "+string(entry.APIKey))
+	if e.APIKey == "" && strings.HasPrefix(base, "https://"+ollama.CloudHost+":") {
+		e.APIKey = config.Credential(os.Getenv("OLLAMA_API_KEY"))
 	}
-	return ollama.NewClient(base, h, timeouts(entry)), nil
+	return ollama.NewClient(base, header(e), timeouts(e.Provider)), nil
 }
 
-func openOllama(ctx context.Context, c choice) (model.Model, model.Info, error) {
-	client, err := OllamaClient(c.entry)
+func openOllama(ctx context.Context, e config.Endpoint, terms config.Terms) (model.Model, model.Info, error) {
+	client, err := OllamaClient(e)
 	if err != nil {
 		return nil, model.Info{}, err
 	}
 	var description ollama.Description
-	if c.id == "" {
-		c.id, description, err = client.Best(ctx)
-	} else {
-		description, err = client.Describe(ctx, c.id)
+	switch {
+	case e.ID != "":
+		description, err = client.Describe(ctx, e.ID)
+	case hostOf(client.Base()) == ollama.CloudHost:
+		err = config.Errorf("Ollama's address is its cloud, where Spoor chooses no model by itself. Name one with --model or in agents.defaults.model")
+	default:
+		e.ID, description, err = client.Best(ctx)
 	}
 	if err != nil {
 		client.Close()
 		return nil, model.Info{}, err
 	}
-	configured := c.settings()
-	params := configured.Params
+	s := settingsOf(e, terms)
 	settings := ollama.Settings{
-		Window: cmp.Or(takeCount(params, "num_ctx"), configured.ContextTokens), MaxWindow: configured.ContextWindow,
-		MaxReply: cmp.Or(takeCount(params, "num_predict"), configured.MaxTokens),
-		Think:    params["think"], KeepAlive: params["keep_alive"], Options: params,
+		Window: cmp.Or(takeCount(s.Params, "num_ctx"), s.ContextTokens), MaxWindow: s.ContextWindow,
+		MaxReply: cmp.Or(takeCount(s.Params, "num_predict"), s.MaxTokens),
+		Think:    take(s.Params, "think"), KeepAlive: take(s.Params, "keep_alive"), Options: s.Params,
 	}
-	delete(params, "think")
-	delete(params, "keep_alive")
-	chat, info := client.Chat(c.id, description, settings)
-	info.Ref = c.provider + "/" + c.id
+	if settings.Think == nil {
+		settings.Think = ollama.Think(s.thinking)
+	}
+	chat, info := client.Chat(e.ID, description, settings)
+	info.Ref, info.Host = e.Name+"/"+e.ID, hostOf(client.Base())
+	if description.InCloud {
+		info.Host = cmp.Or(hostOf(description.RemoteHost), ollama.CloudHost)
+	}
 	return chat, info, nil
 }
 
-// openHosted prepares a model behind the OpenAI or Anthropic protocol. Neither says anything of a model, so nothing is sent.
-func openHosted(_ context.Context, c choice) (model.Model, model.Info, error) {
-	base := cmp.Or(c.entry.BaseURL, map[string]string{"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}[c.provider])
-	if address, err := url.Parse(base); err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
-		return nil, model.Info{}, config.Errorf("models.providers.%s.baseUrl must be the server's address, such as http://127.0.0.1:8080/v1", c.provider)
+// openHosted prepares a model behind one of OpenAI's or Anthropic's protocols.
+func openHosted(ctx context.Context, e config.Endpoint, terms config.Terms) (model.Model, model.Info, error) {
+	s := settingsOf(e, terms)
+	options := openai.Options{
+		BaseURL: e.BaseURL, Header: header(e), Timeouts: timeouts(e.Provider),
+		Model: e.ID, Window: window(s.ProviderModel), MaxReply: s.MaxTokens, Thinking: s.thinking, Params: s.Params,
 	}
-	settings := c.settings()
-	connect := openai.New
-	if API(c.provider, c.entry) == "anthropic-messages" {
-		connect = anthropic.New
+	if !e.AuthHeader {
+		options.APIKey = string(e.APIKey)
 	}
-	chat, info := connect(openai.Options{
-		BaseURL: base, APIKey: string(c.entry.APIKey), Header: header(c.entry), Timeouts: timeouts(c.entry),
-		Model: c.id, Window: window(settings), MaxReply: settings.MaxTokens, Params: settings.Params,
-	})
-	info.Ref = c.provider + "/" + c.id
+	if e.Hosted {
+		options.AssumedWindow = hostedWindow
+	}
+	chat, info := map[string]func(context.Context, openai.Options) (model.Model, model.Info){
+		config.OpenAICompletions: openai.New, config.OpenAIResponses: responses.New, config.AnthropicMessages: anthropic.New,
+	}[e.API](ctx, options)
+	info.Ref, info.Host = e.Name+"/"+e.ID, hostOf(e.BaseURL)
 	return chat, info, nil
 }
 
@@ -166,12 +146,11 @@ const (
 
 // OpenCLI prepares a model that the Claude CLI runs. It starts nothing.
 func OpenCLI(c *config.Config, terms config.Terms, ref string, settings *config.AgentRuntime) (*claudecli.Runtime, error) {
-	name, id, _ := strings.Cut(ref, "/")
-	if id == "" || id[0] == '-' {
+	entry := c.Entry(ref)
+	if entry.ID == "" || entry.ID[0] == '-' {
 		return nil, config.Errorf("the model %q has no name after its provider; write it like anthropic/claude-opus-5-5", ref)
 	}
-	entry := c.Models.Providers[name]
-	if err := c.Need("models", "providers", name, "agentRuntime"); err != nil && settings == entry.AgentRuntime {
+	if err := c.Need("models", "providers", entry.Name, "agentRuntime"); err != nil && settings == entry.AgentRuntime {
 		return nil, err
 	}
 	cli, err := claudecli.Find(c, settings)
@@ -179,9 +158,10 @@ func OpenCLI(c *config.Config, terms config.Terms, ref string, settings *config.
 		return nil, err
 	}
 	info := model.Info{Ref: ref, Window: claudeWindow, WindowSource: "Spoor's default", NativeTools: true}
-	if set := window(choice{provider: name, id: id, entry: entry, terms: terms}.settings()); set > 0 {
+	if set := window(settingsOf(entry, terms).ProviderModel); set > 0 {
 		info.Window, info.WindowSource = set, "set in the config"
 	}
+	info.Host = cmp.Or(hostOf(string(settings.Env["ANTHROPIC_BASE_URL"])), "api.anthropic.com")
 	info.MaxReply = min(claudeReply, info.Window/4)
-	return &claudecli.Runtime{CLI: cli, Info: info, Model: id, Silence: timeouts(entry).FirstToken, NativeTools: settings.NativeTools}, nil
+	return &claudecli.Runtime{CLI: cli, Info: info, Model: entry.ID, Silence: timeouts(entry.Provider).FirstToken, NativeTools: settings.NativeTools}, nil
 }

@@ -1,8 +1,9 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
+	"fmt"
+	"slices"
 	"strings"
 
 	"spoor/internal/agent/provider"
@@ -23,34 +24,49 @@ func (e *exam) checkModel(ctx context.Context) {
 
 // checkFallback only warns, since no turn needs a fallback while the first model answers.
 func (e *exam) checkFallback(ctx context.Context, ref string) {
-	var err error
-	if settings := e.config.CLIRuntime(e.terms, ref); settings != nil {
-		_, err = provider.OpenCLI(e.config, e.terms, ref, settings)
-	} else {
-		_, _, err = provider.Open(ctx, e.config, e.terms, ref)
-	}
-	if err != nil {
+	if info, err := e.open(ctx, ref); err != nil {
 		e.note("fallback", Warning, "%s: %v", ref, err)
 	} else {
-		e.note("fallback", OK, "%s is configured", ref)
+		e.note("fallback", OK, "%s is configured; if it is turned to, %s", ref, destination(info))
 	}
 }
 
+func (e *exam) open(ctx context.Context, ref string) (model.Info, error) {
+	settings := e.config.CLIRuntime(e.terms, ref)
+	if settings == nil {
+		_, info, err := provider.Open(ctx, e.config, e.terms, ref)
+		return info, err
+	}
+	cli, err := provider.OpenCLI(e.config, e.terms, ref, settings)
+	if err != nil {
+		return model.Info{}, err
+	}
+	return cli.Info, nil
+}
+
+func destination(info model.Info) string {
+	if config.IsLocal(info.Host) {
+		return "questions and the project's text go to a server on this machine"
+	}
+	return "questions and the project's text go to " + info.Host
+}
+
 func (e *exam) checkServed(ctx context.Context) {
-	name, _, _ := strings.Cut(cmp.Or(e.terms.Ref(e.terms.Model), config.DefaultProvider), "/")
-	entry := e.config.Models.Providers[name]
-	if provider.API(name, entry) == "ollama" && !e.checkOllama(ctx, entry) {
+	ref := e.terms.Ref(e.terms.Model)
+	endpoint, err := e.config.Endpoint(ref)
+	if err == nil && endpoint.API == config.Ollama && !e.checkOllama(ctx, endpoint) {
 		return
 	}
-	_, info, err := provider.Open(ctx, e.config, e.terms, e.terms.Ref(e.terms.Model))
+	info, err := e.open(ctx, ref)
 	if err != nil {
 		e.note("model", Fault, "%v", err)
 		return
 	}
 	e.scope, e.window = e.scope.OnModel(info.Ref), info.Window
+	defer e.note("privacy", OK, "%s", destination(info))
 	switch {
-	case provider.API(name, entry) != "ollama":
-		e.note("model", OK, "%s is configured; its server was not contacted", info.Ref)
+	case endpoint.API != config.Ollama:
+		e.note("model", OK, "%s is configured; it was not asked anything", info.Ref)
 	case info.NativeTools && info.Small && e.terms.ToolMode == string(model.Auto):
 		e.note("model", OK, "%s is small, so it is guided, in constrained mode", info.Ref)
 	case info.NativeTools:
@@ -65,7 +81,7 @@ func (e *exam) checkServed(ctx context.Context) {
 	}
 }
 
-func (e *exam) checkOllama(ctx context.Context, entry config.Provider) bool {
+func (e *exam) checkOllama(ctx context.Context, entry config.Endpoint) bool {
 	client, err := provider.OllamaClient(entry)
 	if err != nil {
 		e.note("ollama", Fault, "%v", err)
@@ -77,8 +93,19 @@ func (e *exam) checkOllama(ctx context.Context, entry config.Provider) bool {
 		e.note("ollama", Fault, "%v", err)
 		return false
 	}
-	e.note("ollama", OK, "version %s at %s", version, client.Base())
+	if isBefore(version, 0, 12, 6) {
+		e.note("ollama", Warning, "version %s at %s drops the start of a long prompt without saying so; update it to 0.12.6 or later", version, client.Base())
+	} else {
+		e.note("ollama", OK, "version %s at %s", version, client.Base())
+	}
 	return true
+}
+
+// isBefore is false for 0.0.0, which a build from source reports.
+func isBefore(version string, least ...int) bool {
+	parts := make([]int, 3)
+	_, err := fmt.Sscanf(version, "%d.%d.%d", &parts[0], &parts[1], &parts[2])
+	return err == nil && slices.Max(parts) > 0 && slices.Compare(parts, least) < 0
 }
 
 func (e *exam) checkCLI(ctx context.Context, settings *config.AgentRuntime) {
@@ -104,4 +131,5 @@ func (e *exam) checkCLI(ctx context.Context, settings *config.AgentRuntime) {
 	}
 	e.note("model", OK, "%s runs on the Claude CLI; it was not asked anything", cli.Info.Ref)
 	e.note("window", OK, "%d tokens (%s)", cli.Info.Window, cli.Info.WindowSource)
+	e.note("privacy", OK, "%s", destination(cli.Info))
 }

@@ -14,6 +14,9 @@ import (
 	"spoor/internal/record/event"
 )
 
+// instructionTokens bounds the instructions that a host is passed, whose window is unknown.
+const instructionTokens = 4000
+
 // Caller takes one request to the door. meta is the request's _meta. It may be called concurrently.
 // A client's own resources/* and prompts/* requests come through it too, as calls of the matching tools.
 type Caller func(ctx context.Context, r door.Request, meta map[string]any) (*event.ToolResult, error)
@@ -57,6 +60,8 @@ func (b bridge) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 			return b.callTool(ctx, r.Params)
 		case *mcp.ListResourcesRequest:
 			return b.listResources(ctx)
+		case *mcp.ListResourceTemplatesRequest:
+			return b.listTemplates(ctx)
 		case *mcp.ReadResourceRequest:
 			return b.readResource(ctx, r.Params)
 		case *mcp.ListPromptsRequest:
@@ -70,19 +75,20 @@ func (b bridge) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 		}
 		switch hello := result.(type) {
 		case *mcp.InitializeResult:
-			err = b.advertise(ctx, hello.Capabilities)
+			hello.Instructions, err = b.advertise(ctx, hello.Capabilities)
 		case *mcp.DiscoverResult:
-			err = b.advertise(ctx, hello.Capabilities)
+			hello.Instructions, err = b.advertise(ctx, hello.Capabilities)
 		}
 		return result, err
 	}
 }
 
 // advertise names resources and prompts only when there are some, since hosts ask for them unprompted.
-func (b bridge) advertise(ctx context.Context, offers *mcp.ServerCapabilities) error {
+// It returns the servers' instructions.
+func (b bridge) advertise(ctx context.Context, offers *mcp.ServerCapabilities) (string, error) {
 	catalog, err := b.door.Catalog(ctx, b.scope)
 	if err != nil {
-		return err
+		return "", err
 	}
 	for _, tool := range catalog.Offered() {
 		switch tool.Method() {
@@ -92,7 +98,10 @@ func (b bridge) advertise(ctx context.Context, offers *mcp.ServerCapabilities) e
 			offers.Prompts = &mcp.PromptCapabilities{}
 		}
 	}
-	return nil
+	if b.told == nil { // the host is the Claude CLI, which has them in its system text
+		return "", nil
+	}
+	return catalog.Instructions(instructionTokens), nil
 }
 
 func (b bridge) listTools(ctx context.Context) (mcp.Result, error) {

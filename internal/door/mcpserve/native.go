@@ -8,6 +8,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/yosida95/uritemplate/v3"
 
 	"spoor/internal/door"
 )
@@ -20,12 +21,18 @@ type kind struct{ list, fetch, field, key string }
 
 var (
 	resources = kind{"resources/list", "resources/read", "resources", "uri"}
+	templates = kind{"resources/list", "resources/read", "resourceTemplates", "uriTemplate"}
 	prompts   = kind{"prompts/list", "prompts/get", "prompts", "name"}
 )
 
 func (b bridge) listResources(ctx context.Context) (mcp.Result, error) {
 	found, err := gather[mcp.Resource](ctx, b, resources)
 	return &mcp.ListResourcesResult{Resources: found, Cacheable: uncached()}, err
+}
+
+func (b bridge) listTemplates(ctx context.Context) (mcp.Result, error) {
+	found, err := gather[mcp.ResourceTemplate](ctx, b, templates)
+	return &mcp.ListResourceTemplatesResult{ResourceTemplates: found, Cacheable: uncached()}, err
 }
 
 func (b bridge) listPrompts(ctx context.Context) (mcp.Result, error) {
@@ -71,12 +78,12 @@ func gather[T any](ctx context.Context, b bridge, of kind) ([]*T, error) {
 	}
 	all, answered, fault := []*T{}, false, notOffered(of)
 	for _, tool := range standingFor(of.list, catalog.Offered()) {
-		items, err := listing[*T](ctx, b, of, tool)
+		lists, err := listing[*T](ctx, b, of, tool)
 		if err != nil {
 			fault = err
 			continue
 		}
-		all, answered = append(all, items...), true
+		all, answered = append(all, lists[of.field]...), true
 	}
 	if !answered {
 		return nil, fault
@@ -84,16 +91,15 @@ func gather[T any](ctx context.Context, b bridge, of kind) ([]*T, error) {
 	return all, nil
 }
 
-func listing[T any](ctx context.Context, b bridge, of kind, tool *door.Tool) ([]T, error) {
+func listing[T any](ctx context.Context, b bridge, of kind, tool *door.Tool) (lists map[string][]T, err error) {
 	text, err := b.use(ctx, tool, struct{}{}, nil)
 	if err != nil {
 		return nil, err
 	}
-	var page map[string][]T
-	if err := json.Unmarshal([]byte(text), &page); err != nil {
+	if err := json.Unmarshal([]byte(text), &lists); err != nil {
 		return nil, fmt.Errorf("the %s of server %s are too many, or malformed; call the tool %s", of.field, tool.Server, tool.Name)
 	}
-	return page[of.field], nil
+	return lists, nil
 }
 
 // fetch asks the one server that has the item, so that no other learns what was wanted.
@@ -121,8 +127,12 @@ func (b bridge) fetch(ctx context.Context, of kind, item string, args any, meta 
 func (b bridge) lists(ctx context.Context, catalog *door.Catalog, of kind, server, item string) bool {
 	for _, tool := range standingFor(of.list, catalog.Offered()) {
 		if tool.Server == server {
-			items, _ := listing[map[string]any](ctx, b, of, tool) // a server that cannot list has nothing
-			return slices.ContainsFunc(items, func(listed map[string]any) bool { return listed[of.key] == item })
+			lists, _ := listing[map[string]any](ctx, b, of, tool) // a server that cannot list has nothing
+			return slices.ContainsFunc(lists[of.field], func(listed map[string]any) bool { return listed[of.key] == item }) ||
+				slices.ContainsFunc(lists[templates.field], func(listed map[string]any) bool {
+					template, err := uritemplate.New(fmt.Sprint(listed[templates.key]))
+					return err == nil && template.Match(item) != nil
+				})
 		}
 	}
 	return false

@@ -37,9 +37,25 @@ func Insert(source []byte, object *Value, key string, value *Value) []byte {
 	return slices.Concat(head, []byte(strings.ReplaceAll(member, "\n", newline)), source[closer:])
 }
 
+// Replace returns source with value in the place of old, which was parsed from it.
+func Replace(source []byte, old, value *Value) []byte {
+	var text bytes.Buffer
+	_ = json.Indent(&text, value.appendJSON(nil), indentAt(source, old.Start), "  ") // it is valid
+	written := text.Bytes()
+	if bytes.Contains(source, []byte("\r\n")) {
+		written = bytes.ReplaceAll(written, []byte("\n"), []byte("\r\n"))
+	}
+	return slices.Concat(source[:old.Start], written, source[old.End:])
+}
+
 // Remove returns source without the member whose key begins at keyStart. Comments outside the member stay.
 // root was parsed from source.
 func Remove(source []byte, root *Value, keyStart int) []byte {
+	for _, item := range root.Items {
+		if item.Start < keyStart && keyStart < item.End {
+			return Remove(source, item, keyStart)
+		}
+	}
 	for i, member := range root.Members {
 		if member.KeyStart < keyStart && keyStart < member.Value.End {
 			return Remove(source, member.Value, keyStart)

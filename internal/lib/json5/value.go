@@ -54,6 +54,24 @@ func (v *Value) Get(key string) *Value {
 	return nil
 }
 
+// At returns the value that the keys lead to, or nil.
+func (v *Value) At(keys []string) *Value {
+	for _, key := range keys {
+		v = v.Get(key)
+	}
+	return v
+}
+
+// KeysTo returns the keys that lead through objects to the member whose key begins at keyStart.
+func (v *Value) KeysTo(keyStart int) []string {
+	for _, member := range v.Members {
+		if member.KeyStart <= keyStart && keyStart < member.Value.End {
+			return append([]string{member.Key}, member.Value.KeysTo(keyStart)...)
+		}
+	}
+	return nil
+}
+
 // SyntaxError is a fault at a byte offset of the source.
 type SyntaxError struct {
 	Offset  int

@@ -2,9 +2,10 @@
 package anthropic
 
 import (
+	"context"
 	"fmt"
-	"maps"
 	"net/http"
+	"slices"
 	"strings"
 
 	"spoor/internal/model"
@@ -20,21 +21,30 @@ const (
 type Options = wire.Options
 
 var protocol = wire.Protocol{
-	Path: "/v1/messages", Features: []string{"cache_control"}, FormatFeature: "output_config",
-	Request: request, NewReader: newReader,
+	Path: "/v1/messages", Format: "output_config", Request: request, NewReader: newReader,
+	Features: []wire.Feature{
+		wire.Field("cache_control"), wire.Field("tool_choice"),
+		// DeepSeek and Kimi want all thinking back, whatever came before it.
+		{Name: "bound thinking", Phrases: []string{"passed back", "reasoning_content is missing"}},
+		{Name: "thinking level", Phrases: []string{"adaptive", "effort", "thinking.type"}},
+		{Name: "thinking", Phrases: []string{"signature", "thinking"}},
+	},
 }
 
-// New does no I/O. The model also has a Close method, which drops idle connections. Info.Ref is the caller's to set.
-func New(o Options) (model.Model, model.Info) {
+// New may ask the server for the window. The model also has a Close method, which drops idle connections.
+// Info.Ref is the caller's to set.
+func New(ctx context.Context, o Options) (model.Model, model.Info) {
 	header := http.Header{"Anthropic-Version": {protocolVersion}}
 	if o.APIKey != "" {
 		header.Set("X-Api-Key", o.APIKey)
 	}
 	o.BaseURL = strings.TrimSuffix(strings.TrimRight(o.BaseURL, "/"), "/v1")
+	window := wire.DefaultWindow
 	if strings.HasPrefix(o.Model, "claude-") {
-		return o.Open(protocol, header, claudeWindow)
+		window = claudeWindow
 	}
-	return o.Open(protocol, header, wire.DefaultWindow)
+	chat, info := o.Open(ctx, protocol, header, "/v1/models", window)
+	return renaming{chat}, info
 }
 
 type object = map[string]any
@@ -45,54 +55,73 @@ type message struct {
 }
 
 func request(o Options, p model.Prompt, has func(feature string) bool) object {
-	conversation := messages(p)
-	body := o.Body(conversation)
+	body := o.Body()
 	body["max_tokens"] = o.MaxReply
-	// The cache is marked after what a session's requests share, and after what the next request will repeat.
-	mark := func(blocks []object) []object {
-		if has("cache_control") {
-			blocks[len(blocks)-1]["cache_control"] = object{"type": "ephemeral"}
-		}
-		return blocks
-	}
-	mark(conversation[len(conversation)-1].Content)
-	if strings.TrimSpace(p.System) != "" {
-		body["system"] = mark([]object{text(p.System)})
+	if has("thinking level") {
+		setThinking(body, o.Thinking)
 	}
 	if p.Format != nil && has("output_config") {
-		config := object{}
-		given, _ := body["output_config"].(object)
-		maps.Copy(config, given)
-		config["format"] = object{"type": "json_schema", "schema": p.Format}
-		body["output_config"] = config
+		wire.SetIn(body, "output_config", "format", object{"type": "json_schema", "schema": p.Format})
 	}
 	if len(p.Tools) == 0 {
 		delete(body, "tool_choice")
-		return body
 	}
-	tools := make([]object, len(p.Tools))
-	for i, tool := range p.Tools {
-		tools[i] = object{"name": tool.Name, "description": tool.Description, "input_schema": tool.Parameters}
+	// Taking the tools away would change what the thinking so far is bound to.
+	if len(p.Withheld) > 0 && has("tool_choice") && slices.ContainsFunc(p.Messages, func(m model.Message) bool { return recall(m).After != "" }) {
+		p.Tools, body["tool_choice"] = p.Withheld, object{"type": "none"}
 	}
-	body["tools"] = tools
+	var tools []object
+	for _, tool := range p.Tools {
+		tools = append(tools, object{"name": tool.Name, "description": tool.Description, "input_schema": tool.Parameters})
+		body["tools"] = tools
+	}
+	if strings.TrimSpace(p.System) != "" {
+		body["system"] = []object{text(p.System)}
+	}
+	conversation := messages(p, newPrefix(body), has)
+	body["messages"] = conversation
+	// The cache is marked after what a session's requests share, and after what the next request will repeat.
+	system, _ := body["system"].([]object)
+	for _, blocks := range [][]object{system, conversation[len(conversation)-1].Content} {
+		if has("cache_control") && len(blocks) > 0 {
+			blocks[len(blocks)-1]["cache_control"] = object{"type": "ephemeral"}
+		}
+	}
 	return body
 }
 
+func setThinking(body object, level string) {
+	switch {
+	case level == "" || body["thinking"] != nil:
+	case level == "off":
+		body["thinking"] = object{"type": "disabled"}
+	case level == "on":
+		body["thinking"] = object{"type": "adaptive"}
+	default:
+		body["thinking"] = object{"type": "adaptive"}
+		wire.SetIn(body, "output_config", "effort", strings.Replace(level, "minimal", "low", 1))
+	}
+}
+
 // messages makes roles alternate, starting with the user. Tool results go in user messages.
-func messages(p model.Prompt) (out []message) {
+func messages(p model.Prompt, before prefix, has func(feature string) bool) (out []message) {
 	if len(p.Messages) == 0 || p.Messages[0].Role == model.Assistant {
-		out = []message{{model.User, []object{text("")}}}
+		p.Messages = slices.Insert(p.Messages, 0, model.Message{Role: model.User})
 	}
 	for _, m := range p.Messages {
-		role := model.User
+		role, content := model.User, blocks(m, len(p.Tools) > 0)
 		if m.Role == model.Assistant {
 			role = model.Assistant
+		}
+		if r := recall(m); has("thinking") && (r.After == "" || r.After == before.sum() || !has("bound thinking")) {
+			content = r.restore(m, content)
 		}
 		if len(out) == 0 || out[len(out)-1].Role != role {
 			out = append(out, message{Role: role})
 		}
 		last := &out[len(out)-1]
-		last.Content = append(last.Content, blocks(m, len(p.Tools) > 0)...)
+		last.Content = append(last.Content, content...)
+		before.add(role, content)
 	}
 	return out
 }
@@ -101,7 +130,7 @@ func messages(p model.Prompt) (out []message) {
 func blocks(m model.Message, native bool) (out []object) {
 	switch {
 	case m.Role == model.ToolResult && native:
-		return []object{{"type": "tool_result", "tool_use_id": wire.CallID(m.CallID), "content": wire.NonBlank(m.Text)}}
+		return []object{{"type": "tool_result", "tool_use_id": m.CallID, "content": wire.NonBlank(m.Text)}}
 	case m.Role == model.ToolResult:
 		return []object{text(fmt.Sprintf("The tool %s returned:\n%s\n", m.ToolName, wire.NonBlank(m.Text)))}
 	case strings.TrimSpace(m.Text) != "" || len(m.Calls) == 0:
@@ -109,7 +138,7 @@ func blocks(m model.Message, native bool) (out []object) {
 	}
 	for _, call := range m.Calls {
 		if native {
-			out = append(out, object{"type": "tool_use", "id": wire.CallID(call.ID), "name": wire.CallName(call.Name), "input": wire.Arguments(call)})
+			out = append(out, object{"type": "tool_use", "id": call.ID, "name": wire.CallName(call.Name), "input": wire.Arguments(call)})
 		} else {
 			out = append(out, text(fmt.Sprintf("I used the tool %s with %s.", call.Name, wire.Arguments(call))))
 		}

@@ -13,7 +13,7 @@ import (
 
 func connect(t *testing.T) (*modeltest.Server, func(model.Prompt) (model.Reply, error)) {
 	server := modeltest.New(t)
-	m, _ := anthropic.New(anthropic.Options{BaseURL: server.URL + "/v1/", APIKey: "key", Model: "m"})
+	m, _ := anthropic.New(t.Context(), anthropic.Options{BaseURL: server.URL + "/v1/", APIKey: "key", Model: "m"})
 	return server, func(p model.Prompt) (model.Reply, error) { return m.Complete(t.Context(), p, func(model.Delta) {}) }
 }
 
@@ -100,7 +100,7 @@ func TestARefusedFormatOrCacheMarkIsLeftOut(t *testing.T) {
 
 func TestClaudeGetsItsWindowUnlessOneIsSet(t *testing.T) {
 	for want, o := range map[int]anthropic.Options{200_000: {Model: "claude-x"}, 32768: {Model: "local"}, 4096: {Model: "claude-x", Window: 4096}} {
-		if _, info := anthropic.New(o); info.Window != want || info.MaxReply != min(want/4, 8192) {
+		if _, info := anthropic.New(t.Context(), o); info.Window != want || info.MaxReply != min(want/4, 8192) {
 			t.Errorf("%s gave %+v", o.Model, info)
 		}
 	}

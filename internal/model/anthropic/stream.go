@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"strings"
 
 	"spoor/internal/model/internal/wire"
 )
@@ -14,15 +15,23 @@ type event struct {
 	Error   json.RawMessage
 	Message struct{ Usage usage }
 	Usage   usage
-	Block   struct {
-		Type, ID, Name, Text, Thinking string
-		Input                          json.RawMessage
-	} `json:"content_block"`
-	Delta struct {
-		Text, Thinking string
-		PartialJSON    string `json:"partial_json"`
-		StopReason     string `json:"stop_reason"`
+	Block   block `json:"content_block"`
+	Delta   struct {
+		Text, Thinking, Signature string
+		PartialJSON               string `json:"partial_json"`
+		StopReason                string `json:"stop_reason"`
 	}
+}
+
+// block is one part of a reply.
+type block struct {
+	Type, ID, Name, Text, Thinking, Signature, Data string
+	Input                                           json.RawMessage
+
+	content strings.Builder
+	// call's block opens with arguments that count only if no others are streamed.
+	call     *wire.PartialCall
+	streamed bool
 }
 
 // usage counts the cached parts of the prompt apart from the rest.
@@ -36,53 +45,55 @@ type usage struct {
 // stream assembles one reply.
 type stream struct {
 	*wire.ReplyBuilder
-	calls map[int]*toolUse
-	usage usage
+	blocks  []*block
+	byIndex map[int]*block
+	usage   usage
 }
 
-// toolUse is a call. Its block opens with arguments that count only if no others are streamed.
-type toolUse struct {
-	*wire.PartialCall
-	streamed bool
-}
-
-func newReader(server *wire.Server, builder *wire.ReplyBuilder) wire.Reader {
-	s := &stream{ReplyBuilder: builder, calls: map[int]*toolUse{}}
+func newReader(server *wire.Server, builder *wire.ReplyBuilder, request wire.Body) wire.Reader {
+	s := &stream{ReplyBuilder: builder, byIndex: map[int]*block{}}
+	builder.Reasoning = func() (any, bool) { return s.reasoning(request) }
 	return func(ctx context.Context, data []byte) (last bool, err error) {
 		var e event
 		if err := json.Unmarshal(data, &e); err != nil {
 			return false, server.ReadFault(ctx, err)
 		}
 		if e.Type == "error" || e.Type == "" && e.Error != nil {
-			return false, server.StreamFault(cmp.Or(wire.ErrorText(data), string(data)))
+			return false, server.StreamFault(data)
 		}
-		s.take(e)
+		s.take(&e)
 		return e.Type == "message_stop", nil
 	}
 }
 
-func (s *stream) take(e event) {
+func (s *stream) take(e *event) {
 	switch e.Type {
 	case "message_start":
 		s.count(e.Message.Usage)
 	case "message_delta":
 		s.count(e.Usage)
-		s.Reason = cmp.Or(e.Delta.StopReason, s.Reason)
+		s.End(e.Delta.StopReason)
 	case "content_block_start":
-		s.Add(e.Block.Text, e.Block.Thinking)
-		if e.Block.Type == "tool_use" {
-			s.calls[e.Index] = &toolUse{PartialCall: s.NewCall(e.Block.ID, e.Block.Name)}
-			s.calls[e.Index].Args.Write(e.Block.Input)
+		b := &e.Block
+		s.blocks, s.byIndex[e.Index] = append(s.blocks, b), b
+		s.Add(b.Text, b.Thinking)
+		b.content.WriteString(b.Text + b.Thinking)
+		if b.Type == "tool_use" {
+			b.call = s.NewCall(b.ID, b.Name)
+			b.call.Args.Write(b.Input)
 		}
 	case "content_block_delta":
 		s.Alive()
 		s.Add(e.Delta.Text, e.Delta.Thinking)
-		if call := s.calls[e.Index]; call != nil && e.Delta.PartialJSON != "" {
-			if !call.streamed {
-				call.Args.Reset()
+		b := cmp.Or(s.byIndex[e.Index], &block{})
+		b.content.WriteString(e.Delta.Text + e.Delta.Thinking)
+		b.Signature += e.Delta.Signature
+		if b.call != nil && e.Delta.PartialJSON != "" {
+			if !b.streamed {
+				b.call.Args.Reset()
 			}
-			call.streamed = true
-			call.Args.WriteString(e.Delta.PartialJSON)
+			b.streamed = true
+			b.call.Args.WriteString(e.Delta.PartialJSON)
 		}
 	}
 }

@@ -69,7 +69,7 @@ func flatten(messages []model.Message) []model.Message {
 		case m.Role == model.ToolResult:
 			flat = append(flat, model.Message{Role: model.User, Text: "Result:\n" + m.Text})
 		case m.Role == model.Assistant:
-			flat = append(flat, model.Message{Role: model.Assistant, Text: asJSON(m)})
+			flat = append(flat, model.Message{Role: model.Assistant, Text: asJSON(m), Reasoning: m.Reasoning})
 		default:
 			flat = append(flat, m)
 		}

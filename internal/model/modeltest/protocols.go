@@ -47,9 +47,13 @@ func (e exchange) outputTokens() int {
 
 func (e exchange) callID(i int) string { return fmt.Sprintf("call_%d_%d", e.number, i) }
 
+func (e exchange) signature() string { return fmt.Sprint("signed-", e.number) }
+
 // ending picks a protocol's word for why the reply ended.
 func (e exchange) ending(stop, calls, length string) string {
 	switch {
+	case e.Reason != "":
+		return e.Reason
 	case e.Length:
 		return length
 	case len(e.Calls) > 0:
@@ -161,7 +165,7 @@ func anthropicStream(e exchange) stream {
 		s.pieces = append(s.pieces, object{"type": "content_block_stop", "index": index})
 		index++
 	}
-	add(object{"type": "thinking", "thinking": ""}, "thinking_delta", "thinking", e.Thinking)
+	add(object{"type": "thinking", "thinking": "", "signature": e.signature()}, "thinking_delta", "thinking", e.Thinking)
 	add(object{"type": "text", "text": ""}, "text_delta", "text", e.Text)
 	for i, call := range e.Calls {
 		add(object{"type": "tool_use", "id": e.callID(i), "name": call.Name, "input": object{}}, "input_json_delta", "partial_json", call.arguments())
@@ -170,5 +174,37 @@ func anthropicStream(e exchange) stream {
 		{"type": "message_delta", "delta": object{"stop_reason": e.ending("end_turn", "tool_use", "max_tokens")}, "usage": object{"output_tokens": e.outputTokens()}},
 		{"type": "message_stop"},
 	}
+	return s
+}
+
+func responsesStream(e exchange) stream {
+	s := stream{
+		contentType: "text/event-stream",
+		frame: func(piece object) string {
+			return fmt.Sprintf("event: %s\ndata: %s\n\n", piece["type"], marshal(piece))
+		},
+		failure: func(message string) object { return object{"type": "error", "error": object{"message": message}} },
+	}
+	add := func(item object, kind, text string) {
+		if text == "" {
+			return
+		}
+		s.pieces = append(s.pieces, object{"type": "response.output_item.added", "item": object{"type": item["type"]}})
+		for _, piece := range split(text) {
+			s.pieces = append(s.pieces, object{"type": "response." + kind + ".delta", "delta": piece})
+		}
+		s.pieces = append(s.pieces, object{"type": "response.output_item.done", "item": item})
+	}
+	summary := []object{{"type": "summary_text", "text": e.Thinking}}
+	add(object{"type": "reasoning", "id": "rs_1", "summary": summary, "encrypted_content": e.signature()}, "reasoning_summary_text", e.Thinking)
+	add(object{"type": "message", "role": "assistant", "content": []object{{"type": "output_text", "text": e.Text}}}, "output_text", e.Text)
+	for i, call := range e.Calls {
+		add(object{"type": "function_call", "call_id": e.callID(i), "name": call.Name, "arguments": call.arguments()}, "function_call_arguments", call.arguments())
+	}
+	end := object{"status": "completed", "usage": object{"input_tokens": e.inputTokens, "output_tokens": e.outputTokens()}}
+	if reason := e.ending("", "", "max_output_tokens"); reason != "" {
+		end["status"], end["incomplete_details"] = "incomplete", object{"reason": reason}
+	}
+	s.end = []object{{"type": fmt.Sprint("response.", end["status"]), "response": end}}
 	return s
 }

@@ -18,7 +18,7 @@ type Reply struct {
 	Thinking string     `json:"thinking,omitempty"`
 	Calls    []ToolCall `json:"calls,omitempty"`
 
-	// Status, unless 0, fails the request, with Text as the message and RetryAfter as that header.
+	// Status, unless 0, fails the request, with Text as the message, or else Body, and RetryAfter as that header.
 	Status     int    `json:"status,omitempty"`
 	RetryAfter string `json:"retryAfter,omitempty"`
 	// DelayMs comes before the first byte, and GapMs between the pieces of the stream.
@@ -29,6 +29,8 @@ type Reply struct {
 	Error string `json:"error,omitempty"`
 	// Length ends the reply at the output limit.
 	Length bool `json:"length,omitempty"`
+	// Reason is the finish reason, in the place of the usual one.
+	Reason string `json:"reason,omitempty"`
 	// Swallowed counts 30 generated tokens, as when the server drops a call that it cannot read.
 	Swallowed bool `json:"swallowed,omitempty"`
 	// Body is sent as it is, in place of all the above.
@@ -124,11 +126,11 @@ func readRequest(r *http.Request) (Request, error) {
 		return request, err
 	}
 	var wire struct {
-		Model    string
-		System   json.RawMessage
-		Messages []struct {
-			Role    string
-			Content json.RawMessage
+		Model                string
+		System, Instructions json.RawMessage
+		Messages, Input      []struct {
+			Type, Role      string
+			Content, Output json.RawMessage
 		}
 		Tools []struct {
 			Name     string
@@ -136,8 +138,14 @@ func readRequest(r *http.Request) (Request, error) {
 		}
 	}
 	err = json.Unmarshal(body, &wire)
-	request.Model, request.Messages = wire.Model, messages("system", wire.System)
-	for _, m := range wire.Messages {
+	request.Model, request.Messages = wire.Model, messages("system", append(wire.System, wire.Instructions...))
+	for _, m := range append(wire.Messages, wire.Input...) {
+		switch m.Type {
+		case "function_call":
+			m.Role, m.Content = "assistant", json.RawMessage(`""`)
+		case "function_call_output":
+			m.Role, m.Content = "tool", m.Output
+		}
 		request.Messages = append(request.Messages, messages(m.Role, m.Content)...)
 	}
 	for _, tool := range wire.Tools {

@@ -85,6 +85,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	switch request.Path {
 	case "/v1/chat/completions":
 		s.chat(w, r, request, openAIStream)
+	case "/v1/responses":
+		s.chat(w, r, request, responsesStream)
 	case "/v1/messages":
 		s.chat(w, r, request, anthropicStream)
 	case "/api/version":
@@ -155,7 +157,11 @@ func (s *Server) chat(w http.ResponseWriter, r *http.Request, request Request, p
 		w.Header().Set("Retry-After", reply.RetryAfter)
 	}
 	if reply.Status != 0 && reply.Status != http.StatusOK {
-		send(w, reply.Status, out.failure(reply.Text))
+		var body any = out.failure(reply.Text)
+		if reply.Body != "" {
+			body = json.RawMessage(reply.Body)
+		}
+		send(w, reply.Status, body)
 		return
 	}
 	w.Header().Set("Content-Type", out.contentType)

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"strings"
 
+	"spoor/internal/lib/plainjson"
 	"spoor/internal/model"
 	"spoor/internal/model/internal/wire"
 )
@@ -23,9 +24,18 @@ type Settings struct {
 	Options map[string]any
 }
 
+// Think returns the setting for "off", "on" or a level. Ollama has fewer levels than other servers.
+func Think(level string) any {
+	if think, other := map[string]any{"": nil, "off": false, "on": true, "minimal": "low", "xhigh": "high"}[level]; other {
+		return think
+	}
+	return level
+}
+
 // Chat is a model.Model. Its load options never vary, because a change makes Ollama reload the model.
 type Chat struct {
 	client   *Client
+	author   wire.Author
 	base     chatRequest
 	maxReply int
 	thinks   bool
@@ -33,7 +43,7 @@ type Chat struct {
 
 // Chat prepares requests to one model.
 func (c *Client) Chat(name string, d Description, s Settings) (*Chat, model.Info) {
-	info := model.Info{NativeTools: d.Can("tools") || d.Capabilities == nil, Small: d.isSmall()}
+	info := model.Info{NativeTools: d.Can("tools") || d.Capabilities == nil, Small: d.isSmall(), NoFormat: d.InCloud}
 	info.Window, info.WindowSource = d.window(s)
 	info.MaxReply = wire.ReplyTokens(s.MaxReply, info.Window)
 
@@ -46,7 +56,12 @@ func (c *Client) Chat(name string, d Description, s Settings) (*Chat, model.Info
 	}
 	maps.Copy(options, s.Options)
 	options["num_ctx"], options["num_predict"] = info.Window, info.MaxReply
-	return &Chat{client: c, maxReply: info.MaxReply, thinks: d.Can("thinking"), base: chatRequest{Model: name, Stream: true, Think: s.Think, KeepAlive: s.KeepAlive, Options: options}}, info
+	if d.loaded > 0 && s.Window == 0 { // contextWindow limits what Spoor sends, and is no reason to reload
+		options["num_ctx"] = d.loaded
+	}
+	base := chatRequest{Model: name, Stream: true, Think: s.Think, KeepAlive: s.KeepAlive, Options: options}
+	author := c.Author("/api/chat", strings.TrimSuffix(name, ":latest"))
+	return &Chat{client: c, author: author, base: base, maxReply: info.MaxReply, thinks: d.Can("thinking")}, info
 }
 
 type chatRequest struct {
@@ -68,6 +83,7 @@ type chatRequest struct {
 type message struct {
 	Role       string     `json:"role"`
 	Content    string     `json:"content"`
+	Thinking   string     `json:"thinking,omitempty"`
 	ToolCalls  []toolCall `json:"tool_calls,omitempty"`
 	ToolName   string     `json:"tool_name,omitempty"`
 	ToolCallID string     `json:"tool_call_id,omitempty"`
@@ -91,12 +107,11 @@ type function struct {
 type chunk struct {
 	Message struct {
 		message
-		Thinking         string `json:"thinking"`
 		Reasoning        string `json:"reasoning"`
 		ReasoningContent string `json:"reasoning_content"`
 	} `json:"message"`
 	Logprobs     []wire.Logprob `json:"logprobs"`
-	Error        string         `json:"error"`
+	Error        any            `json:"error"`
 	Done         bool           `json:"done"`
 	DoneReason   string         `json:"done_reason"`
 	InputTokens  int            `json:"prompt_eval_count"`
@@ -122,8 +137,9 @@ func (c *Chat) request(p model.Prompt) chatRequest {
 	if p.System != "" {
 		request.Messages = []message{{Role: "system", Content: p.System}}
 	}
-	for _, m := range p.Messages {
+	for _, m := range c.author.Recall(p.Messages, func(id string) string { return id }) {
 		out := message{Role: string(m.Role), Content: m.Text, ToolName: m.ToolName, ToolCallID: m.CallID}
+		_ = json.Unmarshal(m.Reasoning, &out.Thinking) // a message may have none
 		for _, call := range m.Calls {
 			out.ToolCalls = append(out.ToolCalls, toolCall{ID: call.ID, Function: function{call.Name, wire.Arguments(call)}})
 		}
@@ -141,8 +157,14 @@ const stuckRepeats = 20
 
 // Complete implements model.Model.
 func (c *Chat) Complete(ctx context.Context, p model.Prompt, delta func(model.Delta)) (model.Reply, error) {
-	ctx, builder := c.client.Begin(ctx, delta)
+	ctx, builder := c.client.Begin(ctx, c.author, delta)
 	defer builder.Stop()
+	builder.Reasoning = func() (any, bool) {
+		if builder.Thinking() == "" {
+			return nil, false
+		}
+		return builder.Thinking(), false
+	}
 	body, err := c.client.Send(ctx, "/api/chat", c.request(p))
 	if model.KindOf(err) == model.Missing {
 		err = c.client.missing(ctx, c.base.Model)
@@ -160,8 +182,8 @@ func (c *Chat) Complete(ctx context.Context, p model.Prompt, delta func(model.De
 		} else if err != nil {
 			return builder.Failed(c.client.ReadFault(ctx, err))
 		}
-		if piece.Error != "" {
-			return builder.Failed(c.client.StreamFault(piece.Error))
+		if piece.Error != nil {
+			return builder.Failed(c.client.StreamFault(plainjson.Of(piece.Error)))
 		}
 		repeats++
 		if strings.TrimSpace(piece.Message.Content) != repeated {
@@ -176,7 +198,7 @@ func (c *Chat) Complete(ctx context.Context, p model.Prompt, delta func(model.De
 		if piece.Done {
 			wire.Drain(body)
 			builder.InputTokens, builder.OutputTokens = piece.InputTokens, piece.OutputTokens
-			builder.Reason = piece.DoneReason
+			builder.End(piece.DoneReason)
 			return builder.Finish(c.maxReply)
 		}
 	}

@@ -3,9 +3,7 @@ package ollama
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -17,11 +15,11 @@ import (
 	"spoor/internal/model/internal/wire"
 )
 
-const (
-	maxDocumentBytes = 16 << 20
-	// lookupTimeout is for requests that Ollama answers without running a model.
-	lookupTimeout = 30 * time.Second
-)
+// CloudHost serves the models that Ollama runs on its own machines.
+const CloudHost = "ollama.com"
+
+// lookupTimeout is for requests that Ollama answers without running a model.
+const lookupTimeout = 30 * time.Second
 
 // Client talks to one Ollama server.
 type Client struct{ *wire.Server }
@@ -41,19 +39,7 @@ func (c *Client) lookup(ctx context.Context, path string, body, into any) error 
 	ctx, cancel := context.WithTimeoutCause(ctx, lookupTimeout,
 		model.Faultf(model.Unreachable, "%s did not answer within %s. Restart it, or set OLLAMA_HOST", c.Server, lookupTimeout))
 	defer cancel()
-	response, err := c.Send(ctx, path, body)
-	if err != nil {
-		return err
-	}
-	defer response.Close()
-	document, err := io.ReadAll(io.LimitReader(response, maxDocumentBytes))
-	if err != nil {
-		return c.ReadFault(ctx, err)
-	}
-	if json.Unmarshal(document, into) != nil {
-		return c.ProtocolFault()
-	}
-	return nil
+	return c.Lookup(ctx, path, body, into)
 }
 
 // Address turns a value of OLLAMA_HOST or baseUrl into a base URL, as Ollama's own client does.
@@ -65,6 +51,9 @@ func Address(value string) (string, error) {
 	port := map[string]string{"http": "80", "https": "443"}[scheme]
 	if !hasScheme {
 		scheme, rest, port = "http", text, "11434"
+	}
+	if strings.EqualFold(strings.TrimRight(text, "/"), CloudHost) {
+		scheme, port = "https", "443"
 	}
 	hostPort, path, _ := strings.Cut(rest, "/")
 	login := hostPort[:strings.LastIndexByte(hostPort, '@')+1] // for a proxy in front of the server

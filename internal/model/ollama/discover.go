@@ -3,7 +3,6 @@ package ollama
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,6 +33,11 @@ type Description struct {
 	Parameters   string         `json:"parameters"`
 	RemoteHost   string         `json:"remote_host"`
 	Facts        map[string]any `json:"model_info"`
+
+	// InCloud is set for a model that runs in Ollama's cloud, whichever server was asked.
+	InCloud bool `json:"-"`
+	// loaded is the window that the model is loaded with, or 0.
+	loaded int
 }
 
 // Can reports whether the model has a capability, such as "tools".
@@ -65,6 +69,10 @@ func (c *Client) Describe(ctx context.Context, name string) (Description, error)
 	err := c.lookup(ctx, "/api/show", map[string]string{"model": name}, &description)
 	if model.KindOf(err) == model.Missing {
 		err = c.missing(ctx, name)
+	}
+	if err == nil {
+		description.loaded = c.loadedWindow(ctx, name)
+		description.InCloud = Installed{Name: name, RemoteHost: description.RemoteHost}.remote() || strings.HasPrefix(c.Base(), "https://"+CloudHost+":")
 	}
 	return description, err
 }
@@ -127,41 +135,4 @@ func (m Installed) score() float64 {
 		return float64(m.Size)
 	}
 	return count * map[string]float64{"": 1, "K": 1e3, "M": 1e6, "B": 1e9, "T": 1e12}[text[len(number):]]
-}
-
-// defaultWindow is asked for when nothing says otherwise. Ollama's own default, 4,096
-// on most machines, is too small for a few file reads.
-const (
-	defaultWindow = 16384
-	usefulWindow  = 8192
-)
-
-// window returns the context length that Ollama will really load, and where it comes from.
-func (d Description) window(s Settings) (int, string) {
-	window, source := defaultWindow, "Spoor's default"
-	if fromModelfile := d.modelfileWindow(); fromModelfile >= usefulWindow {
-		window, source = fromModelfile, "num_ctx in the Modelfile"
-	}
-	if s.MaxWindow > 0 && s.MaxWindow < window {
-		window, source = s.MaxWindow, "contextWindow in the config"
-	}
-	if s.Window > 0 {
-		window, source = s.Window, "set in the config"
-	}
-	// Ollama caps the window at the trained length silently.
-	trained, _ := d.Facts[fmt.Sprint(d.Facts["general.architecture"], ".context_length")].(float64)
-	if trained > 0 && int(trained) < window {
-		return int(trained), "the model's trained length"
-	}
-	return window, source
-}
-
-func (d Description) modelfileWindow() int {
-	for line := range strings.Lines(d.Parameters) {
-		if fields := strings.Fields(line); len(fields) == 2 && fields[0] == "num_ctx" {
-			window, _ := strconv.Atoi(fields[1])
-			return window
-		}
-	}
-	return 0
 }

@@ -3,7 +3,7 @@ package openai
 
 import (
 	"cmp"
-	"net/http"
+	"context"
 
 	"spoor/internal/model"
 	"spoor/internal/model/internal/wire"
@@ -13,30 +13,31 @@ import (
 type Options = wire.Options
 
 var protocol = wire.Protocol{
-	Path: "/chat/completions", Features: []string{"stream_options", "max_tokens"}, FormatFeature: "response_format",
-	Request: request, NewReader: newReader,
+	Path: "/chat/completions", Format: "response_format", Request: request, NewReader: newReader,
+	Features: []wire.Feature{
+		wire.Field("stream_options"), wire.Field("max_tokens"), wire.Field("logprobs"),
+		// From GPT-5.4 on, this route takes tools only with reasoning_effort "none", even when none is sent.
+		{Name: "tools with effort", Phrases: []string{"tools with reasoning_effort", "reasoning_effort to 'none'", `reasoning_effort to "none"`}},
+		wire.Field("reasoning_effort"),
+		// DeepSeek and Kimi want reasoning on every reply, and Gemini a signature on every call, whoever made them.
+		{Name: "replies without reasoning", Phrases: []string{"reasoning_content"}},
+		{Name: "calls without a signature", Phrases: []string{"thought_signature", "thought signature"}},
+		// Others refuse the very fields that they send.
+		{Name: "reasoning", Phrases: []string{"reasoning", "thinking", "extra_content", "signature"}},
+	},
 }
 
-// New does no I/O. The model also has a Close method, which drops idle connections. Info.Ref is the caller's to set.
-func New(o Options) (model.Model, model.Info) {
-	header := http.Header{}
-	if o.APIKey != "" {
-		header.Set("Authorization", "Bearer "+o.APIKey)
-	}
-	return o.Open(protocol, header, wire.DefaultWindow)
+// New may ask the server for the window. The model also has a Close method, which drops idle connections.
+// Info.Ref is the caller's to set.
+func New(ctx context.Context, o Options) (model.Model, model.Info) {
+	return o.Open(ctx, protocol, o.Bearer(), "/models", wire.DefaultWindow)
 }
 
 type object = map[string]any
 
-type message struct {
-	Role       string   `json:"role"`
-	Content    string   `json:"content"`
-	ToolCalls  []object `json:"tool_calls,omitempty"`
-	ToolCallID string   `json:"tool_call_id,omitempty"`
-}
-
 func request(o Options, p model.Prompt, has func(feature string) bool) object {
-	body := o.Body(messages(p))
+	body := o.Body()
+	body["messages"] = messages(p, has)
 	// Local servers know only the old name of the limit, and some hosted models take only the new one.
 	if has("max_tokens") && body["max_completion_tokens"] == nil {
 		body["max_tokens"] = cmp.Or(p.Brief, o.MaxReply)
@@ -53,10 +54,16 @@ func request(o Options, p model.Prompt, has func(feature string) bool) object {
 	if p.Format != nil && has("response_format") {
 		body["response_format"] = object{"type": "json_schema", "json_schema": object{"name": "reply", "schema": p.Format}}
 	}
+	if o.Effort() != "" && body["reasoning_effort"] == nil && has("reasoning_effort") {
+		body["reasoning_effort"] = o.Effort()
+	}
 	if len(p.Tools) == 0 { // these are refused without tools
 		delete(body, "tool_choice")
 		delete(body, "parallel_tool_calls")
 		return body
+	}
+	if !has("tools with effort") {
+		body["reasoning_effort"] = "none"
 	}
 	tools := make([]object, len(p.Tools))
 	for i, tool := range p.Tools {
@@ -67,26 +74,35 @@ func request(o Options, p model.Prompt, has func(feature string) bool) object {
 }
 
 // messages merges neighbours of one role, which strict templates refuse.
-func messages(p model.Prompt) (out []message) {
-	if p.System != "" {
-		out = append(out, message{Role: "system", Content: p.System})
-	}
+func messages(p model.Prompt, has func(feature string) bool) []object {
+	var merged []model.Message
 	for _, m := range p.Messages {
-		next := message{Role: string(m.Role), Content: m.Text}
+		if m.Calls == nil {
+			m.Text = wire.NonBlank(m.Text)
+		}
+		if last := len(merged) - 1; last >= 0 && merged[last].Role == m.Role && m.Role != model.ToolResult {
+			m.Text, m.Calls, merged = merged[last].Text+"\n\n"+m.Text, append(merged[last].Calls, m.Calls...), merged[:last]
+		}
+		merged = append(merged, m)
+	}
+	var out []object
+	if p.System != "" {
+		out = append(out, object{"role": "system", "content": p.System})
+	}
+	for _, m := range merged {
+		message := object{"role": m.Role, "content": m.Text}
+		var calls []object
 		for _, call := range m.Calls {
 			function := object{"name": wire.CallName(call.Name), "arguments": string(wire.Arguments(call))}
-			next.ToolCalls = append(next.ToolCalls, object{"id": wire.CallID(call.ID), "type": "function", "function": function})
-		}
-		if next.ToolCalls == nil {
-			next.Content = wire.NonBlank(m.Text)
+			calls = append(calls, object{"id": call.ID, "type": "function", "function": function})
+			message["tool_calls"] = calls
 		}
 		if m.Role == model.ToolResult {
-			next.ToolCallID = wire.CallID(m.CallID)
-		} else if last := len(out) - 1; last >= 0 && out[last].Role == next.Role {
-			next.Content, next.ToolCalls = out[last].Content+"\n\n"+next.Content, append(out[last].ToolCalls, next.ToolCalls...)
-			out = out[:last]
+			message["tool_call_id"] = m.CallID
+		} else if m.Role == model.Assistant {
+			addReasoning(message, calls, m.Reasoning, has)
 		}
-		out = append(out, next)
+		out = append(out, message)
 	}
 	return out
 }

@@ -18,7 +18,7 @@ type completer func(model.Prompt) (model.Reply, error)
 func connect(t *testing.T, o openai.Options) (*modeltest.Server, completer) {
 	server := modeltest.New(t)
 	o.BaseURL, o.Model = server.URL+"/v1/"+o.BaseURL, "m"
-	m, _ := openai.New(o)
+	m, _ := openai.New(t.Context(), o)
 	return server, func(p model.Prompt) (model.Reply, error) { return m.Complete(t.Context(), p, func(model.Delta) {}) }
 }
 

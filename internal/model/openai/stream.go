@@ -5,14 +5,18 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"strings"
 
+	"spoor/internal/lib/plainjson"
 	"spoor/internal/model/internal/wire"
 )
 
 type chunk struct {
-	Error   json.RawMessage
+	Object  string
+	Error   any
 	Choices []struct {
 		Index int
+		Error any
 		// Message takes Delta's place when the server does not stream.
 		Delta, Message *piece
 		FinishReason   string `json:"finish_reason"`
@@ -25,15 +29,19 @@ type chunk struct {
 }
 
 type piece struct {
-	Content, Refusal, Reasoning, Thinking text
-	ReasoningContent                      text       `json:"reasoning_content"`
-	ToolCalls                             []fragment `json:"tool_calls"`
+	Content, Refusal    text
+	Reasoning, Thinking text
+	ReasoningContent    text       `json:"reasoning_content"`
+	ReasoningDetails    []object   `json:"reasoning_details"`
+	ExtraContent        any        `json:"extra_content"`
+	ToolCalls           []fragment `json:"tool_calls"`
 }
 
 type fragment struct {
-	Index    *int
-	ID       string
-	Function struct {
+	Index        *int
+	ID           string
+	ExtraContent any `json:"extra_content"`
+	Function     struct {
 		Name      string
 		Arguments json.RawMessage
 	}
@@ -59,10 +67,23 @@ type stream struct {
 	*wire.ReplyBuilder
 	byIndex map[int]*wire.PartialCall
 	byID    map[string]*wire.PartialCall
+
+	thoughts   map[string][]byte
+	details    []object
+	extra      any
+	signatures map[*wire.PartialCall]any
 }
 
-func newReader(server *wire.Server, builder *wire.ReplyBuilder) wire.Reader {
-	s := &stream{ReplyBuilder: builder, byIndex: map[int]*wire.PartialCall{}, byID: map[string]*wire.PartialCall{}}
+func newReader(server *wire.Server, builder *wire.ReplyBuilder, _ wire.Body) wire.Reader {
+	s := &stream{
+		ReplyBuilder: builder, byIndex: map[int]*wire.PartialCall{}, byID: map[string]*wire.PartialCall{},
+		thoughts: map[string][]byte{}, signatures: map[*wire.PartialCall]any{},
+	}
+	builder.Reasoning = func() (any, bool) {
+		data, keepIDs := s.reasoning()
+		// Kimi reads the tool's name from an id such as functions.NAME:0, and imitates the ids that it is shown.
+		return data, keepIDs || len(s.Calls) > 0 && strings.Contains(s.Calls[0].ID, s.Calls[0].Name+":")
+	}
 	return func(ctx context.Context, data []byte) (last bool, err error) {
 		if string(data) == "[DONE]" {
 			return true, nil
@@ -71,8 +92,11 @@ func newReader(server *wire.Server, builder *wire.ReplyBuilder) wire.Reader {
 		if err := json.Unmarshal(data, &c); err != nil {
 			return false, server.ReadFault(ctx, err)
 		}
-		if c.Error != nil && string(c.Error) != "null" {
-			return false, server.StreamFault(cmp.Or(wire.ErrorText(c.Error), string(c.Error)))
+		if c.Error != nil || c.Object == "error" {
+			return false, server.StreamFault(data)
+		}
+		if len(c.Choices) > 0 && c.Choices[0].Error != nil {
+			return false, server.StreamFault(plainjson.Of(c.Choices[0].Error))
 		}
 		s.take(c)
 		return false, nil
@@ -87,13 +111,18 @@ func (s *stream) take(c chunk) {
 		if choice.Index != 0 {
 			continue
 		}
-		s.Reason = cmp.Or(choice.FinishReason, s.Reason)
+		s.End(choice.FinishReason)
 		s.AddLogprobs(choice.Logprobs.Content)
 		p := cmp.Or(choice.Delta, choice.Message, &piece{})
 		s.Add(string(p.Content+p.Refusal), string(cmp.Or(p.ReasoningContent, p.Reasoning, p.Thinking)))
+		s.keep(p)
 		for _, f := range p.ToolCalls {
 			s.Alive()
-			extend(s.callFor(f), f)
+			call := s.callFor(f)
+			extend(call, f)
+			if f.ExtraContent != nil {
+				s.signatures[call] = f.ExtraContent
+			}
 		}
 	}
 }

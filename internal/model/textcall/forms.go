@@ -8,27 +8,6 @@ import (
 	"spoor/internal/model"
 )
 
-// The markup of the model families. An opener says that a call follows; a tag opens a call and holds its name.
-var (
-	openers = []string{
-		"<tool_call>", "<tool_calls>", "<function_call>", "<function_calls>", "<functioncall>", "<tool_use>", "<TOOLCALL>",
-		"[TOOL_CALLS]", "[TOOL_REQUEST]", "<|python_tag|>", "<|python_start|>", "<|tool_call|>", "<|tool_call>",
-		"<|tool_call_start|>", "<|tool_calls_section_begin|>", "<|tool_call_begin|>", "<start_function_call>",
-		"<｜tool▁calls▁begin｜>", "<｜tool▁call▁begin｜>", "<|channel|>commentary to=", "<|start|>assistant<|channel|>commentary to=",
-	}
-	tags    = []string{"<function=", "<function name=", "<invoke name="}
-	closers = []string{
-		"</tool_call>", "</tool_calls>", "</function_call>", "</function_calls>", "</functioncall>", "</tool_use>", "</TOOLCALL>",
-		"[/TOOL_CALLS]", "[END_TOOL_REQUEST]", "<|python_end|>", "<|/tool_call|>", "<tool_call|>", "<|tool_call_end|>",
-		"<|tool_calls_section_end|>", "<end_function_call>", "<｜tool▁call▁end｜>", "<｜tool▁calls▁end｜>", "<|call|>",
-		"</function>", "</invoke>", "</tools>", "<|eom_id|>", "<|eot_id|>", "<|im_end|>",
-	}
-	// hints often come before a call, but mean other things too, so the name after one must be a known tool.
-	hints      = []string{"<tools>", "functools", "Action:"}
-	separators = []string{"[ARGS]", "<｜tool▁sep｜>", "<|tool_call_argument_begin|>", "<|constrain|>json", "json", "<|message|>", "Action Input:"}
-	parameters = []string{"<parameter=", "<parameter name="}
-)
-
 // reader reads calls at one place in a reply.
 type reader struct {
 	cursor
@@ -106,7 +85,8 @@ func (r *reader) pythonList(marked bool) (calls []model.Call) {
 // nameFirst reads the forms in which a bare name leads: read(path="a"), read[ARGS]{...} and their like.
 func (r *reader) nameFirst(marked bool) []model.Call {
 	printed := r.accept("print(")
-	name := r.name(marked)
+	name := r.name()
+	marked = marked || r.sees(follows...) && r.has(name)
 	if name == "" || !marked && !r.has(name) {
 		return nil
 	}
@@ -118,14 +98,12 @@ func (r *reader) nameFirst(marked bool) []model.Call {
 }
 
 // name leaves out what a model's format puts around a name: a namespace, a counter or an id.
-func (r *reader) name(marked bool) string {
-	if !marked {
-		return r.word()
+func (c *cursor) name() string {
+	for c.accept(prefixes...) {
 	}
-	r.accept("call:", "function<｜tool▁sep｜>", "functions.")
-	name := r.word()
-	if counted := r.cursor; counted.accept(":", "[CALL_ID]") && counted.word() != "" {
-		r.cursor = counted
+	name := c.word()
+	if counted := *c; counted.accept(":", "[CALL_ID]") && counted.word() != "" {
+		*c = counted
 	}
 	if strings.Trim(name, ".") == "" {
 		return ""
@@ -134,17 +112,15 @@ func (r *reader) name(marked bool) string {
 }
 
 func (r *reader) arguments(marked bool) (json.RawMessage, bool) {
-	switch {
+	switch _, isParameter := r.nextParameter(); {
 	case strings.HasPrefix(r.rest, "(") && r.accept("("):
 		if !r.sees("{") {
-			return r.members("=", ")", 0)
+			return r.members(")", 0, "=", ":")
 		}
 		args, ok := r.literal(0)
 		return args, ok && r.accept(")")
-	case marked && r.sees("<arg_key>"):
-		return r.keysAndValues()
-	case marked && r.sees(closers...):
-		return object{}.json(), true
+	case marked && (isParameter || r.sees(closers...)):
+		return r.parameters()
 	}
 	for r.accept(separators...) {
 	}
@@ -156,69 +132,83 @@ func (r *reader) arguments(marked bool) (json.RawMessage, bool) {
 
 // tagged reads what follows "<function=": a name, then parameters or JSON.
 func (r *reader) tagged() []model.Call {
-	name, ok := r.attribute()
+	name, _, ok := r.attribute()
 	if !ok {
 		return nil
 	}
+	read := r.parameters
 	if r.sees("{", "```") {
-		if args, ok := r.value(); ok {
-			return call(name, args)
-		}
-		return nil
+		read = r.value
 	}
-	var args object
-	for r.accept(parameters...) {
-		key, named := r.attribute()
-		value, ended := r.parameterValue()
-		if !named || !ended {
-			return nil
-		}
-		args.add(key, plainjson.Of(value))
+	if args, ok := read(); ok {
+		return call(name, args)
 	}
-	// Without an end, a call with no parameters, or one that stops in the middle of a tag, was cut off.
-	if ended := r.sees(closers...) || r.sees(openers...) || r.sees(tags...); !ended && (args == nil || r.sees("<")) {
-		return nil
-	}
-	return call(name, args.json())
+	return nil
 }
 
-func (r *reader) attribute() (string, bool) {
-	name, ok := r.quoted()
+// attribute reads a tag's name to the tag's end. DeepSeek adds whether the value is text or JSON.
+func (r *reader) attribute() (name string, isJSON, ok bool) {
+	name, ok = r.quoted()
 	if !ok {
 		name = r.word()
 	}
-	return name, name != "" && r.accept(">")
+	isJSON = !r.accept(`string="true"`) && r.accept(`string="false"`)
+	return name, isJSON, name != "" && r.accept(">")
+}
+
+func (c cursor) nextParameter() (parameter, bool) {
+	for _, p := range parameters {
+		if c.sees(p.open) {
+			return p, true
+		}
+	}
+	return parameter{}, false
+}
+
+func (r *reader) parameters() (json.RawMessage, bool) {
+	var args object
+	for p, more := r.nextParameter(); more; p, more = r.nextParameter() {
+		key, isJSON, named := r.parameterKey(p)
+		text, ended := r.parameterValue(p)
+		if !named || !ended {
+			return nil, false
+		}
+		if isJSON && json.Valid([]byte(text)) {
+			args.add(key, json.RawMessage(text))
+		} else {
+			args.add(key, plainjson.Of(text))
+		}
+	}
+	// Without an end, a call with no parameters, or one that stops in the middle of a tag, was cut off.
+	return args.json(), r.sees(closers...) || r.sees(openers...) || r.sees(tags...) || args != nil && !r.sees("<")
+}
+
+func (r *reader) parameterKey(p parameter) (key string, isJSON, ok bool) {
+	r.accept(p.open)
+	if p.middle == "" {
+		return r.attribute()
+	}
+	key = r.word()
+	for mark := range strings.FieldsSeq(p.middle) {
+		if !r.accept(mark) {
+			return "", false, false
+		}
+	}
+	return key, false, key != ""
 }
 
 // parameterValue needs some tag after the value, since nothing else shows that the value is whole.
-func (r *reader) parameterValue() (string, bool) {
-	text, _, more := strings.Cut(r.rest, "<parameter")
-	value, _, ended := strings.Cut(text, "</parameter>")
+func (r *reader) parameterValue(p parameter) (string, bool) {
+	text, _, more := strings.Cut(r.rest, p.open)
+	value, _, ended := strings.Cut(text, p.end)
 	for _, closer := range closers {
 		if !ended {
 			value, _, _ = strings.Cut(value, closer)
 		}
 	}
-	r.rest = strings.TrimPrefix(r.rest[len(value):], "</parameter>")
-	// The format puts a value on lines of its own; other space belongs to the value.
+	r.rest = strings.TrimPrefix(r.rest[len(value):], p.end)
+	// A format puts a value on lines of its own; other space belongs to the value.
 	return strings.TrimSuffix(strings.TrimPrefix(value, "\n"), "\n"), more || len(value) < len(text)
-}
-
-func (r *reader) keysAndValues() (json.RawMessage, bool) {
-	var args object
-	for r.accept("<arg_key>") {
-		key := r.word()
-		if !r.accept("</arg_key>") || !r.accept("<arg_value>") {
-			return nil, false
-		}
-		value, rest, closed := strings.Cut(r.rest, "</arg_value>")
-		if !closed {
-			return nil, false
-		}
-		r.rest = rest
-		args.add(key, plainjson.Of(value))
-	}
-	return args.json(), r.sees(closers...) || !r.sees("<")
 }
 
 // elements reads what follows "<name>": read</name><arguments>{...}</arguments>.

@@ -50,7 +50,7 @@ func (c *cursor) literal(depth int) (json.RawMessage, bool) {
 	case depth > maxDepth:
 		return nil, false
 	case c.accept("{"):
-		return c.members(":", "}", depth)
+		return c.members("}", depth, ":")
 	case c.accept("["):
 		return c.items("]", depth)
 	case c.accept("("):
@@ -89,15 +89,15 @@ func (c *cursor) items(closing string, depth int) (json.RawMessage, bool) {
 	return enclose('[', items, ']'), ok
 }
 
-// members reads the inside of an object, or with "=" and ")" a list of keyword arguments.
-func (c *cursor) members(separator, closing string, depth int) (json.RawMessage, bool) {
+// members reads the inside of an object, or a list of keyword arguments.
+func (c *cursor) members(closing string, depth int, separators ...string) (json.RawMessage, bool) {
 	var members object
 	ok := c.list(closing, func() bool {
 		key, ok := c.quoted()
 		if !ok {
 			key = c.word()
 		}
-		if !ok && key == "" || !c.accept(separator) {
+		if !ok && key == "" || !c.accept(separators...) {
 			return false
 		}
 		value, ok := c.literal(depth + 1)

@@ -22,7 +22,7 @@ func (tools toolSet) opening(text string, at int) callStart {
 	case first == '{':
 		return tools.objectStart(rest[1:])
 	case first == '<' || first == '[':
-		best := max(startsWith(rest, openers...), startsWith(rest, tags...), startsWith(rest, hints...))
+		best := startsWith(rest, starts...)
 		if first == '<' {
 			return best
 		}
@@ -31,10 +31,16 @@ func (tools toolSet) opening(text string, at int) callStart {
 			return tools.objectStart(inner[1:])
 		}
 		return max(best, tools.nameStart(inner))
-	case first >= utf8.RuneSelf || !inWord(rune(first)) || at > 0 && text[at-1] != '\n':
+	case first >= utf8.RuneSelf || !inWord(rune(first)) || !startsLine(text[:at]):
 		return plain
 	}
-	return max(tools.nameStart(strings.TrimPrefix(rest, "print(")), startsWith(rest, "functools[", "Action:"))
+	return max(tools.nameStart(strings.TrimPrefix(rest, "print(")), startsWith(rest, starts...))
+}
+
+// startsLine allows the one space that gpt-oss puts before a recipient.
+func startsLine(before string) bool {
+	before = strings.TrimSuffix(before, " ")
+	return before == "" || strings.HasSuffix(before, "\n")
 }
 
 // objectStart looks at the first key of an object.
@@ -54,14 +60,15 @@ func (tools toolSet) objectStart(text string) callStart {
 // nameStart looks for a tool's name followed by arguments.
 func (tools toolSet) nameStart(text string) callStart {
 	c := cursor{text}
-	name := c.word()
+	name := c.name()
 	switch {
-	case c.rest == "":
+	case c.rest == "" || c.rest == ":":
 		return undecided
 	case !tools.has(name):
 		return plain
 	}
-	return startsWith(strings.TrimLeft(c.rest, " \n"), "(", "{", "[ARGS]")
+	rest := strings.TrimLeft(c.rest, " \n")
+	return max(startsWith(rest, "(", "{"), startsWith(rest, follows...))
 }
 
 func startsWith(text string, tokens ...string) callStart {

@@ -131,17 +131,23 @@ func brokenCallAt(text string, at int) (end int, broken bool) {
 	}
 	alone := openSentence(tail(text[:at])) == "" || endsLine(c.rest) && strings.HasSuffix(text[:at], "\n")
 	named := c
-	name := named.word()
-	if c.sees("{", "[", "<", "```") || name != "" && (named.sees("[ARGS", "{", "<arg") || strings.HasPrefix(named.rest, "(")) ||
+	name := named.name()
+	if c.sees("{", "[", "<", "```") || name != "" && (named.sees("[ARGS", "{", "<arg") || named.sees(follows...) || strings.HasPrefix(named.rest, "(")) ||
 		alone && (endsLine(named.rest) || endsLine(c.rest) || strings.HasSuffix(text[:end], ">") && endsLine(text[end:])) {
 		return end, true
 	}
 	return at + 1, false
 }
 
-// isTruncatedCall reports whether the text starts as a JSON call to one of the tools and is no complete value.
+// isTruncatedCall reports whether the text starts as a call to one of the tools, in JSON or with a dialect's marks,
+// and has no complete arguments.
 func (tools toolSet) isTruncatedCall(text string) bool {
 	c := cursor{text}
+	if named := c; named.accept("to=") && tools.has(named.name()) {
+		return named.sees("{", "<") || strings.TrimSpace(named.rest) == ""
+	} else if named = c; tools.has(named.name()) && named.sees(follows...) {
+		return true
+	}
 	c.accept("[")
 	if !c.accept("{") || !c.accept(`"name"`) || !c.accept(":") {
 		return false

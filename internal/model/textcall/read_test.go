@@ -23,6 +23,11 @@ const (
 
 func fenced(language, body string) string { return "```" + language + "\n" + body + "\n```" }
 
+func dsml(mark, wrapper, value string) string {
+	text := "<%" + wrapper + ">\n<%invoke name=\"read\">\n<%parameter name=\"path\" " + value + "</%parameter>\n</%invoke>\n</%" + wrapper + ">"
+	return strings.ReplaceAll(text, "%", mark)
+}
+
 // written holds replies, the calls in them and the text that remains.
 var written = []struct{ text, calls, rest string }{
 	{bare, readA, ""},
@@ -85,6 +90,24 @@ var written = []struct{ text, calls, rest string }{
 	{`<|tool_call_begin|>functions.read:0<|tool_call_argument_begin|>{"path":"a"}<|tool_call_end|>`, readA, ""},
 	{`<|channel|>commentary to=functions.read <|constrain|>json<|message|>{"path":"a"}<|call|>`, readA, ""},
 	{"<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>function<｜tool▁sep｜>read\n" + fenced("json", `{"path":"a"}`) + "<｜tool▁call▁end｜><｜tool▁calls▁end｜>", readA, ""},
+	{`to=functions.read {"path":"a"}`, readA, ""},
+	{` to=functions.read<|channel|>commentary json<|message|>{"path":"a"}<|call|>`, readA, ""},
+	{`<|start|>assistant to=functions.read<|channel|>commentary <|constrain|>json<|message|>{"path":"a"}<|call|>`, readA, ""},
+	{`<|channel|>analysis<|message|>Look.<|end|><|start|>assistant<|channel|>commentary to=functions.read json<|message|>{"path":"a"}`, readA, ""},
+	{`<|channel|>analysis to=functions.read code<|message|>{"path":"a"}<|call|>`, readA, ""},
+	{`commentary to=functions.read json{"path":"a"}`, readA, ""},
+	{dsml("｜DSML｜", "tool_calls", `string="true">a`), readA, ""},
+	{dsml("|DSML|", "function_calls", `string="false">[1,2]`), `read{"path":[1,2]}`, ""},
+	{"One moment.\n" + dsml("｜｜DSML｜｜", "tool_calls", `>a`), readA, "One moment."},
+	{"<|tool_calls|>[" + bare + "," + bare + "]<|/tool_calls|>", readA + readA, ""},
+	{`read:0<|tool_call_argument_begin|>{"path":"a"}<|tool_calls_section_end|>`, readA, ""},
+	{"I'll look.\n" + `functions.read:12 <|tool_call_argument_begin|> {"path":"a"} <|tool_call_end|>`, readA, "I'll look."},
+	{`<|tool_call>call:read(path: "a", all: true)<tool_call|>`, `read{"path":"a","all":true}`, ""},
+	{`<|tool_call>call:read(path=<|"|>a<|"|>)<tool_call|><|tool_response>`, readA, ""},
+	{"<|channel>thought\nLook.<channel|>" + `<|tool_call>call:read{path:"a"}<tool_call|>`, readA, ""},
+	{"<tool_call>read<arg_key>path</arg_key><arg_value>a</tool_call>", readA, ""},
+	{"<tool_call>read<arg_key>path</arg_key><arg_value>a\n<arg_key>all</arg_key><arg_value>true</arg_value></tool_call>", `read{"path":"a","all":"true"}`, ""},
+	{`<minimax:tool_call><invoke name="read"><parameter name="path">a</parameter></invoke></minimax:tool_call>`, readA, ""},
 }
 
 var resembling = []string{
@@ -119,6 +142,11 @@ var resembling = []string{
 	"[read(path=os.getcwd())]",
 	fenced("python", "x = 1\nread(path=\"a\")"),
 	"a < b, x[0], <tool and {braces",
+	"read:12 is where it starts.",
+	`A call begins with to=functions.read {"path":"a"} in that format.`,
+	"to=functions.read is the recipient.",
+	"functools.partial wraps it.",
+	"For example:\n" + dsml("｜DSML｜", "tool_calls", `>a`),
 }
 
 var broken = []string{
@@ -138,6 +166,12 @@ var broken = []string{
 	`{"name":"read","arguments":{"path":"src/la`,
 	"```json\n" + `{"name":"read","arguments":{"path":"src/la`,
 	fenced("tool_call", "{oops"),
+	`to=functions.read {"path":"src/la`,
+	`read:0<|tool_call_argument_begin|>{"path":"src/la`,
+	`<|tool_call>call:read(path: "src/la`,
+	`<|tool_calls|>[{"name":"read","arguments":{"path":"a"}},{"name":"re`,
+	"<tool_call>read<arg_key>path</arg_key><arg_value>src/la",
+	`<｜DSML｜tool_calls><｜DSML｜invoke name="read"><｜DSML｜parameter name="path" string="true">src/la`,
 	"<tool_call>" + strings.Repeat("[", 100_000),
 }
 
@@ -284,7 +318,7 @@ func FuzzRead(f *testing.F) {
 		if err != nil && got.Calls != nil {
 			t.Errorf("calls came with the error %v", err)
 		}
-		if err == nil && got.Calls == nil && !strings.Contains(text, "think>") && strings.TrimSpace(shown) != strings.TrimSpace(text) {
+		if err == nil && got.Calls == nil && model.SplitThinking(model.Reply{Text: text}).Text == strings.TrimSpace(text) && strings.TrimSpace(shown) != strings.TrimSpace(text) {
 			t.Errorf("showed %q", shown)
 		}
 	})

@@ -10,6 +10,8 @@ import (
 // maxUndecided bounds how much text waits on the chance that it starts a call.
 const maxUndecided = 256
 
+var thoughtMarks = model.ThoughtMarks()
+
 // Recover reads calls out of replies that have no native call, and keeps their markup out of the stream.
 // A prompt with a Format passes through, since its reply is data.
 func Recover(inner model.Model) model.Model { return recovering{inner} }
@@ -69,7 +71,7 @@ func (h *holdback) add(piece string) string {
 
 func (h *holdback) startAt(text string, at int) callStart {
 	if text[at] != '`' {
-		return max(h.opening(text, at), startsWith(text[at:], model.ThinkOpen, model.ThinkClose))
+		return max(h.opening(text, at), startsWith(text[at:], thoughtMarks...))
 	}
 	body := strings.TrimLeft(text[at:min(len(text), at+maxUndecided)], "`")
 	if strings.HasPrefix(text[at:], "```") {

@@ -1,6 +1,7 @@
 package event
 
 import (
+	"bytes"
 	"encoding/json"
 	"reflect"
 
@@ -16,8 +17,13 @@ func Redact[T Data](data T, secrets redact.Secrets) T {
 	}
 	value := reflect.ValueOf(&data).Elem()
 	redactValue(value, secrets)
-	if result, ok := any(data).(*ToolResult); ok {
-		result.RedactObservation(secrets)
+	switch body := any(data).(type) {
+	case *ToolResult:
+		body.RedactObservation(secrets)
+	case *Reply:
+		if !bytes.Equal(secrets.JSON(body.Reasoning), body.Reasoning) { // a server refuses a signed block that was altered
+			body.Reasoning, body.Unstored = nil, body.Reasoning
+		}
 	}
 	return data
 }

@@ -1,6 +1,7 @@
 package event
 
 import (
+	"encoding/json"
 	"reflect"
 
 	"spoor/internal/evidence"
@@ -117,6 +118,9 @@ type Trimmed struct {
 type Reply struct {
 	Text     string `json:"text"`
 	Thinking string `json:"thinking,omitempty"`
+	// Reasoning goes back unchanged to the model that gave it. If it holds a secret, it is Unstored instead.
+	Reasoning json.RawMessage `json:"reasoning,omitempty" redact:"-"`
+	Unstored  json.RawMessage `json:"-" redact:"-"`
 	// Raw is the text as the model wrote it, when calls or an answer were read out of it.
 	Raw   string       `json:"raw,omitempty"`
 	Calls []model.Call `json:"calls,omitempty"`

@@ -4,12 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// lastHandshakeRevision is the last revision that begins with initialize.
-const lastHandshakeRevision = "2025-11-25"
+// handshakeRevisions are those that begin with initialize, the newest first.
+var handshakeRevisions = []string{"2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"}
 
 // link is one way of carrying messages to a server.
 type link interface {
@@ -67,8 +68,11 @@ func (c *connection) open(ctx context.Context, l link) (err error) {
 		Capabilities:           &mcp.ClientCapabilities{},
 		MultiRoundTrip:         &mcp.MultiRoundTripOptions{Disabled: true}, // it would send a call again
 		ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { c.stale.Store(true) },
+		ProgressNotificationHandler: func(_ context.Context, r *mcp.ProgressNotificationClientRequest) {
+			c.progressed(r.Params.ProgressToken)
+		},
 	})
-	client.AddSendingMiddleware(initializeFirst(ctx, self))
+	client.AddSendingMiddleware(initializeFirst(ctx, self), sendEmptyCursor)
 	c.link = l
 	c.session, err = client.Connect(ctx, l, nil)
 	return err
@@ -89,9 +93,11 @@ func initializeFirst(connecting context.Context, self *mcp.Implementation) mcp.M
 			case "server/discover":
 				if result == nil && err == nil {
 					session, _ := req.GetSession().(*mcp.ClientSession)
-					result, err = next(connecting, "initialize", &mcp.InitializeRequest{Session: session, Params: &mcp.InitializeParams{
-						ProtocolVersion: lastHandshakeRevision, ClientInfo: self, Capabilities: &mcp.ClientCapabilities{},
-					}})
+					for revision := handshakeRevisions[0]; revision != ""; revision = olderRevision(revision, err) {
+						result, err = next(connecting, "initialize", &mcp.InitializeRequest{Session: session, Params: &mcp.InitializeParams{
+							ProtocolVersion: revision, ClientInfo: self, Capabilities: &mcp.ClientCapabilities{},
+						}})
+					}
 				}
 				if rpcError(err) == nil {
 					return nil, errors.ErrUnsupported // makes the SDK fall back to initialize
@@ -100,4 +106,15 @@ func initializeFirst(connecting context.Context, self *mcp.Implementation) mcp.M
 			return next(ctx, method, req)
 		}
 	}
+}
+
+// olderRevision returns the newest revision before the refused one that the refusal names, or "".
+func olderRevision(refused string, err error) string {
+	refusal := rpcError(err)
+	for _, revision := range handshakeRevisions {
+		if refusal != nil && revision < refused && strings.Contains(refusal.Message+string(refusal.Data), revision) {
+			return revision
+		}
+	}
+	return ""
 }

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -28,6 +30,9 @@ type connection struct {
 
 	stale     atomic.Bool // the server said that its tools changed
 	needsPing atomic.Bool // the last request timed out
+
+	requests atomic.Int64
+	waiting  sync.Map // a progress token → the function that extends its request's time
 }
 
 func newConnection(life context.Context, spec *Spec) *connection {
@@ -92,9 +97,9 @@ func (c *connection) do(ctx context.Context, r Request) (Result, error) {
 	if r.Proceed != nil && !r.Proceed() {
 		return Result{}, ErrWithdrawn
 	}
-	timed, cancel := context.WithTimeout(ctx, c.spec.RequestTimeout)
+	timed, token, cancel := c.timeLimit(ctx)
 	defer cancel()
-	result, err := c.perform(timed, r)
+	result, err := c.perform(timed, r, token)
 
 	var broken *brokenExchange
 	switch {
@@ -106,11 +111,33 @@ func (c *connection) do(ctx context.Context, r Request) (Result, error) {
 		return Result{}, context.Cause(ctx)
 	case timed.Err() != nil:
 		c.needsPing.Store(c.spec.Command != "")
-		return Result{}, c.spec.fail(ErrTimeout, "gave no answer within %v, so the outcome is unknown; ask for less, or raise requestTimeoutMs", c.spec.RequestTimeout)
+		return Result{}, c.spec.fail(ErrTimeout, "%v, so the outcome is unknown; ask for less, or raise requestTimeoutMs", context.Cause(timed))
 	case !broken.sent:
 		return Result{}, c.unavailable(broken.error)
 	}
 	return Result{}, c.spec.fail(ErrLost, "was lost during the request, so the outcome is unknown; the next request reconnects: %s", c.link.explain(broken.error))
+}
+
+// timeLimit returns a context that ends when a request has been silent for too long, and the token by which
+// the server reports its progress.
+func (c *connection) timeLimit(ctx context.Context) (_ context.Context, token string, stop func()) {
+	limit, token := c.spec.RequestTimeout, "spoor-"+strconv.FormatInt(c.requests.Add(1), 10)
+	ctx, endAll := context.WithTimeoutCause(ctx, progressFactor*limit, fmt.Errorf("reported progress but gave no answer within %v", progressFactor*limit))
+	ctx, end := context.WithCancelCause(ctx)
+	silence := time.AfterFunc(limit, func() { end(fmt.Errorf("gave no answer within %v", limit)) })
+	c.waiting.Store(token, func() { silence.Reset(limit) })
+	return ctx, token, func() {
+		c.waiting.Delete(token)
+		silence.Stop()
+		end(nil)
+		endAll()
+	}
+}
+
+func (c *connection) progressed(token any) {
+	if extend, found := c.waiting.Load(fmt.Sprint(token)); found {
+		extend.(func())()
+	}
 }
 
 // endIfStuck ends the connection if a ping times out. An error response shows that the server is alive.

@@ -1,10 +1,8 @@
 package upstream
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -14,14 +12,15 @@ import (
 
 // rawResult holds the parts of any result that become text.
 type rawResult struct {
-	ResultType        string
-	Content           []block
-	StructuredContent json.RawMessage
-	IsError           bool
-	Meta              fields `json:"_meta"`
-	Contents          []resource
-	Description       string
-	Messages          []struct {
+	ResultType, RequestState string
+	InputRequests            fields
+	Content                  []block
+	StructuredContent        json.RawMessage
+	IsError                  bool
+	Meta                     fields `json:"_meta"`
+	Contents                 []resource
+	Description              string
+	Messages                 []struct {
 		Role    string
 		Content block
 	}
@@ -39,21 +38,6 @@ type resource struct {
 	Blob     string  `json:"blob,omitempty"`
 }
 
-// render decodes what ask returned and passes it to one of the functions below.
-func render(raw json.RawMessage, err error, as func(*rawResult) (Result, error)) (Result, error) {
-	if err != nil {
-		return Result{}, err
-	}
-	var a rawResult
-	if err := json.Unmarshal(raw, &a); err != nil {
-		return Result{}, fmt.Errorf("the server's answer is not an MCP result: %w", err)
-	}
-	if a.ResultType == "input_required" {
-		return Result{}, errors.New("the server wants more input in the middle of the request, which Spoor does not give; try another tool")
-	}
-	return as(&a)
-}
-
 func toolResult(a *rawResult) (Result, error) {
 	var parts []string
 	hasText := false
@@ -63,19 +47,15 @@ func toolResult(a *rawResult) (Result, error) {
 			hasText = hasText || b.Type == "text"
 		}
 	}
-	// When there is text, structured content only repeats it.
-	if !hasText && len(a.StructuredContent) > 0 && string(a.StructuredContent) != "null" {
-		var compact bytes.Buffer
-		if err := json.Compact(&compact, a.StructuredContent); err != nil {
-			return Result{}, err
-		}
-		parts = append(parts, compact.String())
+	beside, outweighs := unsaid(a.StructuredContent, parts)
+	if beside != "" && (!hasText || outweighs) {
+		parts, beside, hasText = append(parts, beside), "", false
 	}
 	empty := "(the result is empty)"
 	if a.IsError {
 		empty = "(the tool failed and gave no reason)"
 	}
-	result := Result{Text: cmp.Or(strings.Join(parts, "\n"), empty), IsError: a.IsError, Bare: hasText && len(a.Content) == 1}
+	result := Result{Text: cmp.Or(strings.Join(parts, "\n"), empty), Beside: beside, IsError: a.IsError, Bare: hasText && len(a.Content) == 1}
 	if result.Bare && json.Unmarshal(a.Meta[excerpt.MetaKey], &result.Files) != nil {
 		result.Files = nil
 	}

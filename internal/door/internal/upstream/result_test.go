@@ -22,7 +22,7 @@ func TestEveryShapeOfResultBecomesText(t *testing.T) {
 	s, _ := scripted(t, mcptest.Options{}, Spec{})
 	for result, want := range map[string]Result{
 		`{"content":[` + hi + `]}`:                             {Text: " 你好\r\n", Bare: true},
-		`{"content":[` + hi + `],"structuredContent":{"a":1}}`: {Text: " 你好\r\n", Bare: true},
+		`{"content":[` + hi + `],"structuredContent":{"a":1}}`: {Text: " 你好\r\n", Bare: true, Beside: `{"a":1}`},
 		`{"content":[` + hi + `],"isError":true}`:              {Text: " 你好\r\n", Bare: true, IsError: true},
 		`{"content":[` + hi + `],` + meta + `}`: {
 			Text: " 你好\r\n", Bare: true, Files: []excerpt.File{{Path: "a", Lines: []excerpt.Line{{Number: 3, Start: 1, End: 7}}}},

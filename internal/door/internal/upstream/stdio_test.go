@@ -118,7 +118,7 @@ func TestPagesAreFollowedOnceAndDuplicatesDropped(t *testing.T) {
 }
 
 func TestEndlessPagesAreRefused(t *testing.T) {
-	_, err := collect("tools", "name", func(cursor string) (json.RawMessage, error) {
+	_, err := new(connection).collect("tools", "name", func(cursor string) (json.RawMessage, error) {
 		return json.RawMessage(`{"tools":[],"nextCursor":"x` + cursor + `"}`), nil
 	})
 	if err == nil || !strings.Contains(err.Error(), "1000 pages") {

@@ -56,13 +56,15 @@ type Tool struct {
 	Name, Description string
 	Schema            json.RawMessage
 	ReadOnly          bool
+	// NeedsTask marks a tool that may be called only as a task, which Spoor does not start.
+	NeedsTask bool
 }
 
 // Listing is what a server offers. It is shared, so it must not be changed.
 type Listing struct {
 	Tools                           []Tool
 	Resources, Prompts, ListChanged bool
-	Protocol                        string
+	Protocol, Instructions          string
 }
 
 // Method is a kind of request, named as in the protocol.
@@ -94,6 +96,8 @@ type Result struct {
 	IsError bool
 	// Bare says that Text is exactly one text block, untouched.
 	Bare bool
+	// Beside is the structured content, where it says more than Text.
+	Beside string
 	// Files is the server's list of the file lines in Text. It is set only when Bare.
 	Files []excerpt.File
 	// Echo is the part of Text that the server says it only repeats from the call.
@@ -113,6 +117,10 @@ var (
 const (
 	maxMessage = 16 << 20
 	maxPages   = 1000
+	// progressFactor times the request timeout is the most that reports of progress can extend a call to.
+	progressFactor = 10
+	// maxRounds is how often a server may ask for the same request again with its requestState.
+	maxRounds = 10
 )
 
 var (

@@ -4,11 +4,11 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
-	"net/http"
-	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"spoor/internal/model"
 
@@ -21,16 +21,19 @@ const (
 	maxEventBytes  = 16 << 20
 )
 
+// Body is a request's JSON.
+type Body = map[string]any
+
 // Protocol is what differs among the protocols that stream server-sent events.
 type Protocol struct {
 	Path string
-	// Features are the parts of a request that some servers refuse. FormatFeature is the one that holds a prompt's Format.
-	Features      []string
-	FormatFeature string
-	// Request builds a body with only the features that the server has.
-	Request func(o Options, p model.Prompt, has func(feature string) bool) map[string]any
-	// NewReader returns the function that adds one reply's events to its builder.
-	NewReader func(*Server, *ReplyBuilder) Reader
+	// Features are tried in order when a request is refused. Format is the one that holds a prompt's Format.
+	Features []Feature
+	Format   string
+	// Request builds a body with only the features that the server has. The prompt has been through Author.Recall.
+	Request func(o Options, p model.Prompt, has func(feature string) bool) Body
+	// NewReader returns the function that adds the events of the reply to a request to its builder.
+	NewReader func(*Server, *ReplyBuilder, Body) Reader
 }
 
 // Reader takes the data of one event, and reports whether that ends the stream.
@@ -41,60 +44,40 @@ type Chat struct {
 	*Server
 	options  Options
 	protocol Protocol
+	info     model.Info
 	// unsupported holds the names of features that the server has refused.
 	unsupported sync.Map
+	// window is the one that the server has named in a refusal, or 0.
+	window atomic.Int64
 }
 
 // Complete implements model.Model.
 func (c *Chat) Complete(ctx context.Context, p model.Prompt, delta func(model.Delta)) (model.Reply, error) {
-	ctx, builder := c.Begin(ctx, delta)
+	reply, err := c.complete(ctx, p, delta)
+	if fault, ok := errors.AsType[*model.Fault](err); ok && fault.Window > 0 {
+		c.window.Store(int64(fault.Window))
+	}
+	return reply, err
+}
+
+func (c *Chat) complete(ctx context.Context, p model.Prompt, delta func(model.Delta)) (model.Reply, error) {
+	author, options := c.Author(c.protocol.Path, c.options.Model), c.options
+	options.MaxReply = c.info.Within(int(c.window.Load())).MaxReply
+	p.Messages = author.Recall(p.Messages, callID)
+	ctx, builder := c.Begin(ctx, author, delta)
 	defer builder.Stop()
-	body, err := c.negotiate(ctx, p)
+	sent, response, err := c.negotiate(ctx, options, p)
 	if err != nil {
 		return model.Reply{}, err
 	}
-	defer body.Close()
-	switch ended, err := c.events(ctx, body, c.protocol.NewReader(c.Server, builder)); {
+	defer response.Close()
+	switch ended, err := c.events(ctx, response, c.protocol.NewReader(c.Server, builder, sent)); {
 	case err != nil:
 		return builder.Failed(err)
-	case !ended && builder.Reason == "": // some servers send only one of the two signs of the end
+	case !ended && builder.reason == "": // some servers send only one of the two signs of the end
 		return builder.Failed(c.ReadFault(ctx, io.EOF))
 	}
-	return builder.Finish(c.options.MaxReply)
-}
-
-// negotiate sends a request, and sends it again without a feature that the server refuses: the one that the refusal
-// names, or else the format. Once a request succeeds, the features dropped for it are left out of later requests.
-func (c *Chat) negotiate(ctx context.Context, p model.Prompt) (io.ReadCloser, error) {
-	features := c.protocol.Features
-	if p.Format != nil {
-		features = append(slices.Clip(features), c.protocol.FormatFeature)
-	}
-	if p.Logprobs {
-		features = append(slices.Clip(features), "logprobs")
-	}
-	var dropped []string
-	has := func(name string) bool {
-		_, lacking := c.unsupported.Load(name)
-		return !lacking && !slices.Contains(dropped, name)
-	}
-	for {
-		body, status, err := c.send(ctx, c.protocol.Path, c.protocol.Request(c.options, p, has))
-		if err == nil {
-			for _, name := range dropped {
-				c.unsupported.Store(name, true)
-			}
-			return body, nil
-		}
-		blamed := slices.IndexFunc(features, func(name string) bool { return has(name) && strings.Contains(err.Error(), name) })
-		if blamed < 0 && has(c.protocol.FormatFeature) {
-			blamed = slices.Index(features, c.protocol.FormatFeature)
-		}
-		if blamed < 0 || model.KindOf(err) != model.Refused || status == http.StatusUnauthorized || status == http.StatusForbidden {
-			return nil, err
-		}
-		dropped = append(dropped, features[blamed])
-	}
+	return builder.Finish(options.MaxReply)
 }
 
 // events passes the data of each server-sent event to take, until that reports the last one or the body ends.

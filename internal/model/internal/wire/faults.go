@@ -1,19 +1,15 @@
 package wire
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/url"
-	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"spoor/internal/model"
 )
@@ -30,6 +26,13 @@ func (s *Server) transportFault(ctx context.Context, err error) error {
 	}
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err
+	}
+	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return model.Faultf(model.Unreachable, "Spoor does not trust the certificate of %s (%v). "+
+			"Check the address, or trust the authority that signed it: add it to the system's, or name its file in SSL_CERT_FILE", s, untrusted.Err)
+	}
+	if _, plain := errors.AsType[tls.RecordHeaderError](err); plain || errors.Is(err, http.ErrSchemeMismatch) {
+		return model.Faultf(model.Unreachable, "%s does not speak https; try http://. %s", s, s.wording.Address)
 	}
 	failure, isNetwork := errors.AsType[*net.OpError](err)
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || isNetwork && (failure.Op == "read" || failure.Op == "write") ||
@@ -58,78 +61,55 @@ func (s *Server) ProtocolFault() error {
 	return model.Faultf(model.Unreachable, "%s does not answer as %s should. %s", s.Base(), s.wording.Name, s.wording.Address)
 }
 
-// StreamFault is the fault for an error inside a stream.
-func (s *Server) StreamFault(message string) error { return s.classify(http.StatusOK, message) }
+// StreamFault is the fault for an error inside a stream, given as the JSON that holds it.
+func (s *Server) StreamFault(data []byte) error {
+	r := readRefusal(http.StatusOK, data)
+	if r.message == "" {
+		r.message = string(data)
+	}
+	return s.fault(r, s.String()+" says", nil)
+}
 
 func (s *Server) responseFault(response *http.Response) error {
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes)) // the status tells enough without it
-	message, status := ErrorText(body), response.StatusCode
-	if message == "" && (status < http.StatusBadRequest || status == http.StatusNotFound || status == http.StatusMethodNotAllowed) {
-		return model.Faultf(model.Unreachable, "%s answered HTTP %d for %s, which %s would not. %s", s.Base(), status, response.Request.URL.Path, s.wording.Name, s.wording.Address)
+	r := readRefusal(response.StatusCode, body)
+	if r.message == "" && (r.status < http.StatusBadRequest || r.status == http.StatusNotFound || r.status == http.StatusMethodNotAllowed) {
+		return model.Faultf(model.Unreachable, "%s answered HTTP %d for %s, which %s would not. %s", s.Base(), r.status, response.Request.URL.Path, s.wording.Name, s.wording.Address)
 	}
-	if text := strings.TrimSpace(string(body)); message == "" && !strings.HasPrefix(text, "<") {
-		message = text
+	if text := strings.TrimSpace(string(body)); r.message == "" && !strings.HasPrefix(text, "<") {
+		r.message = text
 	}
-	fault := s.classify(status, message)
-	fault.RetryAfter = retryAfter(response.Header)
-	return fault
+	return s.fault(r, fmt.Sprintf("%s answered HTTP %d", s, r.status), response.Header)
 }
 
-// ErrorText finds the message in the error bodies that servers send.
-func ErrorText(body json.RawMessage) string {
-	var text string
-	var list []json.RawMessage
-	var fields struct{ Error, Message, Detail json.RawMessage }
-	switch {
-	case json.Unmarshal(body, &text) == nil:
-		return text
-	case json.Unmarshal(body, &list) == nil && len(list) > 0:
-		return ErrorText(list[0])
-	case json.Unmarshal(body, &fields) == nil:
-		return cmp.Or(ErrorText(fields.Message), ErrorText(fields.Error), ErrorText(fields.Detail))
-	}
-	return ""
+// refused is a fault with the server's own words.
+type refused struct {
+	*model.Fault
+	refusal
 }
 
-// classify also reads the message, because servers use one status for many causes. The status is 200 inside a stream.
-func (s *Server) classify(status int, message string) *model.Fault {
-	says := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(strings.ToLower(message), phrase) })
-	}
-	kind, advice := model.Refused, "Check the model and its params, and see the server's log"
-	switch {
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		advice = s.wording.Key
-	case status == http.StatusPaymentRequired || says("exceeded your current quota", "credit balance"):
-		advice = "Check the account's plan, or use another model"
-	case status == http.StatusTooManyRequests || status == http.StatusRequestTimeout:
-		kind, advice = model.Transient, ""
-	case says("not support tool", "that support tool", "requires --jinja", "enable-auto-tool-choice"):
-		kind, advice = model.NoTools, "Use --tool-mode constrained, or another model"
-	case status == http.StatusNotFound:
-		kind, advice = model.Missing, s.wording.Missing
-	case status == http.StatusRequestEntityTooLarge || says("context length", "context size", "context window", "context limit", "prompt too long", "prompt is too long"):
-		kind, advice = model.Overflow, ""
-	case says("template", "jinja", "must alternate", "must be of type", "invalid format", "json schema", "json_schema", "response_format", "grammar"):
-	case says("failed to call a function"),
-		status != http.StatusBadRequest && says("xml syntax error", "error parsing tool call", "tool call parsing", "failed to parse", "unexpected end of json", "invalid character"):
-		kind, advice = model.Malformed, ""
-	case says("more system memory", "out of memory", "unable to load model", "unable to allocate"):
-		advice = "Use a smaller model, or lower its contextTokens"
-	case status == http.StatusOK || status >= http.StatusInternalServerError && status != http.StatusNotImplemented:
+func (r *refused) Unwrap() error { return r.Fault }
+
+func (s *Server) fault(r refusal, text string, header http.Header) error {
+	r.wait = r.retryAfter(header)
+	kind, advice := s.classify(r)
+	// The SDKs of OpenAI and Anthropic heed this header over the status.
+	if should := header.Get("X-Should-Retry"); should == "false" && kind == model.Transient {
+		kind, advice = model.Refused, "Ask again later, or use another model"
+	} else if should == "true" && kind == model.Refused {
 		kind, advice = model.Transient, ""
 	}
-	text := fmt.Sprintf("%s answered HTTP %d", s, status)
-	if status == http.StatusOK {
-		text = s.String() + " says"
-	}
-	if message != "" {
-		text += fmt.Sprintf(": %.1000s", strings.TrimSuffix(s.withoutSecrets(message), "."))
+	if r.message != "" {
+		text += fmt.Sprintf(": %.1000s", strings.TrimSuffix(s.withoutSecrets(r.message), "."))
 	}
 	if advice != "" {
 		text += ". " + advice
 	}
-	return &model.Fault{Kind: kind, Message: text}
+	fault := &model.Fault{Kind: kind, Message: text, RetryAfter: r.wait}
+	if kind == model.Overflow {
+		fault.Window = r.window()
+	}
+	return &refused{fault, r}
 }
 
 // withoutSecrets hides a key that the server quotes back, and keeps the message on one line.
@@ -142,15 +122,4 @@ func (s *Server) withoutSecrets(message string) string {
 		}
 	}
 	return strings.Join(strings.Fields(message), " ")
-}
-
-func retryAfter(header http.Header) time.Duration {
-	value := header.Get("Retry-After")
-	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 0 {
-		return time.Duration(min(seconds, 1e9) * float64(time.Second))
-	}
-	if when, err := http.ParseTime(value); err == nil {
-		return max(0, time.Until(when))
-	}
-	return 0
 }

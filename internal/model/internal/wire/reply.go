@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
-	"unicode"
 
 	"spoor/internal/model"
 )
@@ -18,15 +17,16 @@ type ReplyBuilder struct {
 	Alive, Stop               func()
 	Calls                     []*PartialCall
 	InputTokens, OutputTokens int
-	// Reason is why the reply ended, as any of the protocols spells it.
-	Reason    string
+	// Reasoning returns what the protocol wants back with the finished reply, or nil, and whether the calls' ids are part of it.
+	Reasoning func() (data any, keepIDs bool)
+	// reason is why the reply ended, as its server spells it.
+	reason    string
 	likeliest []model.Likely
 
+	author         Author
 	delta          func(model.Delta)
 	text, thinking strings.Builder
-	// shown is how much of the text was passed on. While inThought, it goes as thinking.
-	shown     int
-	inThought bool
+	thoughts       model.ThoughtStream
 }
 
 // PartialCall is a call whose arguments may still grow.
@@ -36,8 +36,8 @@ type PartialCall struct {
 }
 
 // Begin starts the watchdog for one request. Call Stop at the end.
-func (s *Server) Begin(ctx context.Context, delta func(model.Delta)) (context.Context, *ReplyBuilder) {
-	b := &ReplyBuilder{delta: delta}
+func (s *Server) Begin(ctx context.Context, author Author, delta func(model.Delta)) (context.Context, *ReplyBuilder) {
+	b := &ReplyBuilder{author: author, delta: delta}
 	ctx, b.Alive, b.Stop = s.timeouts.Watch(ctx)
 	return ctx, b
 }
@@ -50,39 +50,26 @@ func (b *ReplyBuilder) Add(text, thinking string) {
 	b.Alive()
 	b.text.WriteString(text)
 	b.thinking.WriteString(thinking)
-	piece := b.nextDelta()
+	piece := b.thoughts.Add(text)
 	piece.Thinking = thinking + piece.Thinking
+	b.show(piece)
+}
+
+func (b *ReplyBuilder) show(piece model.Delta) {
 	if piece != (model.Delta{}) {
 		b.delta(piece)
 	}
 }
 
-// nextDelta turns new text into a Delta. A thought that opens the text goes as thinking, without its tags.
-func (b *ReplyBuilder) nextDelta() (piece model.Delta) {
-	text := b.text.String()
-	if b.shown == 0 {
-		start := strings.TrimLeftFunc(text, unicode.IsSpace)
-		if rest, opens := strings.CutPrefix(start, model.ThinkOpen); opens {
-			b.shown, b.inThought = len(text)-len(rest), true
-		} else if isStartOf(start, model.ThinkOpen) {
-			return piece
-		}
-	}
-	unshown := text[b.shown:]
-	b.shown = len(text)
-	if !b.inThought {
-		return model.Delta{Text: unshown}
-	}
-	var closed bool
-	piece.Thinking, piece.Text, closed = strings.Cut(unshown, model.ThinkClose)
-	b.inThought = !closed
-	if at := strings.LastIndexByte(unshown, '<'); !closed && at >= 0 && isStartOf(unshown[at:], model.ThinkClose) {
-		piece.Thinking, b.shown = unshown[:at], len(text)-len(unshown[at:])
-	}
-	return piece
-}
+// Thinking returns the thinking that the server has sent apart from the text.
+func (b *ReplyBuilder) Thinking() string { return b.thinking.String() }
 
-func isStartOf(text, tag string) bool { return strings.HasPrefix(tag, text) }
+// End notes why the reply ended. A later piece cannot mend a bad ending.
+func (b *ReplyBuilder) End(reason string) {
+	if reason != "" && endingFault(b.reason, 0) == nil {
+		b.reason = reason
+	}
+}
 
 // TopLogprobs is how many candidates for a token are asked for.
 const TopLogprobs = 12
@@ -115,13 +102,9 @@ func (b *ReplyBuilder) Failed(err error) (model.Reply, error) {
 
 // Finish returns the reply. If the reply or one of its calls is incomplete, no call is returned.
 func (b *ReplyBuilder) Finish(maxReply int) (model.Reply, error) {
-	switch b.Reason {
-	case "length", "max_tokens", "model_context_window_exceeded":
-		return b.Failed(model.Faultf(model.CutOff, "the model's reply reached the output limit of %d tokens. Raise the model's maxTokens or contextTokens", maxReply))
-	case "content_filter", "refusal":
-		return b.Failed(model.Faultf(model.Refused, "the model's provider stopped the reply (%s). Reword the question, or use another model", b.Reason))
-	case "error":
-		return b.Failed(model.Faultf(model.Transient, "the model's provider ended the reply with an error"))
+	b.show(b.thoughts.Rest())
+	if err := endingFault(b.reason, maxReply); err != nil {
+		return b.Failed(err)
 	}
 	reply, _ := b.Failed(nil)
 	taken := map[string]bool{"": true} // a missing or repeated id is replaced
@@ -134,7 +117,11 @@ func (b *ReplyBuilder) Finish(maxReply int) (model.Reply, error) {
 			call.ID = fmt.Sprint("spoor_", i+1)
 		}
 		taken[call.ID] = true
-		reply.Calls = append(reply.Calls, model.Call{ID: call.ID, Name: call.Name, Args: args})
+		// Servers of gpt-oss leave the next mark on a name, as in read<|channel|>commentary.
+		name, _, _ := strings.Cut(call.Name, "<|")
+		reply.Calls = append(reply.Calls, model.Call{ID: call.ID, Name: cmp.Or(strings.TrimSpace(name), call.Name), Args: args})
 	}
+	data, keepIDs := b.Reasoning()
+	reply.Reasoning = b.author.seal(data, keepIDs, reply.Calls)
 	return reply, nil
 }

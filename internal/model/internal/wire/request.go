@@ -3,6 +3,7 @@ package wire
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/base32"
 	"encoding/json"
@@ -13,7 +14,7 @@ import (
 	"spoor/internal/model"
 )
 
-// DefaultWindow is assumed for protocols in which a client can neither set the window nor ask for it.
+// DefaultWindow is assumed when neither the config nor the server names a window.
 const DefaultWindow = 32768
 
 // Options configure one model of a server that is not Ollama's native one. Zero values leave the choice to Spoor.
@@ -24,38 +25,71 @@ type Options struct {
 	Timeouts         model.Timeouts
 	Model            string
 	Window, MaxReply int
+	// AssumedWindow is that of a service that is not asked for one.
+	AssumedWindow int
+	// Thinking is "off", "on" or a level such as "low".
+	Thinking string
 	// Params go into every request, such as temperature.
 	Params map[string]any
 }
 
-// Open makes the model, with the protocol's own header. The window is the one assumed when the options set none.
-func (o Options) Open(protocol Protocol, header http.Header, window int) (model.Model, model.Info) {
-	info := model.Info{Window: o.Window, WindowSource: "set in the config", NativeTools: true}
-	if o.Window == 0 {
-		info.Window, info.WindowSource = window, "Spoor's default"
-	}
-	o.MaxReply = ReplyTokens(o.MaxReply, info.Window)
-	info.MaxReply = o.MaxReply
+// Open makes the model, with the protocol's own header. Unless the options have a window, it asks the server at
+// modelsPath, and takes the given one if the server names none.
+func (o Options) Open(ctx context.Context, protocol Protocol, header http.Header, modelsPath string, window int) (*Chat, model.Info) {
 	for name, values := range o.Header {
 		header[http.CanonicalHeaderKey(name)] = values
 	}
-	server := NewServer(o.BaseURL, header, o.Timeouts, Wording{
+	wording := Wording{
 		Name:    "the model server",
 		Start:   "Start it, or check the provider's baseUrl",
-		Address: "Check the provider's baseUrl and api",
+		Address: "Check the provider's baseUrl, which often ends in /v1, and its api",
 		Missing: "Check the model's name, and the provider's baseUrl",
 		Key:     "Check the provider's apiKey",
-	})
-	return &Chat{Server: server, options: o, protocol: protocol}, info
+	}
+	server := NewServer(o.BaseURL, header, o.Timeouts, wording)
+	info := model.Info{Window: max(o.AssumedWindow, window), WindowSource: "Spoor's default", NativeTools: true}
+	if o.Window > 0 {
+		info.Window, info.WindowSource = o.Window, "set in the config"
+	} else if o.AssumedWindow == 0 {
+		if reported := server.reportedWindow(ctx, modelsPath, o.Model); reported > 0 {
+			info.Window, info.WindowSource = reported, "reported by the server"
+		}
+	}
+	info.MaxReply = ReplyTokens(o.MaxReply, info.Window)
+	return &Chat{Server: server, options: o, protocol: protocol, info: info}, info
+}
+
+// Bearer returns the header that OpenAI's protocols take a key in.
+func (o Options) Bearer() http.Header {
+	if o.APIKey == "" {
+		return http.Header{}
+	}
+	return http.Header{"Authorization": {"Bearer " + o.APIKey}}
+}
+
+// Effort returns Thinking as OpenAI's protocols spell it, or "" to leave it to the server.
+func (o Options) Effort() string {
+	if effort, special := map[string]string{"off": "none", "on": ""}[o.Thinking]; special {
+		return effort
+	}
+	return o.Thinking
 }
 
 // Body starts a streaming request. Params cannot replace what the prompt decides.
-func (o Options) Body(messages any) map[string]any {
-	body := map[string]any{}
+func (o Options) Body() Body {
+	body := Body{}
 	maps.Copy(body, o.Params)
 	delete(body, "tools")
-	body["model"], body["stream"], body["messages"] = o.Model, true, messages
+	body["model"], body["stream"] = o.Model, true
 	return body
+}
+
+// SetIn sets a field of an object in the body, and keeps what the params have put there.
+func SetIn(body Body, object, field string, value any) {
+	given, _ := body[object].(Body)
+	merged := Body{}
+	maps.Copy(merged, given)
+	merged[field], body[object] = value, merged
 }
 
 // ReplyTokens returns the part of a window that is kept for the reply.
@@ -69,8 +103,8 @@ func Arguments(call model.Call) json.RawMessage {
 	return json.RawMessage("{}")
 }
 
-// CallID rewrites an id as nine letters and digits, the one form that every server and template takes.
-func CallID(id string) string {
+// callID rewrites an id as nine letters and digits, the only form that Mistral's templates take.
+func callID(id string) string {
 	sum := sha256.Sum256([]byte(id))
 	return base32.StdEncoding.EncodeToString(sum[:])[:9]
 }

@@ -4,6 +4,7 @@ package wire
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"io"
 	"net/http"
 	"net/url"
@@ -50,22 +51,17 @@ func (s *Server) Close() { s.http.CloseIdleConnections() }
 
 // Send posts body, or gets when it is nil, and returns the body of a 200 response.
 func (s *Server) Send(ctx context.Context, path string, body any) (io.ReadCloser, error) {
-	response, _, err := s.send(ctx, path, body)
-	return response, err
-}
-
-func (s *Server) send(ctx context.Context, path string, body any) (_ io.ReadCloser, status int, err error) {
 	method, payload := http.MethodGet, &bytes.Buffer{}
 	if body != nil {
 		method = http.MethodPost
 		if err := plainjson.NewEncoder(payload).Encode(body); err != nil {
-			return nil, 0, model.Faultf(model.Refused, "the request cannot be written as JSON (%v). Check the model's params", err)
+			return nil, model.Faultf(model.Refused, "the request cannot be written as JSON (%v). Check the model's params", err)
 		}
 	}
 	base, query, _ := strings.Cut(s.base, "?")
 	request, err := http.NewRequestWithContext(ctx, method, strings.TrimRight(base, "/")+path, payload)
 	if err != nil || request.URL.Host == "" {
-		return nil, 0, model.Faultf(model.Unreachable, "%q is no address that starts with http:// or https://. %s", s.Base(), s.wording.Address)
+		return nil, model.Faultf(model.Unreachable, "%q is no address that starts with http:// or https://. %s", s.Base(), s.wording.Address)
 	}
 	request.URL.RawQuery = query
 	if s.header != nil {
@@ -77,13 +73,30 @@ func (s *Server) send(ctx context.Context, path string, body any) (_ io.ReadClos
 	request.Header["Idempotency-Key"] = nil
 	response, err := s.http.Do(request)
 	if err != nil {
-		return nil, 0, s.transportFault(ctx, err)
+		return nil, s.transportFault(ctx, err)
 	}
 	if response.StatusCode == http.StatusOK {
-		return response.Body, response.StatusCode, nil
+		return response.Body, nil
 	}
 	defer response.Body.Close()
-	return nil, response.StatusCode, s.responseFault(response)
+	return nil, s.responseFault(response)
+}
+
+// Lookup sends a request that runs no model, and reads its JSON.
+func (s *Server) Lookup(ctx context.Context, path string, body, into any) error {
+	response, err := s.Send(ctx, path, body)
+	if err != nil {
+		return err
+	}
+	defer response.Close()
+	document, err := io.ReadAll(io.LimitReader(response, maxEventBytes))
+	if err != nil {
+		return s.ReadFault(ctx, err)
+	}
+	if json.Unmarshal(document, into) != nil {
+		return s.ProtocolFault()
+	}
+	return nil
 }
 
 // Drain reads a finished stream to its end, which lets the connection be used again.

@@ -5,10 +5,10 @@ import (
 	_ "embed" // for starter
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"reflect"
 	"slices"
-	"strings"
 
 	"spoor/internal/lib/json5"
 )
@@ -34,17 +34,40 @@ func Import(from Location) (content []byte, notes []string, err error) {
 			return d.importServers(from, servers)
 		}
 	}
-	c, err := Parse(from, source, os.Getenv)
-	if err != nil {
+	return importConfig(from, source)
+}
+
+// importConfig takes an openclaw.json without the keys that Spoor can safely leave out.
+func importConfig(from Location, source []byte) (content []byte, notes []string, err error) {
+	d := &decoder{origin: &origin{offsets: map[string]int{}}, getenv: os.Getenv, read: readFile, dropped: map[int]string{}}
+	if err := d.readTree(from.Path, source); err != nil {
 		return nil, nil, err
 	}
-	if len(c.origin.files) == 1 {
-		return source, c.Warnings, nil
+	c := &Config{Path: from.Path, Home: from.Home, origin: d.origin}
+	if err := d.fill(c); err != nil {
+		return nil, nil, err
 	}
-	var flat bytes.Buffer
-	joined, _ := c.origin.tree.MarshalJSON() // it cannot fail
-	err = json.Indent(&flat, append(joined, '\n'), "", "  ")
-	return flat.Bytes(), append(c.Warnings, "the included files were merged into one, without their comments"), err
+	offsets := slices.Sorted(maps.Keys(d.dropped))
+	for _, offset := range offsets {
+		notes = append(notes, d.dropped[offset])
+	}
+	faults, _ := c.ModelFaults() // the user may yet choose another model
+	notes = slices.Concat(notes, c.Warnings, faults)
+	if len(d.files) > 1 {
+		d.tree.Walk(func(v *json5.Value) {
+			v.Members = slices.DeleteFunc(v.Members, func(m json5.Member) bool { return d.dropped[m.KeyStart] != "" })
+		})
+		var flat bytes.Buffer
+		joined, _ := d.tree.MarshalJSON() // it cannot fail
+		err = json.Indent(&flat, append(joined, '\n'), "", "  ")
+		return flat.Bytes(), append(notes, "the included files were merged into one, without their comments"), err
+	}
+	text := d.files[0].source
+	for _, offset := range slices.Backward(offsets) {
+		root, _ := json5.Parse(text) // it was parsed before
+		text = json5.Remove(text, root, offset)
+	}
+	return d.files[0].encode(text), notes, nil
 }
 
 func (d *decoder) importServers(from Location, servers *json5.Value) (content []byte, notes []string, err error) {
@@ -53,6 +76,7 @@ func (d *decoder) importServers(from Location, servers *json5.Value) (content []
 	}
 	for _, server := range servers.Members {
 		notes = append(notes, d.translate(server.Value)...)
+		server.Value.Walk(func(v *json5.Value) { notes = append(notes, d.fillEditorVariables(v, from.Path)...) })
 	}
 	// They are checked before they are copied, so that a mistake points into the user's own file.
 	d.tree, d.offsets = wrap("mcp", wrap("servers", servers)), map[string]int{}
@@ -99,13 +123,5 @@ func (d *decoder) translate(entry *json5.Value) (notes []string) {
 		}
 		entry.Members = merge(entry, &json5.Value{Kind: json5.Object, Members: []json5.Member{m}}).Members
 	}
-	entry.Walk(func(v *json5.Value) {
-		v.Text = strings.ReplaceAll(v.Text, "${env:", "${")
-		for _, part := range strings.Split(v.Text, "${")[1:] {
-			if name, _, _ := strings.Cut(part, "}"); !isVariableName(name) {
-				notes = append(notes, d.atOffset(v.Start, "Spoor expands only ${NAME}, in capitals; replace the other variable in the new config"))
-			}
-		}
-	})
 	return notes
 }
