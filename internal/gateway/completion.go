@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"spoor/internal/evidence"
+	"spoor/internal/lib/plainjson"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
 	"spoor/internal/scheduler"
@@ -47,6 +49,19 @@ func withoutNotice(text string) string {
 type completion struct {
 	id, model string
 	created   int64
+	asJSON    bool
+}
+
+// text leaves the notice out of JSON, which has to parse. An answer that is no object is put in one.
+func (c completion) text(t session.TurnResult) string {
+	if !c.asJSON {
+		return withNotice(t)
+	}
+	text := strings.TrimSpace(strings.TrimPrefix(strings.Trim(t.Answer, "`"), "json"))
+	if strings.HasPrefix(text, "{") && json.Valid([]byte(text)) {
+		return text
+	}
+	return string(plainjson.Of(object{"answer": t.Answer, "verdict": t.Verdict}))
 }
 
 func (c completion) document(kind string, choices ...object) object {
@@ -70,19 +85,16 @@ func awaitAnswer(who caller, ticket *scheduler.Ticket) (session.TurnResult, erro
 	return t, err
 }
 
-// postCompletion ties the turn to its request even when it streams: hanging up is how these clients say stop.
 func (g *Gateway) postCompletion(w http.ResponseWriter, r *http.Request, who caller) error {
-	body, request, err := g.readCompletion(w, r, who)
+	var body completionBody
+	if err := readForeign(w, r, &body); err != nil {
+		return err
+	}
+	request, ticket, err := g.submitForeign(w, r, who, body, r.Header.Get(sessionHeader))
 	if err != nil {
 		return err
 	}
-	ticket, err := g.submit(r.Context(), who, request)
-	if err != nil {
-		return err
-	}
-	w.Header().Set(sessionHeader, who.shown(request.Session))
-	w.Header().Set("X-Should-Retry", "false") // OpenAI's clients would ask again by themselves, and calls would run twice
-	c := completion{id: "chatcmpl-" + uuid.NewString(), model: modelPrefix + request.Agent, created: time.Now().Unix()}
+	c := completion{id: "chatcmpl-" + uuid.NewString(), model: modelPrefix + request.Agent, created: time.Now().Unix(), asJSON: body.wantsJSON()}
 	if body.Stream {
 		return g.streamCompletion(&stream{w: w}, who, ticket, c, body.StreamOptions.IncludeUsage)
 	}
@@ -90,31 +102,33 @@ func (g *Gateway) postCompletion(w http.ResponseWriter, r *http.Request, who cal
 	if err != nil {
 		return err
 	}
-	reply := c.document("chat.completion", object{"index": 0, "message": object{"role": "assistant", "content": withNotice(t)}, "finish_reason": "stop"})
+	reply := c.document("chat.completion", object{"index": 0, "message": object{"role": "assistant", "content": c.text(t)}, "finish_reason": "stop"})
 	reply["usage"], reply["spoor"] = usageOf(t), t
 	writeJSON(w, http.StatusOK, reply)
 	return nil
 }
 
-// streamCompletion sends signs of life until the turn ends, and only then its text, since a draft may yet be turned down.
-func (g *Gateway) streamCompletion(out *stream, who caller, ticket *scheduler.Ticket, c completion, withUsage bool) error {
-	ticker := time.NewTicker(g.keepAlive)
-	defer ticker.Stop()
-	for ended := false; !ended; {
+// pingUntilDone sends signs of life in the place of text, since a draft may yet be turned down.
+func (g *Gateway) pingUntilDone(out *stream, ticket *scheduler.Ticket) {
+	for tick := time.Tick(g.keepAlive); ; {
 		select {
-		case <-ticker.C:
+		case <-tick:
 			out.ping()
 		case <-ticket.Done:
-			ended = true
+			return
 		}
 	}
+}
+
+func (g *Gateway) streamCompletion(out *stream, who caller, ticket *scheduler.Ticket, c completion, withUsage bool) error {
+	g.pingUntilDone(out, ticket)
 	if t, err := awaitAnswer(who, ticket); err != nil && !out.begun {
 		return err
 	} else if err != nil {
 		_, failure := g.explain(who, err)
 		out.send("", object{"error": failure})
 	} else {
-		out.send("", c.chunk(object{"role": "assistant", "content": withNotice(t)}, nil))
+		out.send("", c.chunk(object{"role": "assistant", "content": c.text(t)}, nil))
 		last := c.chunk(object{}, "stop")
 		last["spoor"] = t
 		out.send("", last)

@@ -136,7 +136,7 @@ func TestEveryDescribedRouteAnswersAndNeedsATokenAsDescribed(t *testing.T) {
 	r.ask(owner, `{"message": "Where?", "session": "s"}`).is(200)
 	bodies := map[string]string{
 		"POST /v1/turns": question, "POST /v1/chat/completions": chatQuestion, "POST /tools/invoke": readConfig,
-		"POST /mcp": `{"jsonrpc": "2.0", "id": 1, "method": "ping"}`,
+		"POST /mcp": `{"jsonrpc": "2.0", "id": 1, "method": "ping"}`, "POST /v1/responses": `{"input": "Where?"}`,
 	}
 	for pattern, operation := range described().operations {
 		request := strings.NewReplacer("{key}", "s", "{model...}", "spoor/main").Replace(pattern)
@@ -144,7 +144,9 @@ func TestEveryDescribedRouteAnswersAndNeedsATokenAsDescribed(t *testing.T) {
 		if pattern == "POST /mcp" {
 			accept += ", text/event-stream"
 		}
-		r.send(owner, request, bodies[pattern], "Accept", accept).is(200)
+		if pattern != "GET /mcp" { // it never ends, and has a test of its own
+			r.send(owner, request, bodies[pattern], "Accept", accept).is(200)
+		}
 		for _, token := range []string{"", "wrong", owner[:len(owner)-1], owner + "x"} {
 			if stranger := r.send(token, request, bodies[pattern]); operation.Security != nil {
 				stranger.is(200)

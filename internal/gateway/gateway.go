@@ -15,6 +15,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -48,6 +49,8 @@ type Gateway struct {
 	keys    atomic.Pointer[keyring]
 	metrics metrics
 	direct  directSessions
+	// listeners counts the open streams of MCP notices, by principal.
+	listeners sync.Map
 	// otherCredential, if set, is asked about a request that has no valid token.
 	otherCredential func(*http.Request) (caller, bool)
 
@@ -91,10 +94,12 @@ func (g *Gateway) routes() []route {
 		{"GET /v1/agents", g.listAgents},
 		{"GET /v1/tools", g.listTools},
 		{"POST /v1/chat/completions", g.postCompletion},
+		{"POST /v1/responses", g.postResponse},
 		{"GET /v1/models", g.listModels},
 		{"GET /v1/models/{model...}", g.getModel},
 		{"POST /tools/invoke", g.invokeTool},
 		{"POST /mcp", g.serveMCP},
+		{"GET /mcp", g.streamMCP},
 		{"GET /metrics", g.getMetrics},
 		{"GET /openapi.json", g.getDescription},
 	}

@@ -5,6 +5,8 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"sync/atomic"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -12,6 +14,9 @@ import (
 	"spoor/internal/door/mcpserve"
 	"spoor/internal/record/event"
 )
+
+// maxListeners is how many streams of notices one caller may hold open.
+const maxListeners = 64
 
 // serveMCP keeps no MCP session, so each request is judged by its own token and nothing piles up.
 func (g *Gateway) serveMCP(w http.ResponseWriter, r *http.Request, who caller) error {
@@ -24,6 +29,14 @@ func (g *Gateway) serveMCP(w http.ResponseWriter, r *http.Request, who caller) e
 		return err
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
+	if r.Header.Get("Mcp-Method") == "subscriptions/listen" {
+		ctx, done, err := g.listen(r.Context(), who)
+		if err != nil {
+			return err
+		}
+		defer done()
+		r = r.WithContext(ctx)
+	}
 	call := func(_ context.Context, request door.Request, _ map[string]any) (*event.ToolResult, error) {
 		// The SDK's context outlives a client of the older protocols.
 		result, _, err := g.callDirectly(r.Context(), who, scope, request)
@@ -33,9 +46,67 @@ func (g *Gateway) serveMCP(w http.ResponseWriter, r *http.Request, who caller) e
 		}
 		return result, nil
 	}
-	server := mcpserve.New(g.host.Door, scope, call, g.host.Version)
+	server := mcpserve.ForRequest(g.host.Door, scope, call, g.host.Version)
 	// The Host header was checked already, against the names that the config allows.
 	options := &mcp.StreamableHTTPOptions{Stateless: true, DisableLocalhostProtection: true, MaxRequestBodyBytes: maxBodyBytes}
 	mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, options).ServeHTTP(w, r)
 	return nil
+}
+
+// streamMCP is where hosts of the protocols before 2026-07-28 hear that the tools have changed.
+func (g *Gateway) streamMCP(w http.ResponseWriter, r *http.Request, who caller) error {
+	if !wantsStream(r) {
+		w.Header().Set("Allow", "GET, POST")
+		return refuse(http.StatusMethodNotAllowed, "/mcp takes POST for requests; GET is for notices, with Accept: text/event-stream")
+	}
+	scope, err := g.scope(who, r.URL.Query().Get("agent"))
+	if err != nil {
+		return err
+	}
+	ctx, done, err := g.listen(r.Context(), who)
+	if err != nil {
+		return err
+	}
+	defer done()
+	changed := make(chan struct{}, 1)
+	defer mcpserve.Watch(ctx, g.host.Door, scope, func() {
+		select {
+		case changed <- struct{}{}:
+		default:
+		}
+	})()
+	out, tick := &stream{w: w}, time.Tick(g.keepAlive)
+	for out.ping(); out.err == nil; {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-tick:
+			out.ping()
+		case <-changed:
+			out.named("message", object{"jsonrpc": "2.0", "method": "notifications/tools/list_changed"})
+		}
+	}
+	return nil
+}
+
+// listen admits a stream of notices. Its context ends when the caller's token is withdrawn, or the gateway stops.
+func (g *Gateway) listen(ctx context.Context, who caller) (_ context.Context, done func(), err error) {
+	entry, _ := g.listeners.LoadOrStore(who.Principal, new(atomic.Int64))
+	open := entry.(*atomic.Int64)
+	if open.Add(1) > maxListeners {
+		open.Add(-1)
+		return nil, nil, refuse(http.StatusTooManyRequests, "you have %d MCP streams open, which is the limit; close one", maxListeners)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		defer cancel()
+		for tick := time.Tick(250 * time.Millisecond); g.stillAdmits(who) && !g.scheduler.IsStopping(); {
+			select {
+			case <-ctx.Done():
+				return
+			case <-tick:
+			}
+		}
+	}()
+	return ctx, func() { cancel(); open.Add(-1) }, nil
 }

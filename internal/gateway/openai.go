@@ -30,8 +30,11 @@ type completionBody struct {
 	StreamOptions struct {
 		IncludeUsage bool `json:"include_usage"`
 	} `json:"stream_options"`
-	ToolChoice any `json:"tool_choice"`
+	ToolChoice any                   `json:"tool_choice"`
+	Format     struct{ Type string } `json:"response_format"`
 }
+
+func (b completionBody) wantsJSON() bool { return b.Format.Type == "json_object" }
 
 type chatMessage struct {
 	Role    string          `json:"role"`
@@ -47,7 +50,7 @@ func (m chatMessage) text() (text string, whole bool) {
 	whole = json.Unmarshal(m.Content, &parts) == nil
 	var texts []string
 	for _, part := range parts {
-		if part.Type == "text" {
+		if part.Type == "text" || part.Type == "input_text" || part.Type == "output_text" {
 			texts = append(texts, part.Text)
 		}
 	}
@@ -56,6 +59,9 @@ func (m chatMessage) text() (text string, whole bool) {
 
 func (b completionBody) request() (turn.Request, error) {
 	request, last := turn.Request{Conversational: true}, len(b.Messages)-1
+	for last >= 0 && (b.Messages[last].Role == "system" || b.Messages[last].Role == "developer") {
+		last--
+	}
 	var instructions []string
 	for i, message := range b.Messages {
 		switch text, _ := message.text(); message.Role {
@@ -76,6 +82,9 @@ func (b completionBody) request() (turn.Request, error) {
 	if last < 0 || b.Messages[last].Role != "user" {
 		return request, refuse(http.StatusBadRequest, `messages must end with the question, as {"role": "user", "content": "..."}`)
 	}
+	if b.wantsJSON() {
+		instructions = append(instructions, "Give your answer as one JSON object.")
+	}
 	question, whole := b.Messages[last].text()
 	request.Question, request.History, request.Instructions = question, newest(request.History), strings.Join(instructions, "\n\n")
 	switch {
@@ -83,6 +92,8 @@ func (b completionBody) request() (turn.Request, error) {
 		return request, refuse(http.StatusBadRequest, "the question must be text alone; Spoor takes no images, audio or files")
 	case len(request.Instructions) > turn.MaxQuestionBytes:
 		return request, refuse(http.StatusBadRequest, "the system messages are over the limit of 1 MiB; shorten them")
+	case b.Format.Type != "" && b.Format.Type != "text" && !b.wantsJSON():
+		return request, refuse(http.StatusBadRequest, "the format must be text or json_object: Spoor cannot hold an answer to a schema")
 	case b.N > 1:
 		return request, refuse(http.StatusBadRequest, "n must be 1, since a turn has one answer")
 	case b.ToolChoice != nil && b.ToolChoice != "auto" && b.ToolChoice != "none":
@@ -114,25 +125,36 @@ func agentOfModel(name string) (string, error) {
 	return "", refuse(http.StatusNotFound, "there is no model %.80q; write spoor/AGENT, as /v1/models lists them", name)
 }
 
-func (g *Gateway) readCompletion(w http.ResponseWriter, r *http.Request, who caller) (body completionBody, request scheduler.Request, err error) {
+func readForeign(w http.ResponseWriter, r *http.Request, body any) error {
 	text, err := readBody(w, r)
 	if err != nil {
-		return body, request, err
+		return err
 	}
-	if err := decode(text, &body); err != nil {
-		return body, request, err
-	}
+	return decode(text, body)
+}
+
+// submitForeign starts the turn that one of OpenAI's requests asks for, in the session with that key or in a new one.
+// The turn is tied to its request even when it streams: hanging up is how these clients say stop.
+func (g *Gateway) submitForeign(w http.ResponseWriter, r *http.Request, who caller, body completionBody, key string) (request scheduler.Request, _ *scheduler.Ticket, err error) {
 	request.WaitForChildren = true // such a client cannot come back for a later turn
 	if request.Request, err = body.request(); err != nil {
-		return body, request, err
+		return request, nil, err
 	}
-	if request.Session, err = who.writable(r.Header.Get(sessionHeader)); err != nil {
-		return body, request, err
+	if request.Session, err = who.writable(key); err != nil {
+		return request, nil, err
 	}
-	if request.Agent, err = agentOfModel(body.Model); err == nil {
-		request.Agent, err = who.agent(g.host.Config.Current(), request.Agent)
+	if request.Agent, err = agentOfModel(body.Model); err != nil {
+		return request, nil, err
 	}
-	return body, request, err
+	if request.Agent, err = who.agent(g.host.Config.Current(), request.Agent); err != nil {
+		return request, nil, err
+	}
+	ticket, err := g.submit(r.Context(), who, request)
+	if err == nil {
+		w.Header().Set(sessionHeader, who.shown(request.Session))
+		w.Header().Set("X-Should-Retry", "false") // OpenAI's clients would ask again by themselves, and calls would run twice
+	}
+	return request, ticket, err
 }
 
 func (g *Gateway) modelEntry(agent string) object {

@@ -200,6 +200,7 @@ paths:
                 stream: *boolean
                 stream_options: {type: object, properties: {include_usage: *boolean}}
                 tool_choice: {enum: [auto, none]}
+                response_format: &format {type: object, properties: {type: {enum: [text, json_object]}}}
       responses:
         "200":
           description: A completion, or with stream its chunks. Text that is not verified ends with a notice that names its verdict.
@@ -211,6 +212,41 @@ paths:
                 properties:
                   {id: *string, object: {const: chat.completion}, created: *integer, model: *string,
                    choices: {type: array, items: *object}, usage: *object, spoor: *turn}
+            text/event-stream: *text
+        default: *error
+  /v1/responses:
+    post:
+      operationId: createResponse
+      summary: Run one turn in OpenAI's Responses protocol. Fields that are not listed are ignored.
+      parameters:
+        - {name: X-Spoor-Session, in: header, schema: *string, description: "Go on with this session."}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [input]
+              properties:
+                model: {type: string, description: spoor/AGENT}
+                input: {type: [string, array]}
+                instructions: *string
+                previous_response_id: {type: string, description: Go on with that response's session.}
+                stream: *boolean
+                tool_choice: {enum: [auto, none]}
+                text: {type: object, properties: {format: *format}}
+      responses:
+        "200":
+          description: A response, or with stream its events. Text that is not verified ends with a notice that names its verdict.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id, object, created_at, model, status, output, usage, spoor]
+                properties:
+                  {id: *string, object: {const: response}, created_at: *integer, model: *string, status: {const: completed},
+                   output: {type: array, items: *object}, usage: *object, spoor: *turn, error: {type: "null"},
+                   incomplete_details: {type: "null"}, tools: {type: array}, tool_choice: *string, parallel_tool_calls: *boolean}
             text/event-stream: *text
         default: *error
   /v1/models:
@@ -257,6 +293,13 @@ paths:
         "200": {description: The JSON-RPC answer., content: {text/event-stream: *text}}
         "202": {description: A notification was taken.}
         default: {description: A refusal by the gateway or by the protocol., content: {application/json: {schema: *object}, text/plain: *text}}
+    get:
+      operationId: mcpNotices
+      summary: A stream that says when the agent's tools change. It needs Accept text/event-stream.
+      parameters: [*agent]
+      responses:
+        "200": {description: JSON-RPC notifications., content: {text/event-stream: *text}}
+        default: *error
   /metrics:
     get:
       operationId: getMetrics
