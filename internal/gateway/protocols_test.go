@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -213,4 +214,27 @@ func TestTheProtocolLevelConformanceScenariosPass(t *testing.T) {
 			t.Errorf("%s: %v\n%.3000s", scenario, err, output)
 		}
 	}
+}
+
+func TestAnMCPClientHearsThatTheToolsChanged(t *testing.T) {
+	r := newRig(t, "")
+	changed := make(chan struct{}, 8)
+	options := &mcp.ClientOptions{ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { changed <- struct{}{} }}
+	transport := &mcp.StreamableClientTransport{Endpoint: r.withToken() + "/mcp", HTTPClient: r.client}
+	client := must(mcp.NewClient(&mcp.Implementation{Name: "test"}, options).Connect(t.Context(), transport, nil))
+	defer client.Close()
+	before := must(client.ListTools(t.Context(), nil)).Tools
+	older := must(r.open(t.Context(), owner, "GET /mcp", "", "Accept", asStream))
+	defer older.Body.Close()
+
+	r.configure(`tools: {deny: ["devbench__read_file"]}`)
+	r.waitFor("the notice", func() bool { return len(changed) > 0 })
+	if after := must(client.ListTools(t.Context(), nil)).Tools; len(after) != len(before)-1 {
+		t.Errorf("listed %d tools after %d", len(after), len(before))
+	}
+	for e := range readSent(older.Body) {
+		r.dataOf(e).is(200, "method", "notifications/tools/list_changed")
+		return
+	}
+	t.Error("the stream of the older protocols ended without a notice")
 }

@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -65,13 +66,15 @@ type scripted struct {
 	open func(openai.Options) model.Model
 }
 
+var protocols = map[string]protocol{"ollama": overOllama, "openai": overOpenAI, "responses": overResponses, "anthropic": overAnthropic}
+
 func eachProtocol(t *testing.T, test func(*testing.T, scripted)) {
-	for name, over := range map[string]protocol{"ollama": overOllama, "openai": overOpenAI, "responses": overResponses, "anthropic": overAnthropic} {
+	for name, over := range protocols {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			server := modeltest.New(t)
 			test(t, scripted{server, func(o openai.Options) model.Model {
-				o.Model = modeltest.Model
+				o.Model = cmp.Or(o.Model, modeltest.Model)
 				if o.BaseURL == "" {
 					o.BaseURL = server.URL
 				}
@@ -118,4 +121,11 @@ func answered(call model.Call, tools ...model.Tool) model.Prompt {
 		{Role: model.Assistant, Calls: []model.Call{call}},
 		{Role: model.ToolResult, CallID: call.ID, ToolName: call.Name, Text: "marmalade"},
 	}}
+}
+
+// after is the question with a reply of one call, whole, and that call's result.
+func after(reply model.Reply) model.Prompt {
+	p := answered(reply.Calls[0], readTool)
+	p.Messages[1].Text, p.Messages[1].Reasoning = reply.Text, reply.Reasoning
+	return p
 }

@@ -66,6 +66,15 @@ func TestARealOllama(t *testing.T) {
 		}
 	})
 	t.Run("refuses a prompt that is too long", func(t *testing.T) { checkOverflow(t, overOllama(t, options)) })
+	t.Run("keeps the window that it has loaded", func(t *testing.T) {
+		ask(t.Context(), overOllama(t, options), question)
+		client := ollama.NewClient(options.BaseURL, nil, model.Timeouts{})
+		defer client.Close()
+		description, err := client.Describe(t.Context(), tinymodel.Name)
+		if _, info := client.Chat(tinymodel.Name, description, ollama.Settings{}); err != nil || info.Window != realWindow {
+			t.Errorf("got %+v, %v", info, err)
+		}
+	})
 	t.Run("keeps to a format natively", func(t *testing.T) { checkFormat(t, overOllama(t, options)) })
 	t.Run("keeps to a format over openai", func(t *testing.T) { checkFormat(t, overOpenAI(t, options)) })
 	t.Run("swallows a call to a tool that is not offered", func(t *testing.T) {
@@ -75,7 +84,7 @@ func TestARealOllama(t *testing.T) {
 			t.Errorf("got %+v, %v", got.Reply, got.err)
 		}
 	})
-	for name, over := range map[string]protocol{"ollama": overOllama, "openai": overOpenAI, "anthropic": overAnthropic} {
+	for name, over := range protocols {
 		t.Run("calls and answers over "+name, func(t *testing.T) { checkCallAndAnswer(t, over(t, options)) })
 		t.Run("lacks a model over "+name, func(t *testing.T) {
 			absent := options
@@ -87,13 +96,20 @@ func TestARealOllama(t *testing.T) {
 
 func TestARealLlamaServer(t *testing.T) {
 	options := realOptions(tiny.LlamaServer(t, realWindow, "--api-key", "dummy"))
+	t.Run("reports its window", func(t *testing.T) {
+		m, info := openai.New(t.Context(), openai.Options{BaseURL: options.BaseURL + "/v1", APIKey: options.APIKey, Model: "any"})
+		defer m.(interface{ Close() }).Close()
+		if info.Window != realWindow {
+			t.Errorf("got %+v", info)
+		}
+	})
 	t.Run("keeps to a format over openai", func(t *testing.T) { checkFormat(t, overOpenAI(t, options)) })
-	for name, over := range map[string]protocol{"openai": overOpenAI, "anthropic": overAnthropic} {
+	for name, over := range map[string]protocol{"openai": overOpenAI, "responses": overResponses, "anthropic": overAnthropic} {
 		t.Run("calls and answers over "+name, func(t *testing.T) { checkCallAndAnswer(t, over(t, options)) })
 		t.Run("refuses a prompt that is too long over "+name, func(t *testing.T) { checkOverflow(t, over(t, options)) })
 		t.Run("stops at the output limit over "+name, func(t *testing.T) {
 			short := options
-			short.MaxReply = 1
+			short.MaxReply, short.Params = 1, map[string]any{"ignore_eos": true}
 			ask(t.Context(), over(t, short), question).wantFault(t, model.CutOff, "maxTokens")
 		})
 		t.Run("refuses a wrong key over "+name, func(t *testing.T) {
@@ -101,5 +117,32 @@ func TestARealLlamaServer(t *testing.T) {
 			wrong.APIKey = "wrong"
 			ask(t.Context(), over(t, wrong), question).wantFault(t, model.Refused, "apiKey")
 		})
+	}
+}
+
+func TestARealServerGetsItsReasoningBack(t *testing.T) {
+	const plan = "The file has to be read before anything is said of it."
+	thinker := tinymodel.Model{First: "<think>" + plan + "</think>" + tiny.First, AfterTool: tiny.AfterTool}
+	servers := map[string]string{"Ollama": thinker.Ollama(t), "llama-server": thinker.LlamaServer(t, realWindow)}
+	for server, url := range servers {
+		for name, over := range protocols {
+			if name == "ollama" && server != "Ollama" {
+				continue
+			}
+			t.Run(server+" over "+name, func(t *testing.T) {
+				m := over(t, realOptions(url))
+				first := ask(t.Context(), m, question)
+				if first.err != nil || len(first.Calls) != 1 || first.Thinking != plan {
+					t.Fatalf("got %+v, %v", first.Reply, first.err)
+				}
+				first.Text = "So." // without it, the whole reply would be one token again
+				with := ask(t.Context(), m, after(first.Reply))
+				with.wantText(t, tiny.AfterTool)
+				first.Reasoning = nil
+				if grown := with.InputTokens - ask(t.Context(), m, after(first.Reply)).InputTokens; grown < len(plan) {
+					t.Errorf("the reasoning added %d tokens to the prompt, and each of its bytes is one", grown)
+				}
+			})
+		}
 	}
 }

@@ -33,6 +33,19 @@ def test_openai_lists_asks_and_streams(gateway: spoor.Client) -> None:
         assert text.endswith("Verdict: unverified.")
 
 
+def test_openai_responses_go_on_and_stream(gateway: spoor.Client) -> None:
+    with openai.OpenAI(base_url=gateway.url + "/v1", api_key=gateway.token) as client:
+        first = client.responses.create(model="spoor/main", input="Where?", instructions="Be brief.")
+        assert "TIMEOUT_SECONDS" in first.output_text
+        turn = (first.model_extra or {})["spoor"]
+        assert turn["verdict"] == "verified"
+
+        with client.responses.stream(model="spoor/main", input="Guess", previous_response_id=first.id) as stream:
+            second = stream.get_final_response()
+        assert second.output_text.endswith("Verdict: unverified.")
+        assert (second.model_extra or {})["spoor"]["session"] == turn["session"]
+
+
 def test_openai_raises_its_own_errors_and_does_not_ask_again(gateway: spoor.Client) -> None:
     with openai.OpenAI(base_url=gateway.url + "/v1", api_key=gateway.token) as client:
         with pytest.raises(openai.AuthenticationError):

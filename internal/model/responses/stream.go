@@ -44,13 +44,14 @@ type stream struct {
 	*wire.ReplyBuilder
 	// done are the items that were streamed whole, and begun counts the calls that were announced.
 	done          []json.RawMessage
-	begun         int
+	begun, limit  int
 	wrote, mulled bool
 	kept          reasoning
 }
 
-func newReader(server *wire.Server, builder *wire.ReplyBuilder, _ wire.Body) wire.Reader {
+func newReader(server *wire.Server, builder *wire.ReplyBuilder, request wire.Body) wire.Reader {
 	s := &stream{ReplyBuilder: builder}
+	s.limit, _ = request["max_output_tokens"].(int)
 	builder.Reasoning = func() (any, bool) {
 		if s.kept.Items == nil && s.kept.Phase == "" {
 			return nil, false
@@ -103,6 +104,9 @@ func (s *stream) take(e event) {
 func (s *stream) finish(r *response, status string) {
 	s.InputTokens, s.OutputTokens = r.Usage.Input, r.Usage.Output
 	s.End(cmp.Or(r.Incomplete.Reason, map[string]string{"failed": "error"}[status], status))
+	if s.limit > 0 && r.Usage.Output >= s.limit { // llama-server calls this completed
+		s.End("max_output_tokens")
+	}
 	if len(r.Output) > len(s.done) { // some servers leave out the items' events, and some the final list
 		s.done = r.Output
 	}

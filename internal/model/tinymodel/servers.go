@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 )
@@ -22,7 +23,11 @@ const startTimeout = 2 * time.Minute
 func (m Model) Ollama(t testing.TB) string {
 	t.Helper()
 	binary, folder, host := program(t, "ollama"), m.folder(t), "127.0.0.1:"+freePort(t)
-	modelfile := "FROM ./tiny.gguf\nPARAMETER num_thread 1\nTEMPLATE \"\"\"" + ollamaTemplate + "\"\"\"\n"
+	template := ollamaTemplate
+	if strings.HasPrefix(m.First, "<think>") { // with this in its template, Ollama holds a reply to a format only after a thought
+		template = strings.Replace(template, "{{ .Content }}", "{{ if .Thinking }}<think>{{ .Thinking }}</think>{{ end }}{{ .Content }}", 1)
+	}
+	modelfile := "FROM ./tiny.gguf\nPARAMETER num_thread 1\nTEMPLATE \"\"\"" + template + "\"\"\"\n"
 	write(t, filepath.Join(folder, "Modelfile"), []byte(modelfile))
 	env := []string{"OLLAMA_HOST=" + host, "OLLAMA_NO_CLOUD=1"}
 	serve(t, command(t, folder, env, binary, "serve"), "http://"+host+"/api/version")

@@ -28,7 +28,8 @@ const (
 {{- if .ToolCalls }}<tool_call>{{ range .ToolCalls }}{"name": "{{ .Function.Name }}", "arguments": {{ .Function.Arguments }}}{{ end }}</tool_call>{{ end }}<|end|>
 {{ end }}<|reply|>`
 	jinjaTemplate = `{% if tools %}tools:{% for tool in tools %}{{ tool | tojson }}{% endfor %}{{ "\n" }}{% endif %}
-{%- for m in messages %}{% if m.role == "tool" %}<|result|>{% elif m.role == "assistant" %}<|reply|>{% else %}{{ m.role }}:{% endif %}{{ m.content or "" }}
+{%- for m in messages %}{% if m.role == "tool" %}<|result|>{% elif m.role == "assistant" %}<|reply|>{% else %}{{ m.role }}:{% endif %}
+{%- if m.reasoning_content %}<think>{{ m.reasoning_content }}</think>{% endif %}{{ m.content or "" }}
 {%- for call in m.tool_calls or [] %}<tool_call>
 {"name": "{{ call.function.name }}", "arguments": {{ call.function.arguments | tojson }}}
 </tool_call>{% endfor %}<|end|>{% endfor %}{% if add_generation_prompt %}<|reply|>{% endif %}`

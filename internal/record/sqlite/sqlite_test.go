@@ -193,3 +193,15 @@ func BenchmarkAppend(b *testing.B) {
 		}
 	}
 }
+
+func TestACopyMadeWithVacuumOpensInWALMode(t *testing.T) {
+	folder := t.TempDir()
+	copied := filepath.Join(folder, "copy.db")
+	if _, err := open(t, filepath.Join(folder, "spoor.db")).db.Exec("VACUUM INTO ?", copied); err != nil {
+		t.Fatal(err)
+	}
+	var mode string
+	if err := open(t, copied).db.QueryRow("PRAGMA journal_mode").Scan(&mode); err != nil || mode != "wal" {
+		t.Errorf("got %q, %v", mode, err)
+	}
+}

@@ -50,6 +50,7 @@ func TestFrontMatterIsReadAsPeopleSaveIt(t *testing.T) {
 		"\ufeff---\r\nname: a\r\ndescription: Plain.\r\n---\r\nBODY":       "Plain.",
 		"\n--- \ndescription: >\n  Two\n  lines.\n---\nBODY":               "Two lines.",
 		"---\ndescription: Use when: it's late\n---\nBODY":                 "Use when: it's late",
+		"---\ndescription: Use when: one,\n  or: two\n---\nBODY":           "Use when: one, or: two",
 		"---\nargument-hint: [a] [b]\ndescription: 查找设置\n---\nBODY":        "查找设置",
 		"---\ndescription: \"x\\e[2J\\n- y\"\nmetadata: text\n---\nBODY\n": "x [2J - y",
 	} {
@@ -75,6 +76,7 @@ func TestAnUnusableSkillSaysWhyAndTheRestLoad(t *testing.T) {
 		"leads outside":            {"workspace/skills/a", "-> ../../outside", ""},
 		"needs the program":        {file, requirements(`{"requires": {"bins": ["no-such-program"]}}`), ""},
 		"environment variable":     {file, requirements(`{"requires": {"env": ["NO_SUCH_VARIABLE"]}}`), ""},
+		"only for aix":             {file, strings.Replace(requirements(`{"os": ["aix"]}`), "openclaw", "clawdbot", 1), ""},
 		"only for plan9":           {file, requirements(`{"os": ["plan9"], "always": true}`), ""},
 		"disable-model-invocation": {file, "---\ndescription: d\ndisable-model-invocation: true\n---\n", ""},
 		"enabled is false":         {file, sound, "skills: {entries: {a: {enabled: false}}}"},
