@@ -186,13 +186,13 @@ func (d *decoder) object(v *json5.Value, into reflect.Value, tag reflect.StructT
 		return
 	}
 	d.members(v, path, func(m json5.Member, memberPath keyPath) {
-		if i := slices.Index(names, m.Key); i >= 0 {
+		switch i := slices.Index(names, m.Key); {
+		case i >= 0:
 			d.decode(m.Value, into.FieldByIndex(fields[i].Index), fields[i].Tag, memberPath)
-		} else if d.checkForeignKey(m, memberPath, tag.Get("ignore")) {
-			return
-		} else if d.dropped != nil && mayDrop(m, memberPath, names) {
+		case d.checkForeignKey(m, memberPath, tag.Get("ignore")):
+		case d.dropped != nil && mayDrop(m, memberPath, names):
 			d.refuseOrDrop(memberPath, "Spoor has no such key")
-		} else {
+		default:
 			d.fail(memberPath, "unknown key; %s", suggestKey(m.Key, names))
 		}
 	})

@@ -21,11 +21,11 @@ func requestsTo(server *mcptest.Server) []string {
 	var names []string
 	for _, entry := range server.Received("") {
 		var params struct{ Name string }
-		if entry.Method == "tools/call" && json.Unmarshal(entry.Params, &params) == nil {
+		switch {
+		case entry.Method == "tools/call" && json.Unmarshal(entry.Params, &params) == nil:
 			names = append(names, params.Name)
-		} else if entry.Method == "resources/templates/list" { // the second half of resources_list
-			continue
-		} else if strings.HasPrefix(entry.Method, "resources/") || strings.HasPrefix(entry.Method, "prompts/") {
+		case entry.Method == "resources/templates/list": // the second half of resources_list
+		case strings.HasPrefix(entry.Method, "resources/") || strings.HasPrefix(entry.Method, "prompts/"):
 			names = append(names, strings.Replace(entry.Method, "/", "_", 1))
 		}
 	}

@@ -224,7 +224,10 @@ func TestAnMCPClientHearsThatTheToolsChanged(t *testing.T) {
 	client := must(mcp.NewClient(&mcp.Implementation{Name: "test"}, options).Connect(t.Context(), transport, nil))
 	defer client.Close()
 	before := must(client.ListTools(t.Context(), nil)).Tools
-	older := must(r.open(t.Context(), owner, "GET /mcp", "", "Accept", asStream))
+	older, err := r.open(t.Context(), owner, "GET /mcp", "", "Accept", asStream)
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer older.Body.Close()
 
 	r.configure(`tools: {deny: ["devbench__read_file"]}`)

@@ -25,7 +25,7 @@ func TestAResponseIsATurn(t *testing.T) {
 	}
 	for body, says := range map[string]string{
 		`{}`: "input must be", `{"input": 7}`: "input must be", `{"input": "a", "background": true}`: "no background",
-		`{"input": "a", "text": {"format": {"type": "json_schema"}}}`: "json_schema",
+		`{"input": "a", "text": {"format": {"type": "json_schema"}}}`: "to a schema",
 	} {
 		r.send(ann, respond, body).is(400).says(says)
 	}

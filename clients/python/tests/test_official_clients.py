@@ -42,7 +42,7 @@ def test_openai_responses_go_on_and_stream(gateway: spoor.Client) -> None:
 
         with client.responses.stream(model="spoor/main", input="Guess", previous_response_id=first.id) as stream:
             second = stream.get_final_response()
-        assert second.output_text.endswith("Verdict: unverified.")
+        assert second.output_text.endswith("Verdict: observed.")
         assert (second.model_extra or {})["spoor"]["session"] == turn["session"]
 
 

@@ -97,9 +97,10 @@ func messages(p model.Prompt, has func(feature string) bool) []object {
 			calls = append(calls, object{"id": call.ID, "type": "function", "function": function})
 			message["tool_calls"] = calls
 		}
-		if m.Role == model.ToolResult {
+		switch m.Role {
+		case model.ToolResult:
 			message["tool_call_id"] = m.CallID
-		} else if m.Role == model.Assistant {
+		case model.Assistant:
 			addReasoning(message, calls, m.Reasoning, has)
 		}
 		out = append(out, message)
