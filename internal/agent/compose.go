@@ -2,6 +2,7 @@ package agent
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -54,6 +55,9 @@ func (t *Turn) Compose(info model.Info, head *event.Context) (model.Prompt, erro
 		t.Session.Stage(head)
 	}
 	messages, err := Fit(t.Session, room)
+	if err != nil {
+		err = fmt.Errorf("%w (%d now: %s)", err, info.Window, info.WindowSource)
+	}
 	return model.Prompt{System: head.System, Messages: messages, Tools: head.Tools}, err
 }
 

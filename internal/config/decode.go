@@ -25,6 +25,10 @@ type decoder struct {
 }
 
 func (d *decoder) fail(path keyPath, format string, args ...any) {
+	if !strings.HasPrefix(format, "unknown key") && len(d.unset) < maxDropped && d.isInUnusedProvider(path) {
+		d.unset = append(d.unset, unsetVariable{path: path, mistake: d.at(path, format, args...)})
+		return
+	}
 	var mistake string
 	if len(d.mistakes) < maxMistakesShown { // the rest are only counted, since finding a line takes a pass over the file
 		mistake = d.at(path, format, args...)

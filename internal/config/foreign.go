@@ -34,14 +34,20 @@ func mayDrop(m json5.Member, path keyPath, known []string) bool {
 	if slices.Contains([]string{"tools", "server", "plugins", "skills"}, scope) && m.Value.Kind != json5.Object || nearest.Name(m.Key, known) != "" {
 		return false
 	}
-	limits := false
+	// Without its address, a model would be asked at its provider's. Without its switch, an entry would be on.
+	return !limitsAccess(m) && !strings.EqualFold(m.Key, "baseUrl") && (m.Key != "enabled" || m.Value.Bool)
+}
+
+// limitsAccess reports whether a key, or one inside it, is named like a rule.
+func limitsAccess(m json5.Member) (limits bool) {
 	wrap(m.Key, m.Value).Walk(func(v *json5.Value) {
 		for _, member := range v.Members {
 			key := strings.ToLower(member.Key)
-			limits = limits || key == "allow" || key == "allowlist" || slices.ContainsFunc([]string{"deny", "sandbox", "approval", "readonly"}, func(word string) bool { return strings.Contains(key, word) })
+			limits = limits || slices.Contains([]string{"allow", "allowlist", "exclude", "include", "roles"}, key) ||
+				slices.ContainsFunc(strings.Fields("deny sandbox approval readonly allowedtools disabledtools enabledtools"), func(word string) bool { return strings.Contains(key, word) })
 		}
 	})
-	return !limits
+	return limits
 }
 
 // scopeOf names the kind of object at path, whatever its agent, provider or server is called.

@@ -110,14 +110,14 @@ func (d *decoder) translate(entry *json5.Value) (notes []string) {
 			m.Key = "url"
 		case m.Key == "type" && v.Text == "streamableHttp":
 			v.Text = "streamable-http"
-		case m.Key == "includeTools":
+		case m.Key == "includeTools" || m.Key == "allowedTools" || m.Key == "enabledTools" || m.Key == "tools" && v.Kind == json5.Array:
 			m.Key, m.Value = "toolFilter", wrap("include", v)
 		case m.Key == "excludeTools" || m.Key == "disabledTools":
 			m.Key, m.Value = "toolFilter", wrap("exclude", v)
 			if v.Kind == json5.Array && len(v.Items) == 0 {
 				continue
 			}
-		case !slices.Contains(known, m.Key):
+		case !slices.Contains(known, m.Key) && !limitsAccess(m):
 			notes = append(notes, d.atOffset(m.KeyStart, "%s was left out, since Spoor has no such key", m.Key))
 			continue
 		}

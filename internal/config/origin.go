@@ -44,6 +44,8 @@ type origin struct {
 type unsetVariable struct {
 	path keyPath
 	name string
+	// mistake takes the place of name for a wrong value that matters only when its part is used.
+	mistake string
 }
 
 func (o *origin) fileAt(offset int) file {
@@ -78,10 +80,13 @@ func (o *origin) at(path keyPath, format string, args ...any) string {
 }
 
 func (o *origin) describe(v unsetVariable) string {
+	if v.mistake != "" {
+		return v.mistake
+	}
 	return o.at(v.path, "the environment variable %s is not set; export it, or write $${%[1]s} for the text itself", v.name)
 }
 
-// Need fails if a value at or under a key, given as its parts, uses an environment variable that is not set.
+// Need fails if a value at or under a key, given as its parts, is wrong or uses an environment variable that is not set.
 func (c *Config) Need(keys ...string) error {
 	for _, variable := range c.origin.unset {
 		if variable.path.under(keys) {

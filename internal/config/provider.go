@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"spoor/internal/lib/nearest"
+	"spoor/internal/lib/plainjson"
 )
 
 // The protocols of model servers.
@@ -180,4 +181,12 @@ func (d *decoder) readKeys(c *Config) {
 			c.Models.Providers[name] = entry
 		}
 	}
+}
+
+// isInUnusedProvider reports whether a path lies inside the entry of a provider that no agent names.
+func (d *decoder) isInUnusedProvider(path keyPath) bool {
+	if len(path) < 4 || !path.under(keyPath{"models", "providers"}) || strings.EqualFold(path[2], DefaultProvider) {
+		return false
+	}
+	return !strings.Contains(strings.ToLower(string(plainjson.Of(d.tree.Get("agents")))), strings.ToLower(path[2])+"/")
 }

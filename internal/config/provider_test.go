@@ -24,6 +24,8 @@ func TestAModelsNameAndItsKeyAreEnough(t *testing.T) {
 		{"vllm/m", `{models: {providers: {unused: {api: "bedrock-converse-stream", apiKey: "${NOT_SET}"}}}}`, "http://127.0.0.1:8000/v1 m ."},
 		{"own/m", `{models: {providers: {own: {baseUrl: "https://h/v1", apiKey: "OPENAI_API_KEY"}}}}`, "openai-completions https://h/v1 m key-of-OPENAI"},
 		{"openai/m", `{models: {providers: {openai: {baseUrl: "http://h/v1"}}}}`, "openai-completions http://h/v1 m ."},
+		{"vllm/m", `{models: {providers: {unused: {maxTokens: "many", apiKey: {source: "file", id: "a"}}}}}`, "8000/v1 m ."},
+		{"own/m", `{models: {providers: {own: {baseUrl: "http://h", maxTokens: "many"}}}}`, "own.maxTokens"},
 		{"deepseek/m", `{}`, "needs a key. Set DEEPSEEK_API_KEY"},
 		{"antropic/m", `{}`, "Did you mean anthropic?"},
 		{"own/m", `{models: {providers: {own: {api: "bedrock-converse-stream"}}}}`, "is not one of"},
@@ -53,6 +55,8 @@ func TestAnImportNamesWhatItDropsAndRefusesWhatWouldWidenAccess(t *testing.T) {
 	}
 	for _, text := range []string{
 		`{gateway: {tools: {deny: ["a"]}}}`, `{gateway: {tls: {enabled: true}}}`, `{tools: {denny: ["a"]}}`, `{tools: {blocked: ["a"]}}`,
+		`{models: {providers: {openai: {models: [{id: "m", baseUrl: "http://127.0.0.1:9"}]}}}}`, `{agents: {entries: {a: {enabled: false}}}}`,
+		`{mcpServers: {a: {command: "x", filter: {exclude: ["rm"]}}}}`, `{mcp: {servers: {a: {command: "x", tools: {exclude: ["rm"]}}}}}`,
 		`{novelty: {inner: {denyList: ["a"]}}}`, `{agents: {defaults: {sandbox: {mode: "all"}}}}`,
 	} {
 		if content, _, err := config.Import(homeWith(t, "spoor.json", text)); err == nil {

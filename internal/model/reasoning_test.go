@@ -76,6 +76,8 @@ func TestEachFieldOfReasoningGoesBackUnderItsOwnName(t *testing.T) {
 		`"reasoning_details":[{"signature":"s","text":"ab","type":"reasoning.text"}]`: {
 			`"reasoning_details":[{"type":"reasoning.text","text":"a"}]`, `"reasoning_details":[{"type":"reasoning.text","text":"b","signature":"s"}]`, call + `}]`,
 		},
+		`"content":"<think>a</think>"`:             {`"content":"<think>a</think>"`, call + `}]`},
+		`"thinking":[{"text":"a","type":"text"}]`:  {`"content":[{"type":"thinking","thinking":[{"type":"text","text":"a"}]}]`, call + `}]`},
 		`"tool_call_id":"functions.files__read:0"`: {call + `}]`},
 	} {
 		server := modeltest.New(t)

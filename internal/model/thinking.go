@@ -32,6 +32,8 @@ var thoughts = []thought{
 	{open: "<|channel|>analysis<|message|>", close: "<|end|>"},  // gpt-oss
 	{close: "<|channel|>final<|message|>", lone: true},
 	{close: "assistantfinal", lone: true}, // the same, from a server that drops special tokens
+	{close: "assistantcommentary", lone: true}, {close: "assistantanalysis", lone: true},
+	{open: "<Think>", close: "</Think>", leading: true},
 	{open: "<|start|>assistant"}, {open: "<|channel|>commentary<|message|>"}, {open: "<|end|>"}, {open: "<|return|>"},
 	{open: "<|START_RESPONSE|>"}, {open: "<|END_RESPONSE|>"}, {open: "<|begin_of_solution|>"}, {open: "<|end_of_solution|>"},
 }

@@ -9,6 +9,9 @@ import (
 // reasoning is what a server sent beside a reply's text and calls. Each field goes back under the name that it came in.
 type reasoning struct {
 	Message object `json:"message,omitempty"`
+	// Part is thinking that came as a part of the content, and Lead is thinking that opened its text, with its marks.
+	Part string `json:"part,omitempty"`
+	Lead string `json:"lead,omitempty"`
 	// Calls has the extra_content of each call, in which Gemini signs it.
 	Calls []any `json:"calls,omitempty"`
 }
@@ -25,6 +28,11 @@ func addReasoning(message object, calls []object, stored json.RawMessage, has fu
 		}
 	}
 	maps.Copy(message, r.Message)
+	said, _ := message["content"].(string)
+	message["content"] = r.Lead + said
+	if r.Part != "" {
+		message["content"] = []object{{"type": "thinking", "thinking": []object{{"type": "text", "text": r.Part}}}, {"type": "text", "text": said}}
+	}
 	for i, call := range calls {
 		if len(r.Calls) == len(calls) && r.Calls[i] != nil {
 			call["extra_content"] = r.Calls[i]
@@ -39,6 +47,7 @@ func (s *stream) keep(p *piece) {
 	for name, text := range map[string]text{"reasoning_content": p.ReasoningContent, "reasoning": p.Reasoning, "thinking": p.Thinking} {
 		s.thoughts[name] = append(s.thoughts[name], text...)
 	}
+	s.inParts = append(s.inParts, p.Content.thought...)
 	if p.ExtraContent != nil {
 		s.extra = p.ExtraContent
 	}
@@ -72,7 +81,7 @@ func (s *stream) keepDetail(fragment object) {
 
 // reasoning returns what has to go back with the reply, or nil, and whether that refers to the calls' ids.
 func (s *stream) reasoning() (data any, keepIDs bool) {
-	r := reasoning{Message: object{}}
+	r := reasoning{Message: object{}, Part: string(s.inParts), Lead: s.LeadingThought()}
 	for name, text := range s.thoughts {
 		if len(text) > 0 {
 			r.Message[name] = string(text)
@@ -90,7 +99,7 @@ func (s *stream) reasoning() (data any, keepIDs bool) {
 	if !slices.ContainsFunc(r.Calls, func(extra any) bool { return extra != nil }) {
 		r.Calls = nil
 	}
-	if len(r.Message) == 0 && r.Calls == nil {
+	if len(r.Message) == 0 && r.Calls == nil && r.Part+r.Lead == "" {
 		return nil, false
 	}
 	return r, s.details != nil || r.Calls != nil

@@ -20,7 +20,9 @@ type chunk struct {
 		// Message takes Delta's place when the server does not stream.
 		Delta, Message *piece
 		FinishReason   string `json:"finish_reason"`
-		Logprobs       struct{ Content []wire.Logprob }
+		// NativeReason is what OpenRouter's provider said, which may be worse than its own word for it.
+		NativeReason string `json:"native_finish_reason"`
+		Logprobs     struct{ Content []wire.Logprob }
 	}
 	Usage *struct {
 		Input  int `json:"prompt_tokens"`
@@ -29,7 +31,8 @@ type chunk struct {
 }
 
 type piece struct {
-	Content, Refusal    text
+	Content             content
+	Refusal             text
 	Reasoning, Thinking text
 	ReasoningContent    text       `json:"reasoning_content"`
 	ReasoningDetails    []object   `json:"reasoning_details"`
@@ -62,6 +65,27 @@ func (t *text) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+// content is text among whose parts there may be thinking, as from Mistral.
+type content struct{ said, thought text }
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	var parts []struct {
+		Type           string
+		Text, Thinking text
+	}
+	if json.Unmarshal(data, &parts) != nil {
+		return c.said.UnmarshalJSON(data)
+	}
+	for _, part := range parts {
+		if part.Type == "" || part.Type == "text" || part.Type == "output_text" {
+			c.said += part.Text
+		} else {
+			c.thought += part.Text + part.Thinking
+		}
+	}
+	return nil
+}
+
 // stream assembles one reply.
 type stream struct {
 	*wire.ReplyBuilder
@@ -69,6 +93,7 @@ type stream struct {
 	byID    map[string]*wire.PartialCall
 
 	thoughts   map[string][]byte
+	inParts    []byte
 	details    []object
 	extra      any
 	signatures map[*wire.PartialCall]any
@@ -112,9 +137,12 @@ func (s *stream) take(c chunk) {
 			continue
 		}
 		s.End(choice.FinishReason)
+		if wire.IsBadEnding(choice.NativeReason) {
+			s.End(choice.NativeReason)
+		}
 		s.AddLogprobs(choice.Logprobs.Content)
 		p := cmp.Or(choice.Delta, choice.Message, &piece{})
-		s.Add(string(p.Content+p.Refusal), string(cmp.Or(p.ReasoningContent, p.Reasoning, p.Thinking)))
+		s.Add(string(p.Content.said+p.Refusal), string(cmp.Or(p.ReasoningContent, p.Reasoning, p.Thinking, p.Content.thought)))
 		s.keep(p)
 		for _, f := range p.ToolCalls {
 			s.Alive()

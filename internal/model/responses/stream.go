@@ -46,6 +46,7 @@ type stream struct {
 	done          []json.RawMessage
 	begun, limit  int
 	wrote, mulled bool
+	final         string
 	kept          reasoning
 }
 
@@ -113,6 +114,9 @@ func (s *stream) finish(r *response, status string) {
 	for _, raw := range s.done {
 		s.add(read(raw), raw)
 	}
+	if s.final != "" { // the remarks before it are no part of the answer
+		s.SetText(s.final)
+	}
 	if len(s.Calls) < s.begun {
 		s.NewCall("", "") // one that never ended, which fails the reply
 	}
@@ -127,6 +131,9 @@ func (s *stream) add(it item, raw json.RawMessage) {
 		s.NewCall(it.CallID, it.Name).Args.WriteString(it.Arguments)
 	case "message":
 		s.kept.Phase = it.Phase
+		if it.Phase == "final_answer" {
+			s.final += textOf(it.Content)
+		}
 		if !s.wrote {
 			s.Add(textOf(it.Content), "")
 		}

@@ -15,7 +15,11 @@ type dialect struct {
 }
 
 // parameter is written as open KEY middle VALUE end. Without a middle, the key is an attribute of a tag.
-type parameter struct{ open, middle, end string }
+type parameter struct {
+	open, middle, end string
+	// mayEnd is for a family that is known to leave a whole call unclosed.
+	mayEnd bool
+}
 
 type marks = []string
 
@@ -25,7 +29,7 @@ var dialects = map[string]dialect{
 	},
 	"Qwen Coder, Seed": {
 		openers: marks{"<seed:tool_call>"}, closers: marks{"</function>", "</seed:tool_call>"}, tags: marks{"<function=", "<function name="},
-		parameters: []parameter{{open: "<parameter=", end: "</parameter>"}},
+		parameters: []parameter{{open: "<parameter=", end: "</parameter>", mayEnd: true}},
 	},
 	"Claude, MiniMax": {
 		openers: marks{"<function_calls>", "<tool_use>", "<minimax:tool_call>"}, tags: marks{"<invoke name="},

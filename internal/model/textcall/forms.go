@@ -167,7 +167,9 @@ func (c cursor) nextParameter() (parameter, bool) {
 
 func (r *reader) parameters() (json.RawMessage, bool) {
 	var args object
+	mayEnd := false
 	for p, more := r.nextParameter(); more; p, more = r.nextParameter() {
+		mayEnd = p.mayEnd
 		key, isJSON, named := r.parameterKey(p)
 		text, ended := r.parameterValue(p)
 		if !named || !ended {
@@ -179,8 +181,8 @@ func (r *reader) parameters() (json.RawMessage, bool) {
 			args.add(key, plainjson.Of(text))
 		}
 	}
-	// Without an end, a call with no parameters, or one that stops in the middle of a tag, was cut off.
-	return args.json(), r.sees(closers...) || r.sees(openers...) || r.sees(tags...) || args != nil && !r.sees("<")
+	// Without an end, the call was cut off, and more parameters may have been meant.
+	return args.json(), r.sees(closers...) || r.sees(openers...) || r.sees(tags...) || mayEnd && !r.sees("<")
 }
 
 func (r *reader) parameterKey(p parameter) (key string, isJSON, ok bool) {

@@ -52,6 +52,7 @@ func TestStructuredContentIsShownUnlessTheTextSaysItAll(t *testing.T) {
 		shown            bool
 	}{
 		{"Returned 1 item.", `{"items":[{"name":"marmalade"}]}`, true},
+		{"Fetched order 1042.", `{"order":1042,"quantity":4}`, true},
 		{"marmalade", `{"name":"marmalade","jars":9007199254740993}`, true},
 		{`{\n  \"name\": \"\\u679c\"\n}`, `{"name":"果"}`, false},
 		{`line one\nline two`, `{"content":"line one\nline two"}`, false},

@@ -9,8 +9,12 @@ import (
 	"strings"
 )
 
-// maxSearches bounds the passes over a result's text.
-const maxSearches = 100
+const (
+	// maxSearches bounds the passes over a result's text.
+	maxSearches = 100
+	// minSearchBytes keeps a short value, such as 4, from being found inside another.
+	minSearchBytes = 8
+)
 
 // unsaid returns structured content as JSON, unless the text has all its values, as it does from most servers.
 // It also reports whether one of them is longer than the text, which is then only a summary.
@@ -20,6 +24,7 @@ func unsaid(structured json.RawMessage, parts []string) (compact string, outweig
 	}
 	text, said := strings.Join(parts, "\n"), map[string]bool{}
 	for _, part := range parts {
+		said[strings.TrimSpace(part)] = true
 		for _, value := range scalars([]byte(part)) {
 			said[value] = true
 		}
@@ -28,7 +33,7 @@ func unsaid(structured json.RawMessage, parts []string) (compact string, outweig
 	for _, value := range scalars(structured) {
 		if !said[value] {
 			searches++
-			isNew = isNew || searches > maxSearches || !strings.Contains(text, value)
+			isNew = isNew || searches > maxSearches || len(value) < minSearchBytes || !strings.Contains(text, value)
 			outweighs = outweighs || len(value) > len(text)
 		}
 	}

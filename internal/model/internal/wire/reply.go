@@ -64,6 +64,21 @@ func (b *ReplyBuilder) show(piece model.Delta) {
 // Thinking returns the thinking that the server has sent apart from the text.
 func (b *ReplyBuilder) Thinking() string { return b.thinking.String() }
 
+// SetText replaces the text that has come so far.
+func (b *ReplyBuilder) SetText(text string) {
+	b.text.Reset()
+	b.text.WriteString(text)
+}
+
+// LeadingThought returns the <think> block that the text opens with, or "". MiniMax wants it back in its place.
+func (b *ReplyBuilder) LeadingThought() string {
+	text := strings.TrimSpace(b.text.String())
+	if thought, _, closed := strings.Cut(text, "</think>"); closed && strings.HasPrefix(text, "<think>") {
+		return thought + "</think>"
+	}
+	return ""
+}
+
 // End notes why the reply ended. A later piece cannot mend a bad ending.
 func (b *ReplyBuilder) End(reason string) {
 	if reason != "" && endingFault(b.reason, 0) == nil {
