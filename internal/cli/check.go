@@ -75,7 +75,6 @@ func (a *app) checkHook(ctx context.Context, root string) (err error) {
 	if err != nil {
 		return err
 	}
-	defer bench.Close()
 	block, err := (&check.Project{Files: bench}).Hook(ctx, event.Answer)
 	if block == nil {
 		return err
@@ -88,7 +87,6 @@ func (a *app) checkDocuments(ctx context.Context, root string, names []string, f
 	if err != nil {
 		return err
 	}
-	defer bench.Close()
 	project := &check.Project{Files: bench}
 	run := project.Check
 	if fix {

@@ -128,6 +128,11 @@ func (a *app) cleanUp(ctx context.Context, sched *scheduler.Scheduler, log recor
 			fmt.Fprintln(a.out, verb, terminal.Line(old.Key, 0))
 		}
 	}
+	if !rule.dryRun {
+		if err := sched.Reclaim(ctx); err != nil {
+			return fmt.Errorf("%d of %s went, but: %w", len(deleted), terminal.Count(total, "session"), err)
+		}
+	}
 	if a.json {
 		return a.printJSON(map[string]any{"ok": true, "dryRun": rule.dryRun, "beforeCount": total, "afterCount": total - len(deleted), "deleted": deleted})
 	}

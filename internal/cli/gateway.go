@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"os/signal"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -17,6 +18,7 @@ import (
 	"spoor/internal/door"
 	"spoor/internal/gateway"
 	"spoor/internal/gateway/client"
+	"spoor/internal/lib/logqueue"
 	"spoor/internal/record/session"
 	"spoor/internal/turn"
 )
@@ -62,7 +64,8 @@ func (a *app) runGateway(ctx context.Context, root string, port *uint16) error {
 	}
 	sched := a.schedulerFor(live)
 	defer sched.Close()
-	logger := a.gatewayLogger()
+	logger, flush := a.gatewayLogger()
+	defer flush()
 	g, err := gateway.New(ctx, sched, root, logger)
 	if err != nil {
 		return err
@@ -93,11 +96,14 @@ func (a *app) gatewayConfig() (*config.Live, error) {
 	return openConfig(a.configFlag, config.Watch)
 }
 
-func (a *app) gatewayLogger() *slog.Logger {
-	if terminal.IsTerminal(a.err) {
-		return slog.New(slog.NewTextHandler(a.err, nil))
+// gatewayLogger returns a log whose reader can neither hold the gateway up nor, by leaving, end it.
+func (a *app) gatewayLogger() (logger *slog.Logger, flush func()) {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // servers would inherit it if it were ignored
+	out := logqueue.New(a.err, func(lines int) { logger.Warn("lines were dropped, since nobody read the log", "lines", lines) })
+	if logger = slog.New(slog.NewJSONHandler(out, nil)); terminal.IsTerminal(a.err) {
+		logger = slog.New(slog.NewTextHandler(out, nil))
 	}
-	return slog.New(slog.NewJSONHandler(a.err, nil))
+	return logger, out.Close
 }
 
 func listen(address netip.AddrPort, port *uint16) (net.Listener, error) {

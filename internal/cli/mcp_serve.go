@@ -84,7 +84,6 @@ func (a *app) devbenchCommand() *cobra.Command {
 			if err != nil {
 				return fail.Errorf(fail.Usage, "%v", err)
 			}
-			defer bench.Close()
 			return bench.Server().Run(cmd.Context(), &mcp.StdioTransport{})
 		},
 	}

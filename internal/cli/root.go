@@ -10,6 +10,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"spoor/internal/cli/terminal"
 	"spoor/internal/record/session"
 )
 
@@ -51,9 +53,32 @@ func Main(args []string) int {
 		cancel()
 	}()
 	a := &app{in: os.Stdin, out: os.Stdout, err: os.Stderr, releaseSignals: func() { signal.Stop(signals) }}
+	out := &checkedWriter{Writer: a.out}
+	if !terminal.IsTerminal(a.out) {
+		a.out = out
+	}
 	root := a.rootCommand()
 	root.SetArgs(args)
-	return a.exitCode(root.ExecuteContext(ctx), args)
+	root.SetOut(a.out)
+	err := root.ExecuteContext(ctx)
+	if _, reported := errors.AsType[exit](err); out.err != nil && (err == nil || reported) {
+		err = fmt.Errorf("cannot write the result: %w", out.err)
+	}
+	return a.exitCode(err, args)
+}
+
+// checkedWriter keeps its first error, so that no command succeeds whose result was cut short.
+type checkedWriter struct {
+	io.Writer
+	err error
+}
+
+func (w *checkedWriter) Write(p []byte) (int, error) {
+	n, err := w.Writer.Write(p)
+	if err != nil && w.err == nil {
+		w.err = err
+	}
+	return n, err
 }
 
 // endings are the signals, besides Ctrl-C, that end a command.
@@ -73,6 +98,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.mcpCommand(),
 		a.skillsCommand(),
 		a.sessionsCommand(),
+		a.backupCommand(),
 		a.checkCommand(),
 		a.verifyCommand(),
 		a.initCommand(),

@@ -242,6 +242,9 @@ func (a *app) deleteSessions(ctx context.Context, sched *scheduler.Scheduler, lo
 			fmt.Fprintln(a.out, "deleted", terminal.Line(key, 0))
 		}
 	}
+	if err := sched.Reclaim(ctx); err != nil {
+		return fmt.Errorf("the sessions are deleted, but: %w", err)
+	}
 	if a.json {
 		return a.printJSON(map[string]any{"ok": true, "deleted": keys})
 	}

@@ -15,6 +15,8 @@ import (
 	"spoor/internal/turn"
 )
 
+const recordName = "spoor.db"
+
 // openConfig finds the config that the value of --config names, and passes it to config.Load or config.Watch.
 func openConfig[T any](flag string, open func(config.Location) (*T, error)) (*T, error) {
 	at, err := config.Locate(flag)
@@ -37,9 +39,11 @@ func (a *app) watchConfig() (*config.Live, error) {
 }
 
 // newScheduler wires a process together, and is the only place that chooses a store. The caller must Close it.
-func newScheduler(live *config.Live) *scheduler.Scheduler {
-	path := filepath.Join(live.Current().Home, "spoor.db")
-	return scheduler.New(turn.NewHost(live, release, func(ctx context.Context) (record.Store, error) { return sqlite.Open(ctx, path) }))
+func newScheduler(live *config.Live) *scheduler.Scheduler { return schedulerOn(live, sqlite.Open) }
+
+func schedulerOn(live *config.Live, open func(context.Context, string) (*sqlite.Store, error)) *scheduler.Scheduler {
+	path := filepath.Join(live.Current().Home, recordName)
+	return scheduler.New(turn.NewHost(live, release, func(ctx context.Context) (record.Store, error) { return open(ctx, path) }))
 }
 
 // scheduler is newScheduler on the config that the command line names.
@@ -77,7 +81,7 @@ func (a *app) withRecord(ctx context.Context, use func(*scheduler.Scheduler, rec
 		a.warn(err.Error())
 		live = config.Defaults(at)
 	}
-	s := newScheduler(live)
+	s := schedulerOn(live, sqlite.OpenEvenIfFull)
 	defer s.Close()
 	store, err := s.Host.Store(ctx)
 	if err != nil {

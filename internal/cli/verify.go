@@ -54,7 +54,6 @@ func (a *app) verifyCommand() *cobra.Command {
 				if err != nil {
 					return misuse(cmd, "--root: %v", err)
 				}
-				defer bench.Close()
 				options.Version = bench.Version
 			}
 			return a.verify(cmd.Context(), args[0], options)

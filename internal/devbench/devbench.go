@@ -37,48 +37,55 @@ type Options struct {
 // Bench serves one root. Between calls it keeps only an index of words, which each search brings up to date.
 // It is safe for concurrent use.
 type Bench struct {
+	options     Options
+	walkTimeout time.Duration
+	settleTime  time.Duration
+	scanners    sync.Pool
+	index       index
+}
+
+// openBench is a Bench for one call, on the folder that is at its root then. A deploy may have replaced it.
+type openBench struct {
+	*Bench
 	root          *os.Root
 	realRoot      string
 	rootSpellings []string
 	hiddenPaths   []string // relative to the root, as canonicalKey gives them
-	spoorVersion  string
-	hasHistory    bool
-	walkTimeout   time.Duration
-	settleTime    time.Duration
-	scanners      sync.Pool
-	index         index
 }
 
-// New opens the root. The caller must Close the Bench.
+// New checks the options.
 func New(o Options) (*Bench, error) {
 	setting, err := textfile.ParseSetting(o.Encoding)
 	if err != nil {
 		return nil, err
 	}
-	given, resolved, err := findRoot(o.Root)
+	b := &Bench{options: o, walkTimeout: 10 * time.Second, settleTime: settleTime}
+	b.scanners.New = func() any { return textfile.NewScanner(setting) }
+	opened, err := b.open()
 	if err != nil {
 		return nil, err
 	}
-	b := &Bench{
-		realRoot:      resolved,
-		rootSpellings: []string{resolved, given},
-		spoorVersion:  o.Version,
-		hasHistory:    o.History,
-		walkTimeout:   10 * time.Second,
-		settleTime:    settleTime,
-	}
-	b.scanners.New = func() any { return textfile.NewScanner(setting) }
-	if err := b.hide(o.Hide); err != nil {
-		return nil, err
-	}
-	if b.root, err = os.OpenRoot(resolved); err != nil {
-		return nil, fmt.Errorf("cannot open the root: %w", err)
-	}
+	b.options.Root = opened.rootSpellings[1]
+	opened.close()
 	return b, nil
 }
 
-// Close releases the root. Later calls find nothing.
-func (b *Bench) Close() error { return b.root.Close() }
+func (b *Bench) open() (*openBench, error) {
+	given, resolved, err := findRoot(b.options.Root)
+	if err != nil {
+		return nil, err
+	}
+	opened := &openBench{Bench: b, realRoot: resolved, rootSpellings: []string{resolved, given}}
+	if err := opened.hide(b.options.Hide); err != nil {
+		return nil, err
+	}
+	if opened.root, err = os.OpenRoot(resolved); err != nil {
+		return nil, fmt.Errorf("cannot open the root: %w", err)
+	}
+	return opened, nil
+}
+
+func (b *openBench) close() { _ = b.root.Close() } // it only ever read
 
 func findRoot(root string) (given, resolved string, err error) {
 	var info fs.FileInfo

@@ -57,7 +57,6 @@ func serve(t testing.TB, o Options) *host {
 	t.Cleanup(func() {
 		session.Close()
 		server.Close()
-		must(t, bench.Close())
 	})
 	return &host{t, o.Root, bench, session}
 }

@@ -100,7 +100,7 @@ func (e entry) openFile() (file openedFile, size int64, err error) {
 }
 
 // reach goes down a resolved path one name at a time, following no link. The caller must release the entry.
-func (b *Bench) reach(resolved string) (entry, error) {
+func (b *openBench) reach(resolved string) (entry, error) {
 	top, err := openHandle(b.root)
 	if err != nil {
 		return entry{}, err
@@ -125,7 +125,7 @@ func (b *Bench) reach(resolved string) (entry, error) {
 	return at, nil
 }
 
-func (b *Bench) itemsIn(resolved string) ([]item, error) {
+func (b *openBench) itemsIn(resolved string) ([]item, error) {
 	found, err := b.reach(resolved)
 	if err != nil {
 		return nil, err

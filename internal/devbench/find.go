@@ -9,7 +9,7 @@ import (
 )
 
 // find locates the path argument of a call, or says what to ask for instead. The caller must release the entry.
-func (b *Bench) find(ctx context.Context, asked string) (entry, error) {
+func (b *openBench) find(ctx context.Context, asked string) (entry, error) {
 	relative, err := b.clean(asked)
 	if err != nil {
 		return entry{}, err
@@ -27,7 +27,7 @@ func (b *Bench) find(ctx context.Context, asked string) (entry, error) {
 	return found, nil
 }
 
-func (b *Bench) locateShowable(ctx context.Context, relative string) (entry, error) {
+func (b *openBench) locateShowable(ctx context.Context, relative string) (entry, error) {
 	found, err := b.locate(relative)
 	if err == nil && !b.mayShow(ctx, found) {
 		found.release()
@@ -44,7 +44,7 @@ func unreadable(shown string, err error) error {
 	return fmt.Errorf("cannot read %s: %w", shown, err)
 }
 
-func (b *Bench) explainMiss(ctx context.Context, relative string) error {
+func (b *openBench) explainMiss(ctx context.Context, relative string) error {
 	miss := "cannot find " + showPath(relative)
 	file, line := splitLineSuffix(relative)
 	if line != "" {

@@ -9,7 +9,7 @@ import (
 )
 
 // hide records those of paths that are inside the root. A parent of the root hides nothing, since the user chose the root.
-func (b *Bench) hide(paths []string) error {
+func (b *openBench) hide(paths []string) error {
 	for _, given := range paths {
 		if given == "" {
 			continue
@@ -45,7 +45,7 @@ func followLinks(absolute string) string {
 }
 
 // hidesAnyPart checks a relative path and the folders above it, by name only.
-func (b *Bench) hidesAnyPart(relative string) bool {
+func (b *openBench) hidesAnyPart(relative string) bool {
 	for ; relative != "."; relative = path.Dir(relative) {
 		if b.hides(relative) {
 			return true
@@ -55,38 +55,12 @@ func (b *Bench) hidesAnyPart(relative string) bool {
 }
 
 // hides checks a relative path whose folders have been checked already.
-func (b *Bench) hides(relative string) bool {
+func (b *openBench) hides(relative string) bool {
 	key := canonicalKey(relative)
 	folder, name := path.Split(key)
 	// Where a colon is an ordinary character, what follows it counts too, as in prod:db.env.
 	if base := path.Base(relative); strings.Contains(base, ":") && isSecretName(canonicalKey(strings.ReplaceAll(base, ":", "_"))) {
 		return true
 	}
-	return isSecretName(name) || slices.Contains(b.hiddenPaths, key) ||
-		name == "config.json" && path.Base(folder) == ".docker"
-}
-
-func isSecretName(name string) bool {
-	switch name {
-	case ".env.example":
-		return false
-	case ".git", ".hg", ".svn",
-		".ssh", ".gnupg", ".aws", ".azure", ".kube",
-		".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".htpasswd", ".dockercfg", ".s3cfg",
-		".git-credentials", ".vault-token", "kubeconfig", "terraform.tfstate.backup",
-		"credentials.json", ".credentials.json", "credentials.toml", "application_default_credentials.json",
-		"secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml":
-		return true
-	}
-	switch path.Ext(name) {
-	case ".env", ".pem", ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".kdbx", ".tfstate":
-		return true
-	case ".pub":
-		return strings.HasPrefix(name, ".env")
-	}
-	switch stem, _, _ := strings.Cut(name, "."); stem {
-	case "id_rsa", "id_dsa", "id_ecdsa", "id_ecdsa_sk", "id_ed25519", "id_ed25519_sk":
-		return true
-	}
-	return strings.HasPrefix(name, ".env")
+	return isSecretName(name) || slices.Contains(b.hiddenPaths, key) || isSecretIn(path.Base(folder), name)
 }

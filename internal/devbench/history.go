@@ -29,7 +29,7 @@ const (
 
 // inquiry is one call of the history tool. Its paths are the repository's, not the root's.
 type inquiry struct {
-	bench *Bench
+	bench *openBench
 	repo  git.Repository
 	head  string
 	// path is what was asked about, and shown its name for the model. It need not exist any more.
@@ -43,7 +43,7 @@ type inquiry struct {
 	out   historyWriter
 }
 
-func (b *Bench) history(ctx context.Context, raw json.RawMessage, out *excerpt.Builder) error {
+func (b *openBench) history(ctx context.Context, raw json.RawMessage, out *excerpt.Builder) error {
 	args := parseArguments(raw)
 	asked, first, last := args.text("path"), args.integer("start_line"), args.integer("end_line")
 	revision := strings.TrimSpace(args.text("revision"))
@@ -71,7 +71,7 @@ func (b *Bench) history(ctx context.Context, raw json.RawMessage, out *excerpt.B
 }
 
 // inquire finds the repository that holds a path, which may be one inside the root.
-func (b *Bench) inquire(ctx context.Context, asked string, out *excerpt.Builder) (*inquiry, error) {
+func (b *openBench) inquire(ctx context.Context, asked string, out *excerpt.Builder) (*inquiry, error) {
 	relative, err := b.clean(asked)
 	if err != nil {
 		return nil, err
@@ -97,7 +97,7 @@ func (b *Bench) inquire(ctx context.Context, asked string, out *excerpt.Builder)
 }
 
 // deepestFolder returns as much of a path as is folders that exist and are no links.
-func (b *Bench) deepestFolder(relative string) string {
+func (b *openBench) deepestFolder(relative string) string {
 	folder := "."
 	for name := range strings.SplitSeq(relative, "/") {
 		if info, err := b.root.Lstat(join(folder, name)); err != nil || !info.IsDir() {

@@ -35,7 +35,7 @@ func (r ignores) has(e entry) bool {
 }
 
 // rulesIn returns the rules for the items of a folder.
-func (b *Bench) rulesIn(ctx context.Context, at entry, opened *folder, items []item) ignores {
+func (b *openBench) rulesIn(ctx context.Context, at entry, opened *folder, items []item) ignores {
 	rules, isRepository := at.rules, has(items, ".git")
 	if !rules.asked && !isRepository {
 		_, isRepository = git.Top(b.absolute(at.resolved))
@@ -51,7 +51,7 @@ func (b *Bench) rulesIn(ctx context.Context, at entry, opened *folder, items []i
 }
 
 // ignoredByGit is nil if git fails, or ignores the folder as a whole: whoever names such a folder wants to see inside.
-func (b *Bench) ignoredByGit(ctx context.Context, resolved string) map[string]bool {
+func (b *openBench) ignoredByGit(ctx context.Context, resolved string) map[string]bool {
 	ctx, cancel := context.WithTimeout(ctx, gitPatience)
 	defer cancel()
 	paths, err := git.Ignored(ctx, b.absolute(resolved))
@@ -68,12 +68,12 @@ func (b *Bench) ignoredByGit(ctx context.Context, resolved string) map[string]bo
 	return ignored
 }
 
-func (b *Bench) absolute(resolved string) string {
+func (b *openBench) absolute(resolved string) string {
 	return filepath.Join(b.realRoot, filepath.FromSlash(resolved))
 }
 
 // withRules gives start the .gitignore files of the folders above it, up to the root.
-func (b *Bench) withRules(start entry) entry {
+func (b *openBench) withRules(start entry) entry {
 	above := "."
 	for name := range strings.SplitSeq(start.resolved, "/") {
 		if name == "." {

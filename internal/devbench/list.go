@@ -21,7 +21,7 @@ type listing struct {
 	omitted int
 }
 
-func (b *Bench) listFiles(ctx context.Context, raw json.RawMessage, out *excerpt.Builder) error {
+func (b *openBench) listFiles(ctx context.Context, raw json.RawMessage, out *excerpt.Builder) error {
 	args := parseArguments(raw)
 	asked, pattern := args.text("path"), strings.TrimSpace(args.text("pattern"))
 	if err := args.err(); err != nil {

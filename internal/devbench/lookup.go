@@ -12,7 +12,12 @@ import (
 // LookUp runs each test on the names and the text of the files that a search would read, and says which ones passed.
 // It shows no line. If it could not read all of those files, it leaves out the tests that did not pass.
 func (b *Bench) LookUp(ctx context.Context, tests map[string]func(text string) bool) map[string]bool {
-	start, err := b.find(ctx, "")
+	opened, err := b.open()
+	if err != nil {
+		return nil
+	}
+	defer opened.close()
+	start, err := opened.find(ctx, "")
 	if err != nil {
 		return nil
 	}
@@ -20,7 +25,7 @@ func (b *Bench) LookUp(ctx context.Context, tests map[string]func(text string) b
 	ctx, allFound := context.WithCancel(ctx)
 	defer allFound()
 	var passed sync.Map
-	s := &search{walker: walker{bench: b}, start: start}
+	s := &search{walker: walker{bench: opened}, start: start}
 	err = s.Walk(ctx, func(chunk codesearch.Chunk) {
 		text, left := strings.ToLower(chunk.Path+"\n"+string(chunk.Text)), 0
 		for name, test := range tests {

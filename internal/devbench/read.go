@@ -22,7 +22,7 @@ const (
 	lineBytes  = 2_000
 )
 
-func (b *Bench) readFile(ctx context.Context, raw json.RawMessage, out *excerpt.Builder) error {
+func (b *openBench) readFile(ctx context.Context, raw json.RawMessage, out *excerpt.Builder) error {
 	args := parseArguments(raw)
 	asked := args.requiredText("path", "a file's path relative to the project's folder")
 	start, end := args.integer("start_line"), args.integer("end_line")
@@ -99,6 +99,9 @@ func (p *page) add(block textfile.Block) {
 	p.lines = block.LastLine()
 	if block.Resumes || p.lines < p.first {
 		return
+	}
+	if block.FirstLine <= p.last {
+		block = masked(block)
 	}
 	limit := lineBytes
 	if p.first == p.last {

@@ -20,7 +20,7 @@ var (
 )
 
 // clean turns a path as a model writes it into one relative to the root, with forward slashes.
-func (b *Bench) clean(asked string) (string, error) {
+func (b *openBench) clean(asked string) (string, error) {
 	relative, inside := path.Clean(strings.ReplaceAll(asked, `\`, "/")), true
 	switch {
 	case relative == "/":
@@ -39,7 +39,7 @@ func isAbsolute(name string) bool {
 }
 
 // relative places an absolute path under either spelling of the root.
-func (b *Bench) relative(absolute string) (string, bool) {
+func (b *openBench) relative(absolute string) (string, bool) {
 	for _, root := range b.rootSpellings {
 		if relative, err := filepath.Rel(root, absolute); err == nil && !within(filepath.ToSlash(relative), "..") {
 			return filepath.ToSlash(relative), true
@@ -49,7 +49,7 @@ func (b *Bench) relative(absolute string) (string, bool) {
 }
 
 // locate finds what a clean path names. The caller must release the entry.
-func (b *Bench) locate(relative string) (entry, error) {
+func (b *openBench) locate(relative string) (entry, error) {
 	shown, resolved, links := ".", ".", 0
 	for asked := range strings.SplitSeq(relative, "/") {
 		if asked == "." {
@@ -70,7 +70,7 @@ func (b *Bench) locate(relative string) (entry, error) {
 }
 
 // matchName returns the name in folder that equals asked, or else the only one with the same looseKey.
-func (b *Bench) matchName(folder, asked string) (string, error) {
+func (b *openBench) matchName(folder, asked string) (string, error) {
 	// On Windows, a short name such as GIT~1 would get round the rules.
 	if mayBeShortName := runtime.GOOS == "windows" && strings.Contains(asked, "~"); !mayBeShortName {
 		if _, err := b.root.Lstat(join(folder, asked)); err == nil || errors.Is(err, fs.ErrPermission) {
@@ -98,7 +98,7 @@ func (b *Bench) matchName(folder, asked string) (string, error) {
 
 // follow resolves the last name of a path whose folders are no links. os.Root would do that
 // too, but would refuse absolute links and would not tell which names it went through.
-func (b *Bench) follow(relative string, links *int) (string, error) {
+func (b *openBench) follow(relative string, links *int) (string, error) {
 	info, err := b.root.Lstat(relative)
 	if err != nil || b.hides(relative) {
 		return "", errMissing
@@ -114,7 +114,7 @@ func (b *Bench) follow(relative string, links *int) (string, error) {
 	return b.followTarget(path.Dir(relative), target, links)
 }
 
-func (b *Bench) followTarget(at, target string, links *int) (string, error) {
+func (b *openBench) followTarget(at, target string, links *int) (string, error) {
 	if isAbsolute(target) {
 		relative, inside := b.relative(target)
 		if !inside {

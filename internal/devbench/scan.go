@@ -7,6 +7,7 @@ import (
 	"errors"
 	"hash"
 
+	"spoor/internal/lib/redact"
 	"spoor/internal/lib/textfile"
 )
 
@@ -26,18 +27,23 @@ type visitor func(block textfile.Block, size int64) bool
 // Version returns the version that a result would give the file now: a hash of its content.
 // It is "" for a file that is missing, hidden, binary or over 8 MiB.
 func (b *Bench) Version(path string) string {
-	relative, err := b.clean(path)
+	opened, err := b.open()
 	if err != nil {
 		return ""
 	}
-	file, err := b.scanPath(context.Background(), relative, func(textfile.Block, int64) bool { return false })
+	defer opened.close()
+	relative, err := opened.clean(path)
+	if err != nil {
+		return ""
+	}
+	file, err := opened.scanPath(context.Background(), relative, func(textfile.Block, int64) bool { return false })
 	if err != nil {
 		return ""
 	}
 	return file.version
 }
 
-func (b *Bench) scanPath(ctx context.Context, relative string, visit visitor) (scanned, error) {
+func (b *openBench) scanPath(ctx context.Context, relative string, visit visitor) (scanned, error) {
 	found, err := b.locate(relative)
 	if err != nil {
 		return scanned{}, err
@@ -48,7 +54,7 @@ func (b *Bench) scanPath(ctx context.Context, relative string, visit visitor) (s
 
 // scan is the only way to a file's text. It shows blocks to visit until that returns false.
 // With a digest it then reads on to the end, to give a version.
-func (b *Bench) scan(ctx context.Context, e entry, digest hash.Hash, visit visitor) (scanned, error) {
+func (b *openBench) scan(ctx context.Context, e entry, digest hash.Hash, visit visitor) (scanned, error) {
 	file, size, err := e.openFile()
 	if err != nil {
 		return scanned{}, err
@@ -79,9 +85,15 @@ func (b *Bench) scan(ctx context.Context, e entry, digest hash.Hash, visit visit
 	return result, scanner.Err()
 }
 
+// masked redacts a block before any line of it is shown, since a line by itself may not look like a part of a key.
+func masked(block textfile.Block) textfile.Block {
+	block.Text = []byte(redact.Known.Text(string(block.Text)))
+	return block
+}
+
 // mayShow is false for a file that holds a private key. It costs a read, so it is called
 // only for names that are about to be shown.
-func (b *Bench) mayShow(ctx context.Context, e entry) bool {
+func (b *openBench) mayShow(ctx context.Context, e entry) bool {
 	if e.kind.IsDir() {
 		return true
 	}

@@ -44,8 +44,11 @@ func TestWhatIsSwappedInAfterTheCheckIsNotOpened(t *testing.T) {
 		"pipe":             func(at string) error { return unix.Mkfifo(at, 0o644) },
 	} {
 		h := project(t, files{"file": "", "folder/a": "", ".env": secret, ".git/config": secret})
+		opened, err := h.bench.open()
+		must(t, err)
+		t.Cleanup(opened.close)
 		for _, path := range []string{"file", "folder"} {
-			found, err := h.bench.locate(path)
+			found, err := opened.locate(path)
 			must(t, err)
 			must(t, os.RemoveAll(filepath.Join(h.root, path)))
 			must(t, swap(filepath.Join(h.root, path)))

@@ -11,7 +11,7 @@ import (
 	"spoor/internal/lib/excerpt"
 )
 
-func (b *Bench) searchCode(ctx context.Context, raw json.RawMessage, out *excerpt.Builder) error {
+func (b *openBench) searchCode(ctx context.Context, raw json.RawMessage, out *excerpt.Builder) error {
 	args := parseArguments(raw)
 	text, asked := args.requiredText("query", "a name, text or keywords to look for"), args.text("path")
 	query := codesearch.Query{Text: text, Regex: args.flag("regex"), Offset: args.integer("offset")}

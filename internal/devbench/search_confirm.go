@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"slices"
+	"sync"
 
 	"spoor/internal/devbench/codesearch"
 	"spoor/internal/lib/textfile"
@@ -11,13 +12,19 @@ import (
 
 // confirm reads a file with hits once more, for its version and encoding: to hash every file
 // of a project would take longer than the search. The version is given only if the bytes that
-// were hashed still have the lines of the hits.
-func (b *Bench) confirm(ctx context.Context, path string, hits []codesearch.Hit) scanned {
+// were hashed still have the lines of the hits. It redacts those in place.
+func (b *openBench) confirm(ctx context.Context, path string, hits []codesearch.Hit) scanned {
 	pending := rowsOf(path, hits)
 	file, err := b.scanPath(ctx, path, func(block textfile.Block, _ int64) bool {
-		last := block.LastLine()
-		pending = slices.DeleteFunc(pending, func(row codesearch.Row) bool {
-			return row.Number >= block.FirstLine && row.Number <= last && holdsIn(block, row)
+		last, clean := block.LastLine(), sync.OnceValue(func() textfile.Block { return masked(block) })
+		pending = slices.DeleteFunc(pending, func(row *codesearch.Row) bool {
+			if row.Number < block.FirstLine || row.Number > last || !holdsIn(block, *row) {
+				return false
+			}
+			if shown := lineOf(clean(), row.Number); !bytes.Equal(shown, lineOf(block, row.Number)) {
+				row.Text = string(shown)
+			}
+			return true
 		})
 		return len(pending) > 0
 	})
@@ -27,21 +34,25 @@ func (b *Bench) confirm(ctx context.Context, path string, hits []codesearch.Hit)
 	return file
 }
 
-func rowsOf(path string, hits []codesearch.Hit) (rows []codesearch.Row) {
+func rowsOf(path string, hits []codesearch.Hit) (rows []*codesearch.Row) {
 	for _, hit := range hits {
-		if hit.Path == path {
-			rows = append(rows, hit.Rows...)
+		for i := 0; hit.Path == path && i < len(hit.Rows); i++ {
+			rows = append(rows, &hit.Rows[i])
 		}
 	}
 	return rows
 }
 
 func holdsIn(block textfile.Block, row codesearch.Row) bool {
-	text := bytes.TrimRight([]byte(row.Text), "\r")
+	text, line := bytes.TrimRight([]byte(row.Text), "\r"), lineOf(block, row.Number)
+	return bytes.Equal(line, text) || row.Clipped && bytes.Contains(line, text)
+}
+
+func lineOf(block textfile.Block, wanted int) []byte {
 	for number, line := range block.Lines() {
-		if number == row.Number {
-			return bytes.Equal(line, text) || row.Clipped && bytes.Contains(line, text)
+		if number == wanted {
+			return line
 		}
 	}
-	return false
+	return nil
 }

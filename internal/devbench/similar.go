@@ -11,7 +11,7 @@ import (
 const maxSuggestions = 3
 
 // similarPaths returns the files and folders that a wrong path most likely meant.
-func (b *Bench) similarPaths(ctx context.Context, relative string) []string {
+func (b *openBench) similarPaths(ctx context.Context, relative string) []string {
 	// A hint is not worth a long wait.
 	ctx, cancel := context.WithTimeout(ctx, b.walkTimeout/5)
 	defer cancel()

@@ -20,7 +20,7 @@ const (
 )
 
 // symbols reads the first maxIndexedSize bytes of a file.
-func (b *Bench) symbols(ctx context.Context, e entry) ([]codesearch.Symbol, scanned, error) {
+func (b *openBench) symbols(ctx context.Context, e entry) ([]codesearch.Symbol, scanned, error) {
 	whole := codesearch.Chunk{Path: e.shown, FirstLine: 1}
 	file, err := b.scan(ctx, e, sha256.New(), func(block textfile.Block, _ int64) bool {
 		// A line that is too long for one block comes in pieces that overlap, which does no harm this far from its start.
@@ -34,7 +34,7 @@ func (b *Bench) symbols(ctx context.Context, e entry) ([]codesearch.Symbol, scan
 }
 
 // symbolPage returns the page of the first symbol with a name, and a note on any others.
-func (b *Bench) symbolPage(ctx context.Context, e entry, name string) (*page, string, error) {
+func (b *openBench) symbolPage(ctx context.Context, e entry, name string) (*page, string, error) {
 	symbols, _, err := b.symbols(ctx, e)
 	if err != nil {
 		return nil, "", err
@@ -59,7 +59,7 @@ func (b *Bench) symbolPage(ctx context.Context, e entry, name string) (*page, st
 }
 
 // writeOutline gives the lines that declare something. If they are too many, the fields go, and then the inner levels.
-func (b *Bench) writeOutline(ctx context.Context, e entry, out *excerpt.Builder) error {
+func (b *openBench) writeOutline(ctx context.Context, e entry, out *excerpt.Builder) error {
 	all, file, err := b.symbols(ctx, e)
 	if err != nil {
 		return err

@@ -13,8 +13,6 @@ import (
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/traditionalchinese"
 	"golang.org/x/text/encoding/unicode"
-
-	"spoor/internal/lib/excerpt"
 )
 
 func TestEverySpellingOfAPathNamesTheSameFile(t *testing.T) {
@@ -152,7 +150,7 @@ func BenchmarkNewAndFirstRead(b *testing.B) {
 	for b.Loop() {
 		bench, err := New(Options{Root: root})
 		must(b, err)
-		must(b, bench.readFile(b.Context(), []byte(`{"path":"src/a.py"}`), new(excerpt.Builder)))
-		must(b, bench.Close())
+		_, err = bench.handle(b.Context(), (*openBench).readFile, []byte(`{"path":"src/a.py"}`))
+		must(b, err)
 	}
 }

@@ -13,7 +13,7 @@ const maxDepth = 64
 
 // walker goes through what is neither hidden nor ignored, and notes what it had to leave out.
 type walker struct {
-	bench *Bench
+	bench *openBench
 	gaps  gaps
 }
 
@@ -124,7 +124,7 @@ func (w *walker) offer(child entry, yield func(entry) bool) bool {
 	return yield(child)
 }
 
-func (b *Bench) linkTarget(link entry) (entry, bool) {
+func (b *openBench) linkTarget(link entry) (entry, bool) {
 	resolved, err := b.follow(link.resolved, new(int))
 	if err != nil {
 		return entry{}, false

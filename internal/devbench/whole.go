@@ -11,11 +11,16 @@ import (
 // Lines returns a file's path as the tools show it, and all of its lines. The error is fs.ErrNotExist
 // for whatever is not a file that the tools may read, so that a hidden file looks like a missing one.
 func (b *Bench) Lines(ctx context.Context, path string) (shown string, lines []string, err error) {
-	relative, err := b.clean(path)
+	opened, err := b.open()
+	if err != nil {
+		return "", nil, err
+	}
+	defer opened.close()
+	relative, err := opened.clean(path)
 	if err != nil {
 		return "", nil, errMissing
 	}
-	found, err := b.locate(relative)
+	found, err := opened.locate(relative)
 	if err != nil {
 		return "", nil, errMissing
 	}
@@ -23,7 +28,7 @@ func (b *Bench) Lines(ctx context.Context, path string) (shown string, lines []s
 	if !found.kind.IsRegular() {
 		return "", nil, errMissing
 	}
-	file, err := b.scan(ctx, found, nil, func(block textfile.Block, size int64) bool {
+	file, err := opened.scan(ctx, found, nil, func(block textfile.Block, size int64) bool {
 		if !block.Resumes {
 			for _, line := range block.Lines() {
 				lines = append(lines, string(line))
@@ -45,14 +50,19 @@ func (b *Bench) Lines(ctx context.Context, path string) (shown string, lines []s
 // Paths returns the files that a search would read, and whether it had the time to find them all.
 // A private key is known only by its content, so show no path that Lines has not accepted.
 func (b *Bench) Paths(ctx context.Context) (paths []string, whole bool) {
-	ctx, cancel := context.WithTimeout(ctx, b.walkTimeout)
+	opened, err := b.open()
+	if err != nil {
+		return nil, false
+	}
+	defer opened.close()
+	ctx, cancel := context.WithTimeout(ctx, opened.walkTimeout)
 	defer cancel()
-	top, err := b.locate(".")
+	top, err := opened.locate(".")
 	if err != nil {
 		return nil, false
 	}
 	defer top.release()
-	w := &walker{bench: b}
+	w := &walker{bench: opened}
 	for file := range w.files(ctx, top) {
 		paths = append(paths, file.shown)
 	}
@@ -61,6 +71,11 @@ func (b *Bench) Paths(ctx context.Context) (paths []string, whole bool) {
 
 // Relative returns an absolute path as seen from the root, if it is inside and not hidden.
 func (b *Bench) Relative(absolute string) (string, bool) {
-	relative, err := b.clean(absolute)
+	opened, err := b.open()
+	if err != nil {
+		return "", false
+	}
+	defer opened.close()
+	relative, err := opened.clean(absolute)
 	return relative, err == nil
 }

@@ -134,7 +134,7 @@ func (d *Door) refresh() *config.Config {
 		d.retiring.Go(func() {
 			old.inUse.Lock()
 			defer old.inUse.Unlock()
-			old.close()
+			old.server.Close()
 		})
 	}
 	return c
@@ -148,10 +148,3 @@ func (c *connection) do(ctx context.Context, request upstream.Request) (upstream
 
 // tokens are the secrets of the server's login, which no config knows.
 func (c *connection) tokens() redact.Secrets { return redact.New(c.server.Secrets()...) }
-
-func (c *connection) close() {
-	c.server.Close()
-	if c.bench != nil {
-		_ = c.bench.Close() // it only ever read
-	}
-}

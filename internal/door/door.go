@@ -64,7 +64,7 @@ func (d *Door) Close() {
 	d.closed = true
 	for key, c := range d.connections {
 		delete(d.connections, key)
-		d.retiring.Go(c.close)
+		d.retiring.Go(c.server.Close)
 	}
 	d.mu.Unlock()
 	d.retiring.Wait()

@@ -8,6 +8,7 @@ import (
 
 	"spoor/internal/lib/clip"
 	"spoor/internal/lib/excerpt"
+	"spoor/internal/lib/redact"
 	"spoor/internal/model"
 	"spoor/internal/record/event"
 )
@@ -23,6 +24,7 @@ const (
 // finish redacts and clips a result, so that the record holds exactly what the model is shown.
 func (a attempt) finish(result *event.ToolResult, budget int) {
 	result.RedactObservation(a.secrets) // before the cut, which could leave half of a secret
+	result.RedactObservation(redact.Known)
 	if result.Server != "" {
 		result.RedactObservation(a.tool.route.connection.tokens())
 	}

@@ -16,6 +16,11 @@ func (g *Gateway) getEvents(w http.ResponseWriter, r *http.Request, who caller) 
 		return err
 	}
 	if wantsStream(r) {
+		leave, err := g.scheduler.Hold(who.Principal)
+		if err != nil {
+			return err
+		}
+		defer leave()
 		g.follow(&stream{w: w}, r, who, key, after)
 		return nil
 	}

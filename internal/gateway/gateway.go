@@ -20,7 +20,6 @@ import (
 	"time"
 
 	"spoor/internal/record"
-	"spoor/internal/record/event"
 	"spoor/internal/scheduler"
 	"spoor/internal/turn"
 )
@@ -49,8 +48,6 @@ type Gateway struct {
 	keys    atomic.Pointer[keyring]
 	metrics metrics
 	direct  directSessions
-	// listeners counts the open streams of MCP notices, by principal.
-	listeners sync.Map
 	// otherCredential, if set, is asked about a request that has no valid token.
 	otherCredential func(*http.Request) (caller, bool)
 
@@ -131,6 +128,11 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
 	if err := g.scheduler.Resume(requests); err != nil {
 		g.logger.Error("cannot look for undelivered reports; each goes before its session's next turn", "error", err.Error())
 	}
+	var checking sync.WaitGroup
+	defer checking.Wait()
+	checkCtx, endCheck := context.WithCancel(ctx)
+	defer endCheck()
+	checking.Go(func() { g.checkStore(checkCtx) })
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	err := g.watchConfig(ctx, failed)
@@ -176,22 +178,4 @@ func (g *Gateway) watchConfig(ctx context.Context, failed <-chan error) error {
 			g.logger.Error("the config's last edit is broken, so the one before it holds", "error", g.host.Door.Secrets().Text(complaint))
 		}
 	}
-}
-
-func (g *Gateway) getHealth(w http.ResponseWriter, _ *http.Request) {
-	writeJSON(w, http.StatusOK, object{"ok": true, "status": "live"})
-}
-
-func (g *Gateway) getReadiness(w http.ResponseWriter, r *http.Request) {
-	status, failing := http.StatusOK, []string{}
-	if g.scheduler.IsStopping() {
-		failing = append(failing, "stopping")
-	}
-	if _, err := g.store.Last(r.Context(), "", event.TypeSessionStarted); err != nil {
-		failing = append(failing, "store")
-	}
-	if len(failing) > 0 {
-		status = http.StatusServiceUnavailable
-	}
-	writeJSON(w, status, object{"ready": len(failing) == 0, "failing": failing, "uptimeMs": time.Since(g.started).Milliseconds()})
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -14,9 +13,6 @@ import (
 	"spoor/internal/door/mcpserve"
 	"spoor/internal/record/event"
 )
-
-// maxListeners is how many streams of notices one caller may hold open.
-const maxListeners = 64
 
 // serveMCP keeps no MCP session, so each request is judged by its own token and nothing piles up.
 func (g *Gateway) serveMCP(w http.ResponseWriter, r *http.Request, who caller) error {
@@ -91,11 +87,9 @@ func (g *Gateway) streamMCP(w http.ResponseWriter, r *http.Request, who caller) 
 
 // listen admits a stream of notices. Its context ends when the caller's token is withdrawn, or the gateway stops.
 func (g *Gateway) listen(ctx context.Context, who caller) (_ context.Context, done func(), err error) {
-	entry, _ := g.listeners.LoadOrStore(who.Principal, new(atomic.Int64))
-	open := entry.(*atomic.Int64)
-	if open.Add(1) > maxListeners {
-		open.Add(-1)
-		return nil, nil, refuse(http.StatusTooManyRequests, "you have %d MCP streams open, which is the limit; close one", maxListeners)
+	leave, err := g.scheduler.Hold(who.Principal)
+	if err != nil {
+		return nil, nil, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	go func() {
@@ -108,5 +102,5 @@ func (g *Gateway) listen(ctx context.Context, who caller) (_ context.Context, do
 			}
 		}
 	}()
-	return ctx, func() { cancel(); open.Add(-1) }, nil
+	return ctx, func() { cancel(); leave() }, nil
 }

@@ -32,7 +32,7 @@ func (g *Gateway) newMetrics() metrics {
 		registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(value()) }))
 	}
 	gauge("go_goroutines", "Goroutines that exist.", runtime.NumGoroutine)
-	gauge("spoor_requests_in_progress", "Turns and direct calls that are running or waiting.", g.scheduler.Requests)
+	gauge("spoor_requests_in_progress", "Turns, children, direct calls and streams that are running or waiting.", g.scheduler.Requests)
 	gauge("spoor_config_broken", "1 while the config's last edit is broken.", func() int {
 		if g.host.Config.Broken() != nil {
 			return 1

@@ -35,6 +35,7 @@ paths:
                 properties:
                   ready: &boolean {type: boolean}
                   failing: {type: array, items: {enum: [stopping, store]}}
+                  reasons: {type: array, items: {type: string}, description: "Why each of those fails, in words."}
                   uptimeMs: &integer {type: integer}
         "503": *readiness
         default: *error

@@ -141,6 +141,7 @@ func (s *ThoughtStream) Add(piece string) (d Delta) {
 		case slices.ContainsFunc(thoughts, func(t thought) bool {
 			return strings.HasPrefix(t.open, start) || t.lone && strings.HasPrefix(t.close, start)
 		}):
+			s.held = start
 			return d
 		default:
 			s.answering = true

@@ -28,11 +28,24 @@ var (
 	ErrLeaseLost = errors.New("this process lost its lease on the session, so another may be writing it. Ask again")
 )
 
+// Trouble is why a whole store cannot be used, in words that anyone may read. An error may wrap one.
+type Trouble string
+
+// The troubles.
+const (
+	Full     Trouble = "the store's disk is full or failing"
+	Damaged  Trouble = "the store is damaged"
+	Replaced Trouble = "the store was replaced or removed while this process had it open"
+)
+
+func (t Trouble) Error() string { return string(t) }
+
 // Store is safe for concurrent use, also by processes on several machines.
 type Store interface {
 	Log
 	Leases
 	Jobs
+	Upkeep
 	// String says where the store is, without credentials.
 	String() string
 	// Close ends the claims that are left.
@@ -75,6 +88,16 @@ type Jobs interface {
 	CancelJobs(ctx context.Context, session string, matches func(Job) bool) ([]Job, error)
 }
 
+// Upkeep looks after a store as a whole.
+type Upkeep interface {
+	// Ready quickly says why a turn could not be recorded now.
+	Ready(ctx context.Context) error
+	// Check reads the whole store for damage, beside other work. Ready reports what it finds too.
+	Check(ctx context.Context) error
+	// Reclaim clears what deletions have left on the disk, and gives the space back.
+	Reclaim(ctx context.Context) error
+}
+
 // Claim is held until it is released, its process dies, or it is taken away.
 type Claim interface {
 	// Context ends soon after the claim does. Its cause says why.
@@ -91,7 +114,7 @@ type Lease interface {
 	// Append stores events durably, all or none, numbered from after+1.
 	// It fails with ErrConflict unless after is the session's last Seq, which is 0 for a new session.
 	Append(ctx context.Context, after int64, events ...event.Event) error
-	// Delete removes the whole session, or fails with ErrNoSession.
+	// Delete removes the whole session, or fails with ErrNoSession. It works on a full disk.
 	Delete(ctx context.Context) error
 }
 

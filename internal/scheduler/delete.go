@@ -49,6 +49,15 @@ func (s *Scheduler) DeleteIfIdle(ctx context.Context, key string) error {
 	})
 }
 
+// Reclaim clears what deletions have left on the disk. Call it once, after the last.
+func (s *Scheduler) Reclaim(ctx context.Context) error {
+	store, err := s.Host.Store(ctx)
+	if err != nil {
+		return err
+	}
+	return record.Fault(ctx, store.Reclaim(ctx))
+}
+
 func (s *Scheduler) delete(ctx context.Context, store record.Store, key string, acquire func(string) (record.Lease, error)) error {
 	for {
 		lease, err := acquire(key)

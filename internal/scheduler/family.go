@@ -97,10 +97,11 @@ func (f *family) askAndWait(place *Place, request turn.Request) (session.TurnRes
 // runTurn runs one of the family's turns. If that is stopped or fails, so are the children that it spawned.
 func (f *family) runTurn(ctx context.Context, s *session.Session, request turn.Request) (t session.TurnResult, err error) {
 	if f.self != nil { // a child that only waits for its own children holds no slot
-		if err := f.slots.Acquire(ctx, f.self.share); err != nil {
+		slots := f.slotsOf(request.Principal)
+		if err := slots.Acquire(ctx, f.self.share); err != nil {
 			return turn.Failed(f.key, err), err
 		}
-		defer f.slots.Release(f.self.share)
+		defer slots.Release(f.self.share)
 	}
 	var children []*child
 	request.Spawn = func(ctx context.Context, spawned event.ChildSpawned) error {
@@ -145,6 +146,7 @@ func (f *family) settle() {
 		}
 		c.cancel(nil)
 		c.session.Close() // its lease was held until now, so that no other process takes the child for lost
+		c.leave()
 	}
 	f.cancel(nil)
 	if f.job != nil {

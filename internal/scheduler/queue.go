@@ -10,7 +10,7 @@ import (
 	"spoor/internal/record"
 )
 
-// Limits bound the requests that are running or waiting in one process.
+// Limits bound the places in one process: requests that are running or waiting, and what Hold admits.
 type Limits struct{ Total, PerSender, PerSession int }
 
 // queue knows each request that was admitted and has not ended.
@@ -19,6 +19,8 @@ type queue struct {
 	places  []*Place
 	closed  bool
 	running sync.WaitGroup
+	// held counts the places that are no requests.
+	held map[policy.Principal]int
 }
 
 // Place is a request's place in the queue.
@@ -76,11 +78,50 @@ func (p *Place) Leave() {
 	p.queue.running.Done()
 }
 
-// Requests returns how many are running or waiting.
+// Hold takes a place for something that lasts and is no request: a child, a resumed report or a stream.
+// Nobody may hold more of those than there are free places, so some are always left for the next sender.
+func (s *Scheduler) Hold(who policy.Principal) (leave func(), err error) {
+	q := &s.queue
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.isFullFor(who, s.Limits) || q.held[who] >= s.Limits.Total-q.taken() {
+		return nil, errBusy
+	}
+	q.held[who]++
+	return func() {
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		if q.held[who]--; q.held[who] == 0 {
+			delete(q.held, who)
+		}
+	}, nil
+}
+
+var errBusy = fail.Errorf(fail.Busy, "too many requests, children and streams are running or waiting; try again shortly")
+
+// Requests returns how many places are taken.
 func (s *Scheduler) Requests() int {
 	s.queue.mu.Lock()
 	defer s.queue.mu.Unlock()
-	return len(s.queue.places)
+	return s.queue.taken()
+}
+
+func (q *queue) taken() int {
+	count := len(q.places)
+	for _, held := range q.held {
+		count += held
+	}
+	return count
+}
+
+func (q *queue) isFullFor(who policy.Principal, limits Limits) bool {
+	own := q.held[who]
+	for _, p := range q.places {
+		if p.who == who {
+			own++
+		}
+	}
+	return q.taken() >= limits.Total || !who.IsOwner() && own >= limits.PerSender
 }
 
 // IsStopping reports whether Shutdown has begun.
@@ -93,11 +134,8 @@ func (s *Scheduler) IsStopping() bool {
 func (q *queue) enter(p *Place, limits Limits) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	ofSender, ofSession := 0, 0
+	ofSession := 0
 	for _, other := range q.places {
-		if !p.who.IsOwner() && other.who == p.who {
-			ofSender++
-		}
 		if p.session != "" && other.session == p.session {
 			ofSession++
 		}
@@ -107,8 +145,8 @@ func (q *queue) enter(p *Place, limits Limits) error {
 		return fail.Errorf(fail.Stopping, "the gateway is stopping; try again when it is back")
 	case ofSession >= limits.PerSession:
 		return fail.Errorf(fail.Busy, "this session has %d requests running or waiting, which is the limit; try again shortly", ofSession)
-	case len(q.places) >= limits.Total || ofSender >= limits.PerSender:
-		return fail.Errorf(fail.Busy, "too many requests are running or waiting; try again shortly")
+	case q.isFullFor(p.who, limits):
+		return errBusy
 	}
 	q.places = append(q.places, p)
 	q.running.Add(1)

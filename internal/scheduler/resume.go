@@ -3,6 +3,7 @@ package scheduler
 import (
 	"context"
 	"slices"
+	"time"
 
 	"spoor/internal/config"
 	"spoor/internal/config/policy"
@@ -12,6 +13,8 @@ import (
 	"spoor/internal/turn"
 )
 
+const placePoll = 100 * time.Millisecond
+
 // Resume delivers, in the background, the reports that a dead process left undelivered.
 // One that it cannot deliver now goes before the next turn on its session. Call it before the first request.
 func (s *Scheduler) Resume(ctx context.Context) error {
@@ -20,16 +23,52 @@ func (s *Scheduler) Resume(ctx context.Context) error {
 		return err
 	}
 	parents, err := store.Sessions(ctx, record.Query{Unreported: true})
+	bySender := map[string][]record.Summary{}
 	for _, parent := range parents {
 		if parent.Parent == "" { // a child is reported as lost, and not continued
-			s.families.Go(s.newFamily(s.background, parent.Key).resume)
+			bySender[parent.Sender] = append(bySender[parent.Sender], parent)
 		}
+	}
+	for sender, own := range bySender {
+		s.families.Go(func() { s.resumeAll(policy.SenderOrOwner(sender), own) })
 	}
 	return record.Fault(ctx, err)
 }
 
+// resumeAll runs one principal's reports as it would their children: each in a slot, with a place in the queue.
+func (s *Scheduler) resumeAll(who policy.Principal, parents []record.Summary) {
+	slots := s.slotsOf(who)
+	for _, parent := range parents {
+		share := int64(slotShares / s.Host.Config.Current().ChildLimits(parent.Agent, who).Concurrent)
+		if slots.Acquire(s.background, share) != nil {
+			return
+		}
+		leave := s.awaitPlace(who)
+		if leave == nil {
+			slots.Release(share)
+			return
+		}
+		f := s.newFamily(s.background, parent.Key)
+		s.families.Go(func() {
+			defer leave()
+			f.resume()
+			slots.Release(share) // the children that a report spawned need one
+			f.settle()
+		})
+	}
+}
+
+// awaitPlace returns nil if the scheduler stops first.
+func (s *Scheduler) awaitPlace(who policy.Principal) (leave func()) {
+	for ; !s.IsStopping(); time.Sleep(placePoll) {
+		if leave, err := s.Hold(who); err == nil {
+			return leave
+		}
+	}
+	return nil
+}
+
 func (f *family) resume() {
-	defer f.settle()
 	if f.list(f.ctx) != nil {
 		return
 	}

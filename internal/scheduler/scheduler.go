@@ -18,6 +18,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"spoor/internal/config/policy"
 	"spoor/internal/record"
 	"spoor/internal/record/session"
 	"spoor/internal/turn"
@@ -40,7 +41,8 @@ type Scheduler struct {
 	Logger *slog.Logger
 
 	queue queue
-	slots *semaphore.Weighted
+	// slots has a semaphore for the children of each principal, so that nobody waits for another's.
+	slots sync.Map
 	// background is the context of children and reports, and families counts those that may have some.
 	background context.Context
 	stop       context.CancelCauseFunc
@@ -51,7 +53,7 @@ type Scheduler struct {
 func New(host *turn.Host) *Scheduler {
 	s := &Scheduler{
 		Host: host, Limits: Limits{Total: 256, PerSender: 128, PerSession: 64},
-		Logger: slog.Default(), slots: semaphore.NewWeighted(slotShares),
+		Logger: slog.Default(), queue: queue{held: map[policy.Principal]int{}},
 	}
 	s.background, s.stop = context.WithCancelCause(context.Background())
 	return s
@@ -113,6 +115,11 @@ func (s *Scheduler) Running(ctx context.Context, keys ...string) (map[string]boo
 		running[key] = true
 	}
 	return running, record.Fault(ctx, err)
+}
+
+func (s *Scheduler) slotsOf(who policy.Principal) *semaphore.Weighted {
+	slots, _ := s.slots.LoadOrStore(who, semaphore.NewWeighted(slotShares))
+	return slots.(*semaphore.Weighted)
 }
 
 // open waits for a session's lease and loads it.

@@ -27,7 +27,9 @@ type child struct {
 	session *session.Session
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
-	// share is the part of the scheduler's slots that each of its turns takes.
+	// leave gives up its place in the queue.
+	leave func()
+	// share is the part of its principal's slots that each of its turns takes.
 	share int64
 	// timedOut is for a limit that passed between the child's turns, where its record would not show it.
 	timedOut bool
@@ -45,11 +47,16 @@ func (f *family) spawn(ctx context.Context, s *session.Session, parent turn.Requ
 	case spawned.Number > limits.Count || len(s.Events().Unreported()) >= limits.Count:
 		return nil, fmt.Errorf("no more children: the limit is %d. Wait for their reports, or do the work yourself", limits.Count)
 	}
+	leave, err := f.Hold(parent.Principal)
+	if err != nil {
+		return nil, errors.New("no more children now: too much work is running. Do the work yourself")
+	}
 	own, err := f.recordChild(ctx, s, spawned)
 	if err != nil {
+		leave()
 		return nil, errors.New("the child could not be recorded, so it was not started")
 	}
-	c := &child{spawned: spawned, parent: parent, session: own, share: int64(slotShares / limits.Concurrent)}
+	c := &child{spawned: spawned, parent: parent, session: own, leave: leave, share: int64(slotShares / limits.Concurrent)}
 	c.ctx, c.cancel = context.WithCancelCause(f.ctx)
 	f.pending++
 	go func() {

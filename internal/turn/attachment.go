@@ -1,10 +1,12 @@
 package turn
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"spoor/internal/agent"
+	"spoor/internal/lib/redact"
 	"spoor/internal/record/event"
 )
 
@@ -33,6 +35,15 @@ func checkAttachments(attachments []event.Attachment) error {
 		return usagef("the attachments are over the limit of %d KiB together; attach only the parts that matter", MaxAttachmentBytes>>10)
 	}
 	return nil
+}
+
+// withoutSecrets redacts attachments as a tool's result would be.
+func withoutSecrets(attachments []event.Attachment) []event.Attachment {
+	attachments = slices.Clone(attachments)
+	for i, a := range attachments {
+		attachments[i].Text = redact.Known.Text(a.Text)
+	}
+	return attachments
 }
 
 func isText(text string) bool { return utf8.ValidString(text) && !strings.ContainsRune(text, 0) }

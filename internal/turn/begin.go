@@ -3,7 +3,10 @@ package turn
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -102,6 +105,9 @@ func (r *run) root() (string, error) {
 	if r.Side {
 		return started.Root, nil
 	}
+	if _, err := os.Stat(started.Root); errors.Is(err, fs.ErrNotExist) {
+		return "", usagef("session %s keeps the root that it began with, and %s is gone. Start a new session, or put the project or a link to it there", r.session.Key, started.Root)
+	}
 	return door.FindRoot(started.Root)
 }
 
@@ -141,7 +147,7 @@ func (r *run) checkTools(ctx context.Context, t *agent.Turn) error {
 func (r *run) stageStart(ref string, require evidence.Requirement, maxSteps int) {
 	start := &event.TurnStarted{
 		Question: strings.TrimSpace(r.Question), Agent: r.Agent, Model: ref, Require: require, Cap: r.Cap,
-		MaxSteps: maxSteps, OneStep: r.OneStep, ToolMode: model.Mode(r.ToolMode), Instructions: r.Instructions, Attachments: r.Attachments,
+		MaxSteps: maxSteps, OneStep: r.OneStep, ToolMode: model.Mode(r.ToolMode), Instructions: r.Instructions, Attachments: withoutSecrets(r.Attachments),
 		Commit: r.commit,
 	}
 	if r.Timeout != nil {

@@ -8,6 +8,7 @@ import (
 	"spoor/internal/config"
 	"spoor/internal/config/policy"
 	"spoor/internal/door"
+	"spoor/internal/lib/redact"
 	"spoor/internal/model"
 	"spoor/internal/record/event"
 	"spoor/internal/workspace"
@@ -33,7 +34,7 @@ func (r *run) equip(c *config.Config, t *agent.Turn, window int) {
 		t.Scope = inheritRules(t.Scope, r.Ancestors)
 		t.Scope.Builtins = r.host.builtins(c, t.Scope, skills, window, r.spawnTool(c, t))
 		text, faults := r.host.ownersText(c, t.Scope, skills, window)
-		t.Instructions = instructions + text
+		t.Instructions = instructions + redact.Known.Text(text)
 		for _, fault := range faults {
 			r.warn(event.Warning{Detail: fault})
 		}

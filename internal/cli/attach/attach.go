@@ -31,7 +31,6 @@ type Project interface {
 	IsFolder(ctx context.Context, path string) (bool, error)
 	ScanFile(ctx context.Context, path string, visit func(textfile.Block) bool) (textfile.Encoding, error)
 	Complete(ctx context.Context, typed string) []string
-	Close() error
 }
 
 // File is an attachment, and what the user should know about how it was read.

@@ -54,7 +54,6 @@ func project(t *testing.T) *devbench.Bench {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { bench.Close() })
 	return bench
 }
 

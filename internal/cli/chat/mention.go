@@ -32,7 +32,6 @@ func (c *Chat) attachments(ctx context.Context, question string) ([]event.Attach
 	if err != nil {
 		return nil, err
 	}
-	defer project.Close()
 	files, err := attach.Mentioned(ctx, project, question, c.progress.Note)
 	var attachments []event.Attachment
 	for _, file := range files {
@@ -59,7 +58,6 @@ func (c *Chat) complete(line string, position int) (head string, completions []s
 	if err != nil { // the next question reports it
 		return head, nil, tail
 	}
-	defer project.Close()
 	for _, path := range project.Complete(ctx, begun) {
 		completions = append(completions, attach.Spell(path))
 	}

@@ -29,7 +29,6 @@ func newProject(t testing.TB, files map[string]string) (bench *devbench.Bench, r
 	}
 	bench, err := devbench.New(devbench.Options{Root: root})
 	must(t, err)
-	t.Cleanup(func() { _ = bench.Close() })
 	return bench, root
 }
 

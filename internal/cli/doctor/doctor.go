@@ -2,6 +2,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -81,7 +82,11 @@ func (e *exam) checkConfig() {
 }
 
 func (e *exam) checkRecord(ctx context.Context) {
-	if store, err := e.host.Store(ctx); err != nil {
+	store, err := e.host.Store(ctx)
+	if err == nil {
+		err = cmp.Or(store.Check(ctx), store.Ready(ctx))
+	}
+	if err != nil {
 		e.note("record", Fault, "%v", err)
 	} else {
 		e.note("record", OK, "%s", store)

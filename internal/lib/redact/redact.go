@@ -1,4 +1,4 @@
-// Package redact blanks known secrets out of text.
+// Package redact blanks secrets out of text: those that it is given, and those that show what they are by their form.
 package redact
 
 import (
@@ -20,7 +20,13 @@ const Mark = "[redacted]"
 const minPartBytes = 6
 
 // Secrets is a set of secrets in each spelling that they are likely to come back in. The zero value is empty.
-type Secrets struct{ spellings []string }
+type Secrets struct {
+	spellings []string
+	byForm    bool
+}
+
+// Known is the secrets that are known by their form: private keys, passwords in URLs, and tokens with well-known prefixes.
+var Known = Secrets{byForm: true}
 
 // New prepares secrets. One of several lines is matched line by line, so that redaction never renumbers a file.
 func New(secrets ...string) Secrets {
@@ -55,7 +61,7 @@ func inASCII(text string) string {
 }
 
 // IsEmpty reports whether there is nothing to redact.
-func (s Secrets) IsEmpty() bool { return len(s.spellings) == 0 }
+func (s Secrets) IsEmpty() bool { return len(s.spellings) == 0 && !s.byForm }
 
 // Text returns text without the secrets.
 func (s Secrets) Text(text string) string {
@@ -100,6 +106,9 @@ type occurrences []occurrence
 // find returns where secrets stand, in order, with overlapping ones joined.
 func (s Secrets) find(text string) occurrences {
 	var all, joined occurrences
+	if s.byForm {
+		all = slices.Concat(privateKeys(text), passwords(text), tokens(text))
+	}
 	for _, spelling := range s.spellings {
 		for from := 0; ; {
 			at := strings.Index(text[from:], spelling)

@@ -83,7 +83,9 @@ func (s *stream) take(e *event) {
 			b.call.Args.Write(b.Input)
 		}
 	case "content_block_delta":
-		s.Alive()
+		if e.Delta.Text+e.Delta.Thinking == "" {
+			s.Grew(len(e.Delta.PartialJSON) + len(e.Delta.Signature))
+		}
 		s.Add(e.Delta.Text, e.Delta.Thinking)
 		b := cmp.Or(s.byIndex[e.Index], &block{})
 		b.content.WriteString(e.Delta.Text + e.Delta.Thinking)

@@ -157,7 +157,7 @@ const stuckRepeats = 20
 
 // Complete implements model.Model.
 func (c *Chat) Complete(ctx context.Context, p model.Prompt, delta func(model.Delta)) (model.Reply, error) {
-	ctx, builder := c.client.Begin(ctx, c.author, delta)
+	ctx, builder := c.client.Begin(ctx, c.author, c.maxReply, delta)
 	defer builder.Stop()
 	builder.Reasoning = func() (any, bool) {
 		if builder.Thinking() == "" {
@@ -189,11 +189,17 @@ func (c *Chat) Complete(ctx context.Context, p model.Prompt, delta func(model.De
 		if strings.TrimSpace(piece.Message.Content) != repeated {
 			repeats, repeated = 0, strings.TrimSpace(piece.Message.Content)
 		}
-		builder.Alive()
+		if piece.Message.Content+piece.Message.Thinking == "" { // Ollama holds a call back while it reads it
+			builder.Grew(0)
+		}
 		builder.AddLogprobs(piece.Logprobs)
 		builder.Add(piece.Message.Content, cmp.Or(piece.Message.Thinking, piece.Message.Reasoning, piece.Message.ReasoningContent))
 		for _, call := range piece.Message.ToolCalls {
 			builder.NewCall(call.ID, call.Function.Name).Args.Write(call.Function.Arguments)
+			builder.Grew(len(call.Function.Arguments))
+		}
+		if err := builder.Endless(); err != nil {
+			return builder.Failed(err)
 		}
 		if piece.Done {
 			wire.Drain(body)

@@ -145,7 +145,7 @@ func (s *stream) take(c chunk) {
 		s.Add(string(p.Content.said+p.Refusal), string(cmp.Or(p.ReasoningContent, p.Reasoning, p.Thinking, p.Content.thought)))
 		s.keep(p)
 		for _, f := range p.ToolCalls {
-			s.Alive()
+			s.Grew(len(f.Function.Arguments))
 			call := s.callFor(f)
 			extend(call, f)
 			if f.ExtraContent != nil {

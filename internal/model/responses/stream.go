@@ -92,7 +92,7 @@ func (s *stream) take(e event) {
 		s.mulled = true
 		s.Add("", delta)
 	case "response.function_call_arguments.delta":
-		s.Alive()
+		s.Grew(len(delta))
 	case "response.output_item.added":
 		if read(e.Item).Type == "function_call" {
 			s.begun++

@@ -45,8 +45,11 @@ func (s *Store) leasePath(session string) string {
 func (s *Store) tryClaim(path string, check func(*claim) error) (*claim, error) {
 	lock := flock.New(path, flock.SetPermissions(0o600))
 	locked, err := lock.TryLock()
-	if errors.Is(err, fs.ErrNotExist) && os.MkdirAll(s.locksFolder(), 0o700) == nil {
-		locked, err = lock.TryLock()
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = s.inPlace(); err == nil {
+			_ = os.Mkdir(s.locksFolder(), 0o700) // another process may have made it
+			locked, err = lock.TryLock()
+		}
 	}
 	if err != nil {
 		return nil, s.explain(err)

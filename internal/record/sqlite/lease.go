@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"os"
 	"sync"
 	"time"
@@ -154,26 +153,13 @@ func (l *lease) Append(ctx context.Context, after int64, events ...event.Event) 
 
 // Delete implements record.Lease.
 func (l *lease) Delete(ctx context.Context) error {
-	err := l.write(ctx, func(tx *sql.Tx) error {
-		return tx.QueryRowContext(ctx, `DELETE FROM sessions WHERE key = ? RETURNING id`, l.session).Scan(new(int64))
+	err := l.store.withRoom(ctx, func() error {
+		return l.write(ctx, func(tx *sql.Tx) error {
+			return tx.QueryRowContext(ctx, `DELETE FROM sessions WHERE key = ? RETURNING id`, l.session).Scan(new(int64))
+		})
 	})
 	if errors.Is(err, sql.ErrNoRows) {
 		return record.ErrNoSession
-	} else if err != nil {
-		return err
 	}
-	return l.store.emptyJournal(ctx)
-}
-
-// emptyJournal clears the write-ahead log, which holds deleted text until then. A blocked checkpoint is
-// a row and no error, and it does not wait for another process's checkpoint.
-func (s *Store) emptyJournal(ctx context.Context) error {
-	for deadline := time.Now().Add(checkpointTimeout); time.Now().Before(deadline); time.Sleep(leasePoll) {
-		var blocked, frames, moved int
-		err := s.db.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&blocked, &frames, &moved)
-		if err != nil || blocked == 0 {
-			return s.explain(err)
-		}
-	}
-	return fmt.Errorf("the session is deleted, but its text stays on disk while another program reads %s; close that program", s.path)
+	return err
 }

@@ -22,6 +22,10 @@ const pageSize = 128
 
 const selectEvents = `SELECT seq, ts, type, data FROM events WHERE session = (SELECT id FROM sessions WHERE key = ?) `
 
+// question is the newest of a session that has its summary as m.
+const question = `ifnull((SELECT coalesce(data ->> 'follows', data ->> 'question') FROM events
+	WHERE session = m.session AND events.seq = m.asked AND json_valid(data)), '')`
+
 // SQLite's own lower() knows only ASCII.
 func init() {
 	sqlite.MustRegisterDeterministicScalarFunction("unicode_lower", 1, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
@@ -96,7 +100,7 @@ func (s *Store) Snapshot(ctx context.Context, session string) iter.Seq2[event.St
 // Sessions implements record.Log. A session whose first event is damaged has no summary, and is listed by its key alone.
 func (s *Store) Sessions(ctx context.Context, q record.Query) ([]record.Summary, error) {
 	text := `SELECT key, seq, updated, ifnull(m.id, ''), ifnull(agent, ''), ifnull(root, ''), ifnull(sender, ''), ifnull(parent, ''),
-		ifnull(question, ''), ifnull(verdict, ''), ifnull(stop, '') FROM sessions LEFT JOIN summaries m ON session = sessions.id WHERE true`
+		` + question + `, ifnull(verdict, ''), ifnull(stop, '') FROM sessions LEFT JOIN summaries m ON session = sessions.id WHERE true`
 	var args []any
 	where := func(isSet bool, condition string, values ...any) {
 		if isSet {
@@ -114,18 +118,30 @@ func (s *Store) Sessions(ctx context.Context, q record.Query) ([]record.Summary,
 	where(q.Unreported, `unreported > 0`)
 	words, _ := json.Marshal(q.Words) // strings always marshal
 	where(len(q.Words) > 0, `NOT EXISTS (SELECT 1 FROM json_each(?) WHERE unicode_lower(value) IS NOT m.id
-		AND NOT instr(unicode_lower(substr(sessions.key, length(?) + 1) || char(10) || ifnull(question, '')), unicode_lower(value)))`, string(words), q.Prefix)
+		AND NOT instr(unicode_lower(substr(sessions.key, length(?) + 1) || char(10) || `+question+`), unicode_lower(value)))`, string(words), q.Prefix)
 	text += ` ORDER BY updated DESC, sessions.id DESC LIMIT ? OFFSET ?`
-	return query(ctx, s, scanSummary, text, append(args, cmp.Or(q.Limit, -1), q.Offset)...)
+	args = append(args, cmp.Or(q.Limit, -1), q.Offset)
+	if q.Key != "" || q.Parent != "" {
+		return query(ctx, s, scanSummary, text, args...)
+	}
+	if err := s.inPlace(); err != nil {
+		return nil, s.explain(err)
+	}
+	rows, err := s.scans.QueryContext(ctx, text, args...)
+	return collect(s, rows, err, scanSummary)
 }
 
 // query reads all rows at once, so that the connection is free when it returns.
 func query[T any](ctx context.Context, s *Store, scan func(*sql.Rows) (T, error), text string, args ...any) ([]T, error) {
 	stmt, err := s.statement(ctx, text)
-	if err != nil {
+	if err := cmp.Or(s.inPlace(), err); err != nil {
 		return nil, s.explain(err)
 	}
 	rows, err := stmt.QueryContext(ctx, args...)
+	return collect(s, rows, err, scan)
+}
+
+func collect[T any](s *Store, rows *sql.Rows, err error, scan func(*sql.Rows) (T, error)) ([]T, error) {
 	if err != nil {
 		return nil, s.explain(err)
 	}

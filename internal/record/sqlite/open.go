@@ -12,23 +12,32 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	driver "modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
+
+	"spoor/internal/record"
 )
 
 const (
-	busyTimeout       = 30 * time.Second
-	checkpointTimeout = 2 * time.Second
+	busyTimeout = 30 * time.Second
 	// applicationID is "Spor" in ASCII. It tells our file from another program's.
 	applicationID = 0x53706f72
 )
 
 // Store is a record.Store.
 type Store struct {
-	db   *sql.DB
-	path string
+	// db has one connection, which makes this process one writer. No query is held open on it across other work.
+	db *sql.DB
+	// scans is for reads that take long, so that they hold no turn up.
+	scans *sql.DB
+	path  string
+	files openFiles
+	// damage is the first that was met, and failedWrite is set while the last write failed for the disk's sake.
+	damage      atomic.Pointer[error]
+	failedWrite atomic.Bool
+	probing     sync.Mutex
 
 	compiling  sync.Mutex
 	statements map[string]*sql.Stmt
@@ -40,7 +49,18 @@ type Store struct {
 }
 
 // Open opens the record at path, creating or migrating it as needed.
-func Open(ctx context.Context, path string) (*Store, error) {
+func Open(ctx context.Context, path string) (*Store, error) { return connect(ctx, path, "NORMAL") }
+
+// OpenEvenIfFull is Open for a short command. Sharing the record takes a file, so on a full disk it keeps other processes out.
+func OpenEvenIfFull(ctx context.Context, path string) (*Store, error) {
+	s, err := Open(ctx, path)
+	if errors.Is(err, record.Full) {
+		return connect(ctx, path, "EXCLUSIVE")
+	}
+	return s, err
+}
+
+func connect(ctx context.Context, path, locking string) (*Store, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
@@ -50,19 +70,23 @@ func Open(ctx context.Context, path string) (*Store, error) {
 		return nil, s.explain(err)
 	}
 	settings := url.Values{"_txlock": {"immediate"}, "_pragma": {
-		fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds()), "synchronous(FULL)", "secure_delete(ON)",
+		fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds()), "locking_mode(" + locking + ")", "synchronous(FULL)", "secure_delete(ON)",
 		"fullfsync(ON)", // on macOS, a plain fsync leaves the data in the drive's cache
+		fmt.Sprintf("wal_autocheckpoint(%d)", journalPages), fmt.Sprintf("journal_size_limit(%d)", 2*reserveBytes),
 	}}
 	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: settings.Encode()}
-	if s.db, err = sql.Open("sqlite", name.String()); err != nil {
-		return nil, s.explain(err)
-	}
-	// One connection makes this process one writer, and no query is held open across other work.
+	s.db, _ = sql.Open("sqlite", name.String()) // it fails only for an unknown driver
 	s.db.SetMaxOpenConns(1)
+	if s.scans = s.db; locking == "NORMAL" {
+		s.scans, _ = sql.Open("sqlite", name.String())
+		s.scans.SetMaxOpenConns(2)
+	}
 	if err := s.migrate(ctx); err != nil {
-		_ = s.db.Close()
+		_ = errors.Join(s.scans.Close(), s.db.Close())
 		return nil, s.explain(err)
 	}
+	s.files.note(path)
+	s.keepReserve()
 	return s, nil
 }
 
@@ -101,13 +125,17 @@ func (s *Store) Close() error {
 	for _, held := range s.claims.Range {
 		held.(*claim).Release()
 	}
-	return s.db.Close()
+	_ = s.inPlace() // a journal must not stay beside a file that is not its own
+	return errors.Join(s.scans.Close(), s.db.Close())
 }
 
 func (s *Store) migrate(ctx context.Context) error {
 	version, err := schemaVersion(ctx, s.db)
 	if err != nil {
 		return err
+	}
+	if version == 0 { // this has to come before the file's first page
+		_, _ = s.db.ExecContext(ctx, "PRAGMA auto_vacuum=INCREMENTAL") // otherwise Reclaim rebuilds the file
 	}
 	if err := s.useWAL(ctx); version == len(migrations) {
 		return nil // a record that cannot be written can still be read
@@ -155,7 +183,11 @@ func schemaVersion(ctx context.Context, db querier) (int, error) {
 	return version, nil
 }
 
-func (s *Store) write(ctx context.Context, change func(*sql.Tx) error) error {
+func (s *Store) write(ctx context.Context, change func(*sql.Tx) error) (err error) {
+	defer func() { s.failedWrite.Store(isDiskFault(err)) }()
+	if err := s.inPlace(); err != nil {
+		return err
+	}
 	tx, err := s.db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
@@ -164,34 +196,8 @@ func (s *Store) write(ctx context.Context, change func(*sql.Tx) error) error {
 		_ = tx.Rollback() // SQLite may have rolled back already, and the first error is the one to tell
 		return err
 	}
-	return tx.Commit()
-}
-
-func code(err error) int {
-	if failure, ok := errors.AsType[*driver.Error](err); ok {
-		return failure.Code() & 0xff
+	if err := tx.Commit(); err != nil {
+		return err
 	}
-	return 0
-}
-
-// explain adds the file's name and the next step to an error.
-func (s *Store) explain(err error) error {
-	if err == nil {
-		return nil
-	}
-	advice := ""
-	switch code(err) {
-	case codes.SQLITE_FULL, codes.SQLITE_IOERR:
-		advice = ". The disk is full or failing; free some space and try again. What was recorded before is safe"
-	case codes.SQLITE_NOTADB, codes.SQLITE_CORRUPT:
-		advice = ". The file is damaged and is left as it is; restore it from a backup, or move it away to start afresh"
-	case codes.SQLITE_BUSY:
-		advice = ". Another program holds it; close that program and try again"
-	case codes.SQLITE_READONLY, codes.SQLITE_CANTOPEN, codes.SQLITE_PERM:
-		advice = ". Check its permissions, or set SPOOR_HOME to a folder that you can write"
-	}
-	if _, ok := errors.AsType[*os.PathError](err); ok {
-		advice = ". Set SPOOR_HOME to a folder that you can write, on a disk that is not full"
-	}
-	return fmt.Errorf("cannot use the record %s: %w%s", s.path, err, advice)
+	return s.inPlace()
 }

@@ -60,7 +60,26 @@ var migrations = []string{`
 	-- A trigger also keeps up with a process of format 1 that had the file open before it was migrated.
 	CREATE TRIGGER events_are_summarised AFTER INSERT ON events WHEN NEW.type IN ` + summarised + `
 	BEGIN INSERT INTO summarise VALUES (NEW.session, NEW.type, NEW.data); END;
+`, `
+	-- A summary points to its question, which may be long.
+	DROP TRIGGER events_are_summarised;
+	DROP VIEW summarise;
+	ALTER TABLE summaries DROP COLUMN question;
+	ALTER TABLE summaries ADD COLUMN asked INTEGER;
+	UPDATE summaries SET asked = (SELECT max(seq) FROM events WHERE session = summaries.session AND type = 'turn.started');
+	CREATE TRIGGER events_are_summarised AFTER INSERT ON events WHEN NEW.type IN ` + summarised + ` AND json_valid(NEW.data) BEGIN
+		INSERT INTO summaries (session, id, sender, parent, root, agent)
+		SELECT NEW.session, ifnull(NEW.data ->> 'sessionId', ''), ifnull(NEW.data ->> 'sender', ''),
+			ifnull(NEW.data ->> 'parent', ''), ifnull(NEW.data ->> 'root', ''), ifnull(NEW.data ->> 'agent', '')
+		WHERE NEW.type = 'session.started' ON CONFLICT DO NOTHING;
+		UPDATE summaries SET agent = ifnull(NEW.data ->> 'agent', ''), verdict = '', stop = '', asked = NEW.seq
+		WHERE NEW.type = 'turn.started' AND session = NEW.session;
+		UPDATE summaries SET verdict = ifnull(NEW.data ->> 'verdict', ''), stop = ifnull(NEW.data ->> 'stop', '')
+		WHERE NEW.type = 'turn.ended' AND session = NEW.session;
+		UPDATE summaries SET unreported = unreported + iif(NEW.type = 'child.spawned', 1, -1)
+		WHERE NEW.type IN ('child.spawned', 'child.reported') AND session = NEW.session;
+	END;
 `}
 
-// summarised is part of migration 2.
+// summarised is part of migrations 2 and 3.
 const summarised = `('session.started', 'turn.started', 'turn.ended', 'child.spawned', 'child.reported')`

@@ -42,7 +42,7 @@ func say(t testing.TB, log *Store, after int64, text string) error {
 }
 
 func remove(t testing.TB, log *Store) error {
-	return withLease(t, log, func(lease record.Lease) error { return lease.Delete(t.Context()) })
+	return errors.Join(withLease(t, log, func(lease record.Lease) error { return lease.Delete(t.Context()) }), log.Reclaim(t.Context()))
 }
 
 func TestADeadProcessHoldsNothingAndItsFilesAreCleared(t *testing.T) {
@@ -121,9 +121,6 @@ func TestADeletionSaysWhenAReaderKeepsTheTextOnDisk(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "spoor.db")
 	log := open(t, path)
 	if err := say(t, log, 0, "marmalade"); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := log.db.Exec("PRAGMA busy_timeout = 0"); err != nil {
 		t.Fatal(err)
 	}
 	rows, err := open(t, path).db.Query("SELECT data FROM events")

@@ -3,9 +3,11 @@
 package memory
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -159,8 +161,19 @@ func (m Memory) add(name, note string) error {
 		_ = file.Close() // nothing was written
 		return fmt.Errorf("%s/%s cannot be added to: it is saved as UTF-16; save it as UTF-8", folder, name)
 	}
-	_, err = file.WriteString(note) // one write, so that notes from several processes stay whole
-	return errors.Join(err, file.Sync(), file.Close())
+	return errors.Join(appendWhole(file, note), file.Close())
+}
+
+// appendWhole uses one write, so that notes from several processes stay apart, and takes back a part that it left.
+func appendWhole(file *os.File, note string) error {
+	written, err := file.WriteString(note)
+	if err = cmp.Or(err, file.Sync()); err != nil && written > 0 {
+		end, _ := file.Seek(0, io.SeekCurrent)
+		if info, statErr := file.Stat(); statErr == nil && info.Size() == end { // otherwise another's note follows
+			err = errors.Join(err, file.Truncate(end-int64(written)))
+		}
+	}
+	return err
 }
 
 // isUTF16 goes by the byte-order mark, as ReadText does. UTF-8 added to such a file would be read as other characters.

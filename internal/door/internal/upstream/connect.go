@@ -68,9 +68,6 @@ func (c *connection) open(ctx context.Context, l link) (err error) {
 		Capabilities:           &mcp.ClientCapabilities{},
 		MultiRoundTrip:         &mcp.MultiRoundTripOptions{Disabled: true}, // it would send a call again
 		ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { c.stale.Store(true) },
-		ProgressNotificationHandler: func(_ context.Context, r *mcp.ProgressNotificationClientRequest) {
-			c.progressed(r.Params.ProgressToken)
-		},
 	})
 	client.AddSendingMiddleware(initializeFirst(ctx, self), sendEmptyCursor)
 	c.link = l

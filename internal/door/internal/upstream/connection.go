@@ -12,6 +12,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/time/rate"
 )
 
 // pingTimeout is how long a subprocess has to answer a ping after a request timed out.
@@ -31,12 +32,15 @@ type connection struct {
 	stale     atomic.Bool // the server said that its tools changed
 	needsPing atomic.Bool // the last request timed out
 
+	incoming *rate.Limiter
+	// folders are those that the process was given, as they were at its start.
+	folders  folders
 	requests atomic.Int64
 	waiting  sync.Map // a progress token → the function that extends its request's time
 }
 
 func newConnection(life context.Context, spec *Spec) *connection {
-	c := &connection{spec: spec, gone: make(chan struct{}), slot: make(chan struct{}, 1)}
+	c := &connection{spec: spec, gone: make(chan struct{}), slot: make(chan struct{}, 1), incoming: rate.NewLimiter(requestsPerSecond, requestBurst)}
 	c.life, c.end = context.WithCancelCause(life)
 	return c
 }
@@ -131,12 +135,6 @@ func (c *connection) timeLimit(ctx context.Context) (_ context.Context, token st
 		silence.Stop()
 		end(nil)
 		endAll()
-	}
-}
-
-func (c *connection) progressed(token any) {
-	if extend, found := c.waiting.Load(fmt.Sprint(token)); found {
-		extend.(func())()
 	}
 }
 

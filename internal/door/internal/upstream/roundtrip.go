@@ -38,11 +38,10 @@ func (l *httpLink) RoundTrip(req *http.Request) (*http.Response, error) {
 	switch {
 	case resp.StatusCode >= http.StatusBadRequest:
 		return l.handleErrorStatus(req, resp, x)
+	case isEventStream(resp) && l.legacy: // one stream carries all answers, and the tap hands them out
+		resp.Body = newSSEFilter(resp.Body, new(exchange), nil)
 	case isEventStream(resp):
-		if l.legacy {
-			x = new(exchange) // one stream carries all answers, and the tap hands them out
-		}
-		resp.Body = newSSEFilter(resp.Body, x)
+		resp.Body = newSSEFilter(resp.Body, x, l.conn)
 	case resp.StatusCode == http.StatusOK && req.Method == http.MethodPost && !l.legacy:
 		return readJSONResponse(resp, x)
 	}

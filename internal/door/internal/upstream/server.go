@@ -176,6 +176,9 @@ func (s *Server) connection(ctx context.Context) (*connection, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.conn != nil && s.conn.folders.moved() {
+		s.conn.end(errMoved)
+	}
 	backingOff := s.failure != nil && s.timedOut && time.Now().Before(s.retryAt)
 	if s.life.Err() == nil && !backingOff && (s.conn == nil || !s.conn.alive()) {
 		done := s.start()

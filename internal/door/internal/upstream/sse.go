@@ -18,14 +18,16 @@ const listenTimeout = 250 * time.Millisecond
 // the session: noise is dropped, and an oversized response becomes an error response.
 type sseFilter struct {
 	io.Closer
-	lines   *bufio.Reader
-	x       *exchange
+	lines *bufio.Reader
+	x     *exchange
+	// conn judges the server's own requests. It is nil when a tap does that.
+	conn    *connection
 	pending bytes.Buffer
 	err     error
 }
 
-func newSSEFilter(body io.ReadCloser, x *exchange) *sseFilter {
-	return &sseFilter{Closer: body, lines: bufio.NewReader(body), x: x}
+func newSSEFilter(body io.ReadCloser, x *exchange, conn *connection) *sseFilter {
+	return &sseFilter{Closer: body, lines: bufio.NewReader(body), x: x, conn: conn}
 }
 
 func (e *sseFilter) Read(p []byte) (int, error) {
@@ -95,7 +97,7 @@ func (ev *event) add(line bounded) {
 // message returns what the SDK should get for data, and hands a response to the exchange.
 func (e *sseFilter) message(data *bounded) []byte {
 	msg := data.decode()
-	if msg == nil {
+	if request, ok := msg.(*jsonrpc.Request); msg == nil || ok && e.conn != nil && !e.conn.passes(request) {
 		return nil
 	}
 	if response, ok := msg.(*jsonrpc.Response); ok {
@@ -154,7 +156,7 @@ func (l *httpLink) relay(req *http.Request, w io.Writer, opened chan<- struct{})
 	if !isEventStream(resp) {
 		return resp.StatusCode >= http.StatusInternalServerError
 	}
-	_, _ = io.Copy(w, newSSEFilter(resp.Body, new(exchange)))
+	_, _ = io.Copy(w, newSSEFilter(resp.Body, new(exchange), l.conn))
 	return true
 }
 

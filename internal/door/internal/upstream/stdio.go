@@ -2,6 +2,7 @@ package upstream
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,7 +69,11 @@ func (l *stdio) start(spec *Spec) error {
 		return err
 	}
 	cmd := exec.Command(program(spec), spec.Args...)
-	cmd.Env, cmd.Dir = subprocess.Env(spec.Env), spec.Cwd
+	cwd := cmp.Or(spec.Cwd, startFolder)
+	if l.conn.folders = foldersOf(cwd, spec.Args); l.conn.folders[cwd] != nil || spec.Cwd != "" {
+		cmd.Dir = cwd
+	}
+	cmd.Env = subprocess.Env(spec.Env)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = inR, outW, errW
 	var err error
 	if l.process, err = subprocess.Start(cmd); err != nil {

@@ -34,6 +34,8 @@ type tap struct {
 	mcp.Connection
 	conn    *connection
 	pending sync.Map // jsonrpc.ID → *exchange
+	// unanswered counts the server's own requests.
+	unanswered atomic.Int64
 }
 
 func (t *tap) Write(ctx context.Context, msg jsonrpc.Message) error {
@@ -42,6 +44,9 @@ func (t *tap) Write(ctx context.Context, msg jsonrpc.Message) error {
 			t.pending.Store(request.ID, x)
 			context.AfterFunc(ctx, func() { t.pending.Delete(request.ID) })
 		}
+	}
+	if _, answers := msg.(*jsonrpc.Response); answers {
+		defer t.unanswered.Add(-1)
 	}
 	return t.Connection.Write(ctx, msg)
 }
@@ -61,11 +66,10 @@ func (t *tap) Read(ctx context.Context) (jsonrpc.Message, error) {
 				return &jsonrpc.Response{ID: msg.ID, Result: json.RawMessage("{}")}, nil
 			}
 		case *jsonrpc.Request:
-			// The SDK would tell us later, perhaps after the call that made the change has returned.
-			if msg.Method == "notifications/tools/list_changed" {
-				t.conn.stale.Store(true)
+			if !t.conn.passes(msg) || t.unanswered.Load() >= requestBurst {
 				continue
 			}
+			t.unanswered.Add(1)
 		}
 		return msg, nil
 	}

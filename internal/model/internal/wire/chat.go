@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -16,7 +17,7 @@ import (
 )
 
 const (
-	// MaxStreamBytes ends a stream that ignores the output limit.
+	// MaxStreamBytes ends a stream whose bulk is no part of the reply.
 	MaxStreamBytes = 64 << 20
 	maxEventBytes  = 16 << 20
 )
@@ -64,14 +65,18 @@ func (c *Chat) complete(ctx context.Context, p model.Prompt, delta func(model.De
 	author, options := c.Author(c.protocol.Path, c.options.Model), c.options
 	options.MaxReply = c.info.Within(int(c.window.Load())).MaxReply
 	p.Messages = author.Recall(p.Messages, callID)
-	ctx, builder := c.Begin(ctx, author, delta)
+	ctx, builder := c.Begin(ctx, author, options.MaxReply, delta)
 	defer builder.Stop()
 	sent, response, err := c.negotiate(ctx, options, p)
 	if err != nil {
 		return model.Reply{}, err
 	}
 	defer response.Close()
-	switch ended, err := c.events(ctx, response, c.protocol.NewReader(c.Server, builder, sent)); {
+	read := c.protocol.NewReader(c.Server, builder, sent)
+	switch ended, err := c.events(ctx, response, func(ctx context.Context, data []byte) (bool, error) {
+		last, err := read(ctx, data)
+		return last, cmp.Or(err, builder.Endless())
+	}); {
 	case err != nil:
 		return builder.Failed(err)
 	case !ended && builder.reason == "": // some servers send only one of the two signs of the end

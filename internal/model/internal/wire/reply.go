@@ -8,13 +8,14 @@ import (
 	"fmt"
 	"strings"
 
+	"spoor/internal/lib/clip"
 	"spoor/internal/model"
 )
 
 // ReplyBuilder assembles a reply from streamed pieces.
 type ReplyBuilder struct {
-	// Alive tells the watchdog that the model has produced something, and Stop ends the request.
-	Alive, Stop               func()
+	// Stop ends the request.
+	Stop                      func()
 	Calls                     []*PartialCall
 	InputTokens, OutputTokens int
 	// Reasoning returns what the protocol wants back with the finished reply, or nil, and whether the calls' ids are part of it.
@@ -22,6 +23,10 @@ type ReplyBuilder struct {
 	// reason is why the reply ended, as its server spells it.
 	reason    string
 	likeliest []model.Likely
+
+	alive func()
+	// The reply is given up when it has used either of these.
+	piecesLeft, bytesLeft int
 
 	author         Author
 	delta          func(model.Delta)
@@ -35,11 +40,36 @@ type PartialCall struct {
 	Args     bytes.Buffer
 }
 
+// A server that ignores the output limit is hung up on past this many pieces or bytes for each token of it.
+// A small limit counts as leastLimit.
+const (
+	piecesPerToken = 8
+	bytesPerToken  = 256
+	leastLimit     = 8192
+	// keptOfEndless is how much of such a reply is kept, in bytes.
+	keptOfEndless = 16 << 10
+)
+
 // Begin starts the watchdog for one request. Call Stop at the end.
-func (s *Server) Begin(ctx context.Context, author Author, delta func(model.Delta)) (context.Context, *ReplyBuilder) {
-	b := &ReplyBuilder{author: author, delta: delta}
-	ctx, b.Alive, b.Stop = s.timeouts.Watch(ctx)
+func (s *Server) Begin(ctx context.Context, author Author, maxReply int, delta func(model.Delta)) (context.Context, *ReplyBuilder) {
+	limit := max(maxReply, leastLimit)
+	b := &ReplyBuilder{author: author, delta: delta, piecesLeft: piecesPerToken * limit, bytesLeft: bytesPerToken * limit}
+	ctx, b.alive, b.Stop = s.timeouts.Watch(ctx)
 	return ctx, b
+}
+
+// Grew notes that the model has produced a piece of so many bytes.
+func (b *ReplyBuilder) Grew(bytes int) {
+	b.alive()
+	b.piecesLeft, b.bytesLeft = b.piecesLeft-1, b.bytesLeft-bytes
+}
+
+// Endless returns a fault once the reply is far past its limit.
+func (b *ReplyBuilder) Endless() error {
+	if b.piecesLeft >= 0 && b.bytesLeft >= 0 {
+		return nil
+	}
+	return model.Faultf(model.Refused, "the model's reply ran far past its output limit, which its server ignores, so Spoor hung up. Ask again, or use another model")
 }
 
 // Add takes a piece of the reply and passes it on.
@@ -47,7 +77,7 @@ func (b *ReplyBuilder) Add(text, thinking string) {
 	if text == "" && thinking == "" {
 		return // servers send empty pieces long before the first token
 	}
-	b.Alive()
+	b.Grew(len(text) + len(thinking))
 	b.text.WriteString(text)
 	b.thinking.WriteString(thinking)
 	piece := b.thoughts.Add(text)
@@ -109,8 +139,12 @@ func (b *ReplyBuilder) NewCall(id, name string) *PartialCall {
 
 // Failed returns what was received, without any call, and the error.
 func (b *ReplyBuilder) Failed(err error) (model.Reply, error) {
+	text, thinking := b.text.String(), b.thinking.String()
+	if b.Endless() != nil {
+		text, thinking = clip.Bytes(text, keptOfEndless), clip.Bytes(thinking, keptOfEndless)
+	}
 	return model.SplitThinking(model.Reply{
-		Text: b.text.String(), Thinking: b.thinking.String(), InputTokens: b.InputTokens, OutputTokens: b.OutputTokens,
+		Text: text, Thinking: thinking, InputTokens: b.InputTokens, OutputTokens: b.OutputTokens,
 		Likeliest: b.likeliest,
 	}), err
 }
@@ -118,7 +152,7 @@ func (b *ReplyBuilder) Failed(err error) (model.Reply, error) {
 // Finish returns the reply. If the reply or one of its calls is incomplete, no call is returned.
 func (b *ReplyBuilder) Finish(maxReply int) (model.Reply, error) {
 	b.show(b.thoughts.Rest())
-	if err := endingFault(b.reason, maxReply); err != nil {
+	if err := cmp.Or(b.Endless(), endingFault(b.reason, maxReply)); err != nil {
 		return b.Failed(err)
 	}
 	reply, _ := b.Failed(nil)

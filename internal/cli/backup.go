@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"spoor/internal/cli/backup"
+	"spoor/internal/config"
+	"spoor/internal/door"
+)
+
+func (a *app) backupCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "backup DIR", Short: "Copy Spoor's home, even while it is in use", Args: takes(1, 1),
+		Long: "Copy the record, the config, the keys and the notes into a new or empty folder that only you can read.\n" +
+			"To restore them, stop Spoor, and put that folder in the home's place or name it in SPOOR_HOME.",
+		Example: "  spoor backup /mnt/backups/spoor-$(date +%F)",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			at, err := config.Locate(a.configFlag)
+			if err != nil {
+				return err
+			} else if args[0] == "" {
+				return misuse(cmd, "DIR is empty; name a folder")
+			}
+			target := fromHere(args[0])
+			if err := backup.Make(cmd.Context(), at.Home, recordName, target, a.warn); err != nil {
+				return err
+			}
+			if !door.SameFolder(filepath.Dir(at.Path), at.Home) {
+				a.warn(fmt.Sprintf("the config %s is outside the home, so it was not copied", at.Path))
+			}
+			return a.printDone(map[string]any{"path": target}, "Copied "+at.Home+" to "+target)
+		},
+	}
+	a.jsonFlag(cmd)
+	return cmd
+}
