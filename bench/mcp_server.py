@@ -1,6 +1,6 @@
 """A stdio MCP server with read_file. Usage: mcp_server.py ROOT LOG [TOOLS]
 
-Each path that it reads is added to LOG. TOOLS pads its list of tools to that many.
+Each path that it reads is added to LOG, with any #tag after it. TOOLS pads its list of tools to that many.
 """
 
 import json
@@ -26,7 +26,7 @@ def respond(request: Json, root: Path, log: Path, tools: int) -> Json:
         return {"result": {"tools": [tool("read_file", "Read a file of the project."), *padding]}}
     if method == "tools/call" and params["name"] == "read_file":
         path = params["arguments"]["path"]
-        lines = (root / path).read_text().splitlines()
+        lines = (root / path.partition("#")[0]).read_text().splitlines()
         with log.open("a") as reads:
             print(path, file=reads)
         text = "\n".join(f"{number}: {line}" for number, line in enumerate(lines, 1))

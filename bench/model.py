@@ -4,6 +4,7 @@ import json
 import threading
 import uuid
 from collections import deque
+from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
@@ -57,9 +58,12 @@ def openai_reply(move: Json | str, tokens: int) -> str:
 class Model(ThreadingHTTPServer):
     """Serves on loopback. As a proxy it forwards nothing, and notes in `refused` what was asked for."""
 
+    request_queue_size = 256
+
     def __init__(self, window: int) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
         self.url, self.window = f"http://127.0.0.1:{self.server_port}", window
+        self.play: Callable[[Json], Json | str] = next_move
         self.requests: deque[bytes] = deque(maxlen=20)
         self.refused: set[str] = set()
         threading.Thread(target=self.serve_forever, daemon=True).start()
@@ -89,7 +93,7 @@ class Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         if self.path == "/api/chat":
             self.server.requests.append(body)
-            self.send(ollama_reply(next_move(json.loads(body)), len(body) // 4), "application/x-ndjson")
+            self.send(ollama_reply(self.server.play(json.loads(body)), len(body) // 4), "application/x-ndjson")
         elif self.path == "/v1/chat/completions":
             self.server.requests.append(body)
             self.send(openai_reply(next_move(json.loads(body)), len(body) // 4), "text/event-stream")

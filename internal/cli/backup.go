@@ -1,7 +1,12 @@
 package cli
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"io"
+	"io/fs"
+	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -9,6 +14,8 @@ import (
 	"spoor/internal/cli/backup"
 	"spoor/internal/config"
 	"spoor/internal/door"
+	"spoor/internal/lib/wholefile"
+	"spoor/internal/record/sqlite"
 )
 
 func (a *app) backupCommand() *cobra.Command {
@@ -25,7 +32,11 @@ func (a *app) backupCommand() *cobra.Command {
 				return misuse(cmd, "DIR is empty; name a folder")
 			}
 			target := fromHere(args[0])
-			if err := backup.Make(cmd.Context(), at.Home, recordName, target, a.warn); err != nil {
+			passing := []string{"locks", "cache", sqlite.ReserveName, recordName, recordName + "-wal", recordName + "-shm"}
+			record := func() error {
+				return copyRecord(cmd.Context(), filepath.Join(at.Home, recordName), filepath.Join(target, recordName))
+			}
+			if err := backup.Make(cmd.Context(), at.Home, target, passing, record, a.warn); err != nil {
 				return err
 			}
 			if !door.SameFolder(filepath.Dir(at.Path), at.Home) {
@@ -36,4 +47,23 @@ func (a *app) backupCommand() *cobra.Command {
 	}
 	a.jsonFlag(cmd)
 	return cmd
+}
+
+func copyRecord(ctx context.Context, from, to string) error {
+	if _, err := os.Stat(from); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	store, err := sqlite.OpenEvenIfFull(ctx, from)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	draft, err := wholefile.Draft(to, 0o600, func(io.Writer) error { return nil })
+	if err != nil {
+		return err
+	}
+	if err := store.CopyTo(ctx, draft); err != nil {
+		return err
+	}
+	return os.Rename(draft, to)
 }

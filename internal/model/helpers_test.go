@@ -27,9 +27,9 @@ var (
 )
 
 // protocol opens a model. The options' BaseURL is the server's root.
-type protocol func(*testing.T, openai.Options) model.Model
+type protocol func(testing.TB, openai.Options) model.Model
 
-func overOllama(t *testing.T, o openai.Options) model.Model {
+func overOllama(t testing.TB, o openai.Options) model.Model {
 	header := http.Header{}
 	if o.APIKey != "" {
 		header.Set("Authorization", "Bearer "+o.APIKey)
@@ -40,21 +40,21 @@ func overOllama(t *testing.T, o openai.Options) model.Model {
 	return chat
 }
 
-func overOpenAI(t *testing.T, o openai.Options) model.Model {
+func overOpenAI(t testing.TB, o openai.Options) model.Model {
 	o.BaseURL += "/v1"
 	m, _ := openai.New(t.Context(), o)
 	t.Cleanup(m.(interface{ Close() }).Close)
 	return m
 }
 
-func overResponses(t *testing.T, o openai.Options) model.Model {
+func overResponses(t testing.TB, o openai.Options) model.Model {
 	o.BaseURL += "/v1"
 	m, _ := responses.New(t.Context(), o)
 	t.Cleanup(m.(interface{ Close() }).Close)
 	return m
 }
 
-func overAnthropic(t *testing.T, o openai.Options) model.Model {
+func overAnthropic(t testing.TB, o openai.Options) model.Model {
 	m, _ := anthropic.New(t.Context(), o)
 	t.Cleanup(m.(interface{ Close() }).Close)
 	return m

@@ -1,11 +1,13 @@
 package model_test
 
 import (
+	"encoding/json"
 	"errors"
 	"io"
 	"log"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 	"time"
 
@@ -123,4 +125,45 @@ func TestAModelThatOllamaHasLoadedKeepsItsWindow(t *testing.T) {
 		}
 		client.Close()
 	}
+}
+
+func TestAReplyFarPastItsLimitIsHungUpOn(t *testing.T) {
+	long := strings.Repeat("again, ", 70_000)
+	eachProtocol(t, func(t *testing.T, s scripted) {
+		for _, reply := range []modeltest.Reply{{Text: long}, modeltest.Call("a", `{"a":"`+strings.Repeat(long, 5)+`"}`)} {
+			s.Script(reply)
+			got := ask(t.Context(), s.open(openai.Options{}), question)
+			if got.wantFault(t, model.Refused, "far past"); len(got.Text) > 20_000 {
+				t.Errorf("%d bytes were kept", len(got.Text))
+			}
+		}
+	})
+}
+
+// FuzzStream gives each protocol's reader any bytes. What it accepts has calls that can be run.
+func FuzzStream(f *testing.F) {
+	f.Add(`data: {"choices":[{"delta":{"content":"<think>a</think>b","tool_calls":[{"index":0,"function":{"name":"a","arguments":"{}"}}]}}]}` + "\n\ndata: [DONE]\n\n")
+	f.Add(`{"message":{"content":"a","tool_calls":[{"function":{"name":"a","arguments":{}}}]},"done":true}`)
+	f.Add(`{"status":"completed","output":[{"type":"reasoning","encrypted_content":"a"},{"type":"function_call","name":"a","arguments":"{}"}]}`)
+	f.Add(`data: {"type":"content_block_start","index":0,"content_block":{"type":"tool_use","name":"a"}}` + "\n\n" + `data: {"type":"message_stop"}` + "\n\n")
+	f.Add(`{"error":{"message":"a","code":429,"metadata":{"raw":"{\"details\":[{\"retryDelay\":\"1s\"}]}"}}}`)
+	server := modeltest.New(f)
+	var models []model.Model
+	for _, over := range protocols {
+		models = append(models, over(f, openai.Options{BaseURL: server.URL, Model: modeltest.Model, Window: 8192}))
+	}
+	f.Fuzz(func(t *testing.T, body string) {
+		for _, m := range models {
+			server.Reset(modeltest.Reply{Body: body})
+			got := ask(t.Context(), m, question)
+			for _, call := range got.Calls {
+				if got.err != nil || call.Name == "" || !json.Valid(call.Args) {
+					t.Fatalf("got %+v, %v", call, got.err)
+				}
+			}
+			if got.Calls != nil {
+				ask(t.Context(), m, after(got.Reply))
+			}
+		}
+	})
 }

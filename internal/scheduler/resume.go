@@ -60,7 +60,7 @@ func (s *Scheduler) resumeAll(who policy.Principal, parents []record.Summary) {
 
 // awaitPlace returns nil if the scheduler stops first.
 func (s *Scheduler) awaitPlace(who policy.Principal) (leave func()) {
-	for ; !s.IsStopping(); time.Sleep(placePoll) {
+	for ; s.background.Err() == nil; time.Sleep(placePoll) {
 		if leave, err := s.Hold(who); err == nil {
 			return leave
 		}

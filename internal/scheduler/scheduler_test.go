@@ -7,10 +7,12 @@ import (
 	"testing"
 	"time"
 
+	"spoor/internal/config/policy"
 	"spoor/internal/evidence"
 	"spoor/internal/lib/fail"
 	"spoor/internal/model"
 	"spoor/internal/model/modeltest"
+	"spoor/internal/record"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
 	"spoor/internal/scheduler"
@@ -88,4 +90,29 @@ func TestAChildTurnsToTheFallbacksForChildren(t *testing.T) {
 	if !slices.ContainsFunc(warnings, func(warning string) bool { return strings.Contains(warning, "ollama/absent failed") }) {
 		t.Errorf("the child's warnings are %q", warnings)
 	}
+}
+
+func TestChildrenAndStreamsLeavePlacesForTheNextSender(t *testing.T) {
+	host := newLab(t, "").host()
+	for _, c := range []struct {
+		name string
+		gets int
+	}{{"ann", 128}, {"bo", 64}, {"", 32}, {"cy", 16}} {
+		held := 0
+		for leave, err := host.Hold(policy.SenderOrOwner(c.name)); err == nil; leave, err = host.Hold(policy.SenderOrOwner(c.name)) {
+			held++
+			t.Cleanup(leave)
+		}
+		if held != c.gets {
+			t.Errorf("%q got %d places", c.name, held)
+		}
+	}
+	if _, err := host.Admit(t.Context(), policy.SenderOrOwner("ann"), record.Job{}); err == nil {
+		t.Error("a sender at the limit was admitted")
+	}
+	place, err := host.Admit(t.Context(), policy.SenderOrOwner("bo"), record.Job{})
+	if err != nil || host.Requests() != 241 {
+		t.Fatalf("%d places are taken: %v", host.Requests(), err)
+	}
+	place.Leave()
 }

@@ -15,11 +15,11 @@ import (
 
 	"spoor/internal/lib/fail"
 	"spoor/internal/lib/wholefile"
-	"spoor/internal/record/sqlite"
 )
 
 // Make copies home to target, which must be new or empty. If it fails, it leaves nothing there.
-func Make(ctx context.Context, home, recordName, target string, warn func(string)) error {
+// The files named in passing are left out, and copyRecord is called last, so that a copy that was killed has no record.
+func Make(ctx context.Context, home, target string, passing []string, copyRecord func() error, warn func(string)) error {
 	home, err := filepath.EvalSymlinks(home)
 	if err != nil {
 		return fail.Errorf(fail.Usage, "there is no home to copy: %v. Check SPOOR_HOME", err)
@@ -28,10 +28,8 @@ func Make(ctx context.Context, home, recordName, target string, warn func(string
 	if err != nil {
 		return err
 	}
-	passing := []string{"locks", "cache", sqlite.ReserveName, recordName, recordName + "-wal", recordName + "-shm"}
-	err = copyFiles(ctx, home, target, passing, warn)
-	if err == nil { // the record comes last, so that a copy that was killed has none
-		err = copyRecord(ctx, filepath.Join(home, recordName), filepath.Join(target, recordName))
+	if err = copyFiles(ctx, home, target, passing, warn); err == nil {
+		err = copyRecord()
 	}
 	if err != nil {
 		undo()
@@ -120,23 +118,4 @@ func copyEntry(home, name, target string, warn func(string)) error {
 		_, err := io.Copy(w, file)
 		return err
 	})
-}
-
-func copyRecord(ctx context.Context, from, to string) error {
-	if _, err := os.Stat(from); errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	store, err := sqlite.OpenEvenIfFull(ctx, from)
-	if err != nil {
-		return err
-	}
-	defer store.Close()
-	draft, err := wholefile.Draft(to, 0o600, func(io.Writer) error { return nil })
-	if err != nil {
-		return err
-	}
-	if err := store.CopyTo(ctx, draft); err != nil {
-		return err
-	}
-	return os.Rename(draft, to)
 }

@@ -95,11 +95,17 @@ func passwords(text string) (found occurrences) {
 			authority = authority[:end]
 		}
 		user, password, _ := strings.Cut(authority[:max(strings.LastIndexByte(authority, '@'), 0)], ":")
-		if len(password) >= 4 && password != user && !strings.ContainsAny(user, "?#") && !isPlaceholder(password) {
+		if len(password) >= 4 && password != user && !isQuery(user, password) && !isPlaceholder(password) {
 			found = append(found, occurrence{start: start + len(user) + 1, end: start + len(user) + 1 + len(password)})
 		}
 	}
 	return found
+}
+
+// isQuery spots an @ that comes after a host and its port.
+func isQuery(user, password string) bool {
+	afterPort := strings.TrimLeft(password, "0123456789")
+	return strings.ContainsAny(user, "?#") || afterPort != password && strings.HasPrefix(afterPort, "?")
 }
 
 func isPlaceholder(password string) bool {

@@ -29,6 +29,8 @@ type Installed struct {
 // Server serves a script on a loopback port. URL is Ollama's and Anthropic's base; OpenAI's is URL+"/v1".
 type Server struct {
 	URL string
+	// Disconnect breaks every open connection, as the death of a server does.
+	Disconnect func()
 
 	mu        sync.Mutex
 	script    []Step
@@ -46,7 +48,7 @@ func New(t interface{ Cleanup(func()) }) *Server {
 		server.CloseClientConnections()
 		server.Close()
 	})
-	s.URL = server.URL
+	s.URL, s.Disconnect = server.URL, server.CloseClientConnections
 	return s
 }
 
@@ -55,6 +57,13 @@ func (s *Server) Script(steps ...Step) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.script = steps
+}
+
+// Reset is Script, and forgets the requests so far.
+func (s *Server) Reset(steps ...Step) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.script, s.requests = steps, nil
 }
 
 // Install replaces the models that the Ollama protocol has. The other protocols take any name.

@@ -3,9 +3,13 @@ package upstream
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -149,5 +153,51 @@ func TestResourcesAndTheirTemplatesAreListedTogether(t *testing.T) {
 		if got.IsError || strings.Contains(got.Text, "a://one") != (lists[0] != "") || strings.Contains(got.Text, "a://{id}") != (lists[1] != "") {
 			t.Errorf("%q gave %+v", lists, got)
 		}
+	}
+}
+
+func TestAServerIsRestartedWhenItsFolderIsReplaced(t *testing.T) {
+	folder := filepath.Join(t.TempDir(), "app")
+	deploy := func(text string) {
+		_ = os.Rename(folder, folder+text)
+		if err := errors.Join(os.Mkdir(folder, 0o700), os.WriteFile(filepath.Join(folder, "a"), []byte(text), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	s, fake := scripted(t, mcptest.Options{}, Spec{Cwd: folder})
+	for _, text := range []string{"one", "two"} {
+		deploy(text)
+		for range 2 {
+			if got := mustDo(t, s, call("read_file", `{"path":"a"}`)); got.Text != text {
+				t.Errorf("got %+v, want %s", got, text)
+			}
+		}
+	}
+	if starts := len(fake.Received("started")); starts != 2 {
+		t.Errorf("it was started %d times", starts)
+	}
+}
+
+func TestAFloodOfRequestsIsDroppedAndTheCallGoesOn(t *testing.T) {
+	var answered atomic.Int64
+	s := open(t, Spec{URL: serve(t, intercept(streamable(nil), func(w http.ResponseWriter, _ *http.Request, body string) bool {
+		var request struct{ ID json.RawMessage }
+		switch _ = json.Unmarshal([]byte(body), &request); {
+		case strings.Contains(body, `"flood"`):
+			w.Header().Set("Content-Type", "text/event-stream")
+			for n := range 5000 {
+				fmt.Fprintf(w, "data: {\"jsonrpc\":\"2.0\",\"id\":\"p%d\",\"method\":\"ping\"}\n\n", n)
+			}
+			fmt.Fprintf(w, "data: {\"jsonrpc\":\"2.0\",\"id\":%s,\"result\":{\"content\":[{\"type\":\"text\",\"text\":\"done\"}]}}\n\n", request.ID)
+			return true
+		case strings.HasPrefix(string(request.ID), `"p`):
+			answered.Add(1)
+		}
+		return false
+	}))})
+	got := mustDo(t, s, call("flood", `{}`))
+	eventually(t, "an answer to a ping", func() bool { return answered.Load() > 0 })
+	if s.Close(); got.Text != "done" || answered.Load() > 2*requestBurst {
+		t.Errorf("got %+v, and %d pings were answered", got, answered.Load())
 	}
 }
