@@ -39,7 +39,15 @@ func (a *app) watchConfig() (*config.Live, error) {
 }
 
 // newScheduler wires a process together, and is the only place that chooses a store. The caller must Close it.
-func newScheduler(live *config.Live) *scheduler.Scheduler { return schedulerOn(live, sqlite.Open) }
+func newScheduler(live *config.Live) *scheduler.Scheduler {
+	return schedulerOn(live, func(ctx context.Context, path string) (*sqlite.Store, error) {
+		store, err := sqlite.Open(ctx, path)
+		if err == nil {
+			go store.Warm(ctx) // while the servers start
+		}
+		return store, err
+	})
+}
 
 func schedulerOn(live *config.Live, open func(context.Context, string) (*sqlite.Store, error)) *scheduler.Scheduler {
 	path := filepath.Join(live.Current().Home, recordName)

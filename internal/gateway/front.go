@@ -39,7 +39,7 @@ func (g *Gateway) front(mux *http.ServeMux) http.Handler {
 // logRequest names the route and not the path, which may hold anything.
 func (g *Gateway) logRequest(ctx context.Context, w *response, route string, took time.Duration) {
 	status := cmp.Or(w.status, http.StatusOK)
-	g.metrics.requests.WithLabelValues(route, strconv.Itoa(status)).Inc()
+	g.metrics.requests.Add(1, route, strconv.Itoa(status))
 	if status >= http.StatusBadRequest {
 		g.logger.LogAttrs(ctx, slog.LevelWarn, "request refused",
 			slog.String("route", route), slog.Int("status", status), slog.String("sender", w.sender), slog.Int64("ms", took.Milliseconds()))

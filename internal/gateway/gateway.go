@@ -46,7 +46,7 @@ type Gateway struct {
 	local bool
 
 	keys    atomic.Pointer[keyring]
-	metrics metrics
+	metrics *metrics
 	direct  directSessions
 	// otherCredential, if set, is asked about a request that has no valid token.
 	otherCredential func(*http.Request) (caller, bool)
@@ -69,7 +69,7 @@ func New(ctx context.Context, s *scheduler.Scheduler, root string, logger *slog.
 		scheduler: s, host: host, store: store, root: root, logger: logger, started: time.Now(),
 		keepAlive: 10 * time.Second, grace: shutdownGrace, readTimeout: requestTimeout,
 	}
-	g.metrics = g.newMetrics()
+	g.metrics = newMetrics()
 	s.Logger, host.Observe = logger, g.observe
 	return g, nil
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -29,6 +30,8 @@ func (h *Host) Warm(ctx context.Context, request Request) {
 	terms, err := request.terms(h.Config.Current(), request.Agent)
 	if root, rootErr := door.FindRoot(request.Root); err == nil && rootErr == nil {
 		go h.Door.Catalog(ctx, door.NewScope(request.Principal, terms, root)) //nolint:errcheck // the turn asks again, and hears of any fault then
+		// A server's start is the longest wait, and would otherwise queue behind the opening of the store.
+		runtime.Gosched()
 	}
 }
 

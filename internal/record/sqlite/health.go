@@ -76,10 +76,15 @@ func (s *Store) Ready(ctx context.Context) error {
 	if err := s.probeDisk(); err != nil || !s.failedWrite.Load() {
 		return s.explain(err)
 	}
-	return s.explain(s.write(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, fmt.Sprint("PRAGMA application_id=", applicationID)) // it writes a page, and changes nothing
+	return s.explain(s.touch(ctx))
+}
+
+// touch writes a page, and changes nothing.
+func (s *Store) touch(ctx context.Context) error {
+	return s.write(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, fmt.Sprint("PRAGMA application_id=", applicationID))
 		return err
-	}))
+	})
 }
 
 func (s *Store) probeDisk() error {

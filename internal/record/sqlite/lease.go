@@ -16,6 +16,20 @@ import (
 // leasePoll is how often a waiter asks for a lease that another process holds.
 const leasePoll = 15 * time.Millisecond
 
+const (
+	insertSession  = `INSERT INTO sessions (key, seq, updated) SELECT ?1, ?2, ?3 WHERE ?4 = 0 ON CONFLICT DO NOTHING RETURNING id`
+	advanceSession = `UPDATE sessions SET seq = ?2, updated = ?3 WHERE key = ?1 AND seq = ?4 RETURNING id`
+	insertEvent    = `INSERT INTO events VALUES (?, ?, ?, ?, ?)`
+)
+
+// Warm does what the first append would have to do besides its own work: it compiles, and starts the journal.
+func (s *Store) Warm(ctx context.Context) {
+	for _, text := range []string{insertSession, advanceSession, insertEvent} {
+		_, _ = s.statement(ctx, text) // the append will meet any fault again
+	}
+	_ = s.touch(ctx)
+}
+
 // lease is a record.Lease. It is lost when its file is removed, since another process can then lock a new one.
 type lease struct {
 	*claim
@@ -116,15 +130,15 @@ func (l *lease) Append(ctx context.Context, after int64, events ...event.Event) 
 	if len(events) == 0 {
 		return nil
 	}
-	text := `UPDATE sessions SET seq = ?2, updated = ?3 WHERE key = ?1 AND seq = ?4 RETURNING id`
+	text := advanceSession
 	if after == 0 {
-		text = `INSERT INTO sessions (key, seq, updated) SELECT ?1, ?2, ?3 WHERE ?4 = 0 ON CONFLICT DO NOTHING RETURNING id`
+		text = insertSession
 	}
 	advance, err := l.store.statement(ctx, text)
 	if err != nil {
 		return l.store.explain(err)
 	}
-	insert, err := l.store.statement(ctx, `INSERT INTO events VALUES (?, ?, ?, ?, ?)`)
+	insert, err := l.store.statement(ctx, insertEvent)
 	if err != nil {
 		return l.store.explain(err)
 	}
