@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"sync"
 	"time"
 )
 
@@ -20,18 +21,22 @@ func (t Timeouts) OrDefaults() Timeouts {
 	return Timeouts{cmp.Or(t.Connect, 10*time.Second), cmp.Or(t.FirstToken, 15*time.Minute), cmp.Or(t.Gap, 3*time.Minute)}
 }
 
+// transports has one pool of connections for each connect limit, so that opening a model again leaves no idle ones behind.
+var transports sync.Map
+
 // HTTPClient returns a client that keeps to the connect limit. It follows no redirect,
 // which would take a private prompt to an address that nobody configured.
 func (t Timeouts) HTTPClient() *http.Client {
 	t = t.OrDefaults()
+	transport, _ := transports.LoadOrStore(t.Connect, &http.Transport{
+		Proxy:               proxy,
+		DialContext:         (&net.Dialer{Timeout: t.Connect}).DialContext,
+		TLSHandshakeTimeout: t.Connect,
+		IdleConnTimeout:     time.Minute,
+		MaxIdleConnsPerHost: 16,
+	})
 	return &http.Client{
-		Transport: &http.Transport{
-			Proxy:               proxy,
-			DialContext:         (&net.Dialer{Timeout: t.Connect}).DialContext,
-			TLSHandshakeTimeout: t.Connect,
-			IdleConnTimeout:     time.Minute,
-			MaxIdleConnsPerHost: 16,
-		},
+		Transport: transport.(*http.Transport),
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 }
