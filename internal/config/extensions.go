@@ -24,7 +24,7 @@ type AgentExtensions struct {
 	Subagents              struct {
 		MaxSpawnDepth       int         `json:"maxSpawnDepth" min:"1" max:"5" doc:"Generations of children. Default 2."`
 		MaxChildrenPerAgent int         `json:"maxChildrenPerAgent" min:"1" max:"20" doc:"Children for one question, and at once for one session. Default 5."`
-		MaxConcurrent       int         `json:"maxConcurrent" min:"1" max:"1000" doc:"Children that work at once in one process; the rest wait. Default 8."`
+		MaxConcurrent       int         `json:"maxConcurrent" min:"1" max:"1000" doc:"Children that work at once for each sender, in one process; the rest wait. Default 8."`
 		RunTimeoutSeconds   *float64    `json:"runTimeoutSeconds" min:"0" doc:"The time limit of a child. Default 1800; 0 is none."`
 		AllowAgents         []string    `json:"allowAgents" doc:"Other agents that a child may be, or * for any."`
 		Model               ModelChoice `json:"model" doc:"The children's model. Default: their agent's."`

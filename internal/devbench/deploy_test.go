@@ -46,8 +46,10 @@ func TestNoRowOfAKeyIsShownEvenWithoutItsMarks(t *testing.T) {
 func TestOtherNamesOfCredentialFilesAreHidden(t *testing.T) {
 	for want, paths := range map[bool]string{
 		true: `terraform.tfstate.17.backup prod.auto.tfvars dev-kubeconfig.yml secrets.prod.yaml app.secrets.json .pgpass.old #.env# .prod.env.swp
-			.npmrc~ .dev.vars.staging client_secret_12.json .cargo/credentials .config/gh/hosts.yml .zsh_history server.key.1 K3S.yaml`,
-		false: `kubeconfig.go secrets.py secrets.example.yaml credentials/tls.go credentials.md hosts.yml settings.xml order_history main.go.orig 1.2.3`,
+			.npmrc~ .dev.vars.staging client_secret_12.json .cargo/credentials .config/gh/hosts.yml .zsh_history server.key.1 K3S.yaml
+			gcp-credentials.json prod-kubeconfig kubeconfig.prod .npmrc_old .npmrc.bak2 .npmrc.~1~ k8s/secret.yaml`,
+		false: `kubeconfig.go secrets.py secrets.example.yaml credentials/tls.go credentials.md hosts.yml settings.xml order_history main.go.orig 1.2.3
+			templates/secret.yaml settings_local.py`,
 	} {
 		for path := range strings.FieldsSeq(paths) {
 			if got := new(openBench).hidesAnyPart(path); got != want {

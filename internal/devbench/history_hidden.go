@@ -41,7 +41,7 @@ func (q *inquiry) read(ctx context.Context, name string) (blob, error) {
 		if block.Resumes || !whole {
 			continue
 		}
-		for _, line := range block.Lines() {
+		for _, line := range masked(block).Lines() {
 			file.lines = append(file.lines, string(line))
 		}
 	}

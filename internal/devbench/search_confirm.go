@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"spoor/internal/devbench/codesearch"
+	"spoor/internal/lib/redact"
 	"spoor/internal/lib/textfile"
 )
 
@@ -21,8 +22,9 @@ func (b *openBench) confirm(ctx context.Context, path string, hits []codesearch.
 			if row.Number < block.FirstLine || row.Number > last || !holdsIn(block, *row) {
 				return false
 			}
-			if shown := lineOf(clean(), row.Number); !bytes.Equal(shown, lineOf(block, row.Number)) {
-				row.Text = string(shown)
+			if shown, line := lineOf(clean(), row.Number), lineOf(block, row.Number); !bytes.Equal(shown, line) {
+				before := line[:min(len(line), max(0, bytes.Index(line, []byte(row.Text)))+row.Column)]
+				row.Text, row.Column = string(shown), len(redact.Known.Text(string(before)))
 			}
 			return true
 		})

@@ -24,7 +24,7 @@ func (b *openBench) symbols(ctx context.Context, e entry) ([]codesearch.Symbol, 
 	whole := codesearch.Chunk{Path: e.shown, FirstLine: 1}
 	file, err := b.scan(ctx, e, sha256.New(), func(block textfile.Block, _ int64) bool {
 		// A line that is too long for one block comes in pieces that overlap, which does no harm this far from its start.
-		whole.Text = append(whole.Text, block.Text...)
+		whole.Text = append(whole.Text, masked(block).Text...)
 		return len(whole.Text) < maxIndexedSize
 	})
 	if err != nil {

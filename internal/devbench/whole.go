@@ -30,7 +30,7 @@ func (b *Bench) Lines(ctx context.Context, path string) (shown string, lines []s
 	}
 	file, err := opened.scan(ctx, found, nil, func(block textfile.Block, size int64) bool {
 		if !block.Resumes {
-			for _, line := range block.Lines() {
+			for _, line := range masked(block).Lines() {
 				lines = append(lines, string(line))
 			}
 		}

@@ -36,7 +36,7 @@ func (t Timeouts) HTTPClient() *http.Client {
 		MaxIdleConnsPerHost: 16,
 	})
 	return &http.Client{
-		Transport: transport.(*http.Transport),
+		Transport:     transport.(*http.Transport),
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 }

@@ -50,9 +50,10 @@ func runEnd(text string, from int, also string) int {
 	return from
 }
 
-// startsWord takes an escape such as \n for the end of the word before.
+// startsWord takes an escape, such as \n, %3D or a terminal's colour, for the end of the word before.
 func startsWord(text string, at int) bool {
-	return at == 0 || !isAlphanumeric(text[at-1]) || at > 1 && text[at-2] == '\\'
+	return at == 0 || !isAlphanumeric(text[at-1]) || at > 1 && text[at-2] == '\\' || at > 2 && text[at-3] == '%' ||
+		text[at-1] == 'm' && strings.Contains(text[max(0, at-12):at], "[")
 }
 
 func tokens(text string) (found occurrences) {
@@ -81,31 +82,65 @@ func (f tokenForm) holds(before, prefix, rest string) bool {
 	return len(rest) >= f.least && strings.Trim(rest, "xX-_") != "" // x's are a placeholder
 }
 
-// maxUserBytes bounds the user and password of a URL.
-const maxUserBytes = 600
+// maxAddressBytes is how much of a URL is looked at.
+const maxAddressBytes = 600
 
 var placeholders = strings.Fields("password passwd pass pwd secret token key apikey api_key changeme example test user username bar")
 
 // passwords finds those in URLs, but for placeholders and templates.
 func passwords(text string) (found occurrences) {
-	for at := range places(text, "://") {
-		start := at + len("://")
-		authority := text[start:min(len(text), start+maxUserBytes)]
-		if end := strings.IndexAny(authority, "/ \t\r\n\"'`\\,"); end >= 0 {
-			authority = authority[:end]
-		}
-		user, password, _ := strings.Cut(authority[:max(strings.LastIndexByte(authority, '@'), 0)], ":")
-		if len(password) >= 4 && password != user && !isQuery(user, password) && !isPlaceholder(password) {
-			found = append(found, occurrence{start: start + len(user) + 1, end: start + len(user) + 1 + len(password)})
+	for _, slashes := range []string{"://", `:\/\/`} {
+		for at := range places(text, slashes) {
+			start := at + len(slashes)
+			address := text[start:min(len(text), start+maxAddressBytes)]
+			if end := strings.IndexAny(address, " \t\r\n\"'`"); end >= 0 {
+				address = address[:end]
+			}
+			for from, password := range passwordsIn(address) {
+				if len(password) >= 4 && !isPlaceholder(password) {
+					found = append(found, occurrence{start: start + from, end: start + from + len(password)})
+				}
+			}
 		}
 	}
 	return found
 }
 
-// isQuery spots an @ that comes after a host and its port.
-func isQuery(user, password string) bool {
-	afterPort := strings.TrimLeft(password, "0123456789")
-	return strings.ContainsAny(user, "?#") || afterPort != password && strings.HasPrefix(afterPort, "?")
+// passwordsIn yields the offset and text of the password before an address's @, and of those in its query.
+func passwordsIn(address string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		user, rest, _ := strings.Cut(address, ":")
+		if at := strings.IndexByte(rest, '@'); at >= 0 && !strings.ContainsAny(user, `/\?#,[`) && !beginsWithPort(rest) {
+			host := rest[at:]
+			if end := strings.IndexAny(host, `/\?#,`); end >= 0 {
+				host = host[:end]
+			}
+			if password := rest[:at+strings.LastIndexByte(host, '@')]; password != user && !strings.Contains(password, ":/") && !yield(len(user)+1, password) {
+				return
+			}
+		}
+		for _, key := range []string{"?password=", "&password=", ";password="} {
+			if at := strings.Index(address, key); at >= 0 {
+				value := address[at+len(key):]
+				if end := strings.IndexAny(value, `&;#\)`); end >= 0 {
+					value = value[:end]
+				}
+				if !yield(at+len(key), value) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// beginsWithPort spots a host's port, or a template for one, so that a later @ is a part of the path or the query.
+func beginsWithPort(text string) bool {
+	end := strings.IndexAny(text, `/\?,`)
+	return end >= 0 && (strings.Trim(text[:end], "0123456789") == "" || isPlaceholder(text[:end]) || text[0] == '%' && end == 2)
+}
+
+func isEnclosed(word string) bool {
+	return strings.Contains(word, "{") && strings.Contains(word, "}") || strings.IndexByte("<[", word[0]) >= 0 && strings.ContainsAny(word, ">]")
 }
 
 func isPlaceholder(password string) bool {
@@ -113,6 +148,6 @@ func isPlaceholder(password string) bool {
 	for _, prefix := range []string{"your", "my", "db", "-", "_"} {
 		word = strings.TrimPrefix(word, prefix)
 	}
-	return slices.Contains(placeholders, word) || strings.Trim(word, "x*.") == "" || strings.ContainsAny(word, "{}<>[]") ||
-		word[0] == '$' || strings.HasPrefix(word, "%(") || word[0] == '%' && word[len(word)-1] == '%'
+	return slices.Contains(placeholders, word) || strings.Trim(word, "x*.") == "" || strings.Contains(word, Mark) || isEnclosed(word) ||
+		word[0] == '$' && !strings.ContainsAny(word, "0123456789!#%*") || strings.HasPrefix(word, "%(") || word[0] == '%' && word[len(word)-1] == '%'
 }

@@ -28,6 +28,9 @@ var secretTexts = map[string]string{
 	"its start, in a search":   "x509/a1/b2/c3/d4/key.go:7: " + begin + "\nx509/a1/b2/c3/d4/key.go:8: <<" + row + ">>\n",
 	"its end, in a page":       "9: <<" + row + ">>\n10: <<Zm9v>>\n11: " + end + "\n12: done",
 	"a password":               "DB: postgres://app:<<s3cr3t@x>>@db/app, and redis://:<<hunter2>>@cache:6379",
+	"odd passwords":            `a://u:<<ab/c,d[9>>@h/x@y "a:\/\/u:<<$3cr3t9>>@h" jdbc:a://h/d?user=u&password=<<hunter2>>&ssl=1`,
+	"in a log":                 "q%3D<<ghp_" + dummy + ">> \x1b[1m<<ghp_" + dummy + ">>",
+	"an SSH2 key":              "  ---- BEGIN SSH2 ENCRYPTED " + "PRIVATE KEY ----\n  <<" + row + ">>\n",
 	"tokens":                   `A = "<<ghp_` + dummy + `>>"; B=<<sk-ant-api03-` + dummy + `>>.`,
 	"a token after an escape":  `"a\n<<glpat-` + dummy + `>>"`,
 	"an access key in Chinese": "密钥<<AKIA" + "0123456789ABCDEF>>。",
@@ -49,7 +52,7 @@ func TestOrdinaryCodeIsLeftAlone(t *testing.T) {
 	for _, text := range []string{
 		"const header = \"" + begin + "\"\nkey, err := x509.ParsePKCS1PrivateKey(block.Bytes)\nconst footer = \"" + end + "\"",
 		"postgres://user:password@localhost", "amqp://guest:guest@mq", "mysql://app:${DB_PASSWORD}@db", `f"redis://:{secret}@{host}"`,
-		"https://%s:%s@host", "http://localhost:8080/@scope/name", "ssh://git@host:22/a", "http://host:80?mail=a@b.org",
+		"https://%s:%s@host", "http://localhost:8080/@scope/name", "ssh://git@host:22/a", "http://host:${PORT}/@a/b", "http://%s:%d/users/@me", "http://[::1]:80/@a", "http://host:80?mail=a@b.org",
 		"hf_hub_download(repo)", "npm_package_version", "task-" + dummy, "sk-learn", "ghp_" + strings.Repeat("x", 36), "ASIAN_LANGUAGES",
 	} {
 		if got := redact.Known.Text(text); got != text {

@@ -46,8 +46,8 @@ func keyMarks(text string) (marks []keyMark) {
 	for _, label := range []string{"PRIVATE KEY", "OpenVPN Static key"} {
 		for at := range places(text, label) {
 			from := max(0, at-40)
-			begin, end := strings.LastIndex(text[from:at], "-BEGIN "), strings.LastIndex(text[from:at], "-END ")
-			if start := max(begin, end); start >= 0 {
+			begin, end := strings.LastIndex(text[from:at], "BEGIN "), strings.LastIndex(text[from:at], "END ")
+			if start := max(begin, end); start >= 0 && strings.HasSuffix(strings.TrimSuffix(text[:from+start], " "), "-") {
 				marks = append(marks, keyMark{start: from + start, end: at + len(label), begins: begin > end})
 			}
 		}

@@ -19,18 +19,29 @@ const probeBytes = 64 << 10
 
 // openFiles are the database and its journals, as they were when they were opened.
 type openFiles struct {
-	byPath   map[string]os.FileInfo
-	replaced atomic.Bool
-	retire   sync.Once
+	byPath map[string]os.FileInfo
+	// head is the database. It is closed last, since closing it drops SQLite's locks.
+	head *os.File
+	mode [2]byte
+	// overwritten is set when another database was copied into the same file.
+	replaced, overwritten atomic.Bool
+	retire                sync.Once
 }
 
 func (f *openFiles) note(path string) {
-	f.byPath = map[string]os.FileInfo{}
+	f.head, _ = os.Open(path) // without it, the mode reads as zeros
+	f.mode, f.byPath = f.modeNow(), map[string]os.FileInfo{}
 	for _, name := range []string{path, path + "-wal", path + "-shm"} {
 		if info, err := os.Stat(name); err == nil {
 			f.byPath[name] = info
 		}
 	}
+}
+
+// modeNow returns the bytes of the header that mark WAL mode. A backup lacks the mark, and so does an emptied file.
+func (f *openFiles) modeNow() (mode [2]byte) {
+	_, _ = f.head.ReadAt(mode[:], 18)
+	return mode
 }
 
 func (f *openFiles) isAt(path string) bool {
@@ -46,17 +57,19 @@ func (s *Store) inPlace() error {
 			s.files.replaced.Store(true)
 		}
 	}
-	if !s.files.replaced.Load() {
+	if s.files.modeNow() != s.files.mode {
+		s.files.overwritten.Store(true)
+	} else if !s.files.replaced.Load() && !s.files.overwritten.Load() {
 		return nil
 	}
 	// SQLite would apply a journal that is left behind to whatever database comes to lie beside it.
 	s.files.retire.Do(func() {
-		if s.emptyJournal(context.Background()) != nil || s.files.isAt(s.path) {
+		if !s.files.overwritten.Load() && (s.emptyJournal(context.Background()) != nil || s.files.isAt(s.path)) {
 			return
 		}
 		for path := range s.files.byPath {
-			if s.files.isAt(path) {
-				_ = os.Remove(path) // it is empty by now
+			if path != s.path && s.files.isAt(path) {
+				_ = os.Remove(path) // there is nobody to tell
 			}
 		}
 	})

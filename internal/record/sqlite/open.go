@@ -72,7 +72,7 @@ func connect(ctx context.Context, path, locking string) (*Store, error) {
 	settings := url.Values{"_txlock": {"immediate"}, "_pragma": {
 		fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds()), "locking_mode(" + locking + ")", "synchronous(FULL)", "secure_delete(ON)",
 		"fullfsync(ON)", // on macOS, a plain fsync leaves the data in the drive's cache
-		fmt.Sprintf("wal_autocheckpoint(%d)", journalPages), fmt.Sprintf("journal_size_limit(%d)", 2*reserveBytes),
+		fmt.Sprintf("journal_size_limit(%d)", 2*reserveBytes),
 	}}
 	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: settings.Encode()}
 	s.db, _ = sql.Open("sqlite", name.String()) // it fails only for an unknown driver
@@ -86,7 +86,7 @@ func connect(ctx context.Context, path, locking string) (*Store, error) {
 		return nil, s.explain(err)
 	}
 	s.files.note(path)
-	s.keepReserve()
+	s.keepReserve(ctx)
 	return s, nil
 }
 
@@ -125,7 +125,10 @@ func (s *Store) Close() error {
 	for _, held := range s.claims.Range {
 		held.(*claim).Release()
 	}
-	_ = s.inPlace() // a journal must not stay beside a file that is not its own
+	if err := s.inPlace(); s.files.overwritten.Load() {
+		return err // closing would write the old journal into the new database
+	}
+	defer s.files.head.Close()
 	return errors.Join(s.scans.Close(), s.db.Close())
 }
 

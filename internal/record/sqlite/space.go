@@ -14,7 +14,7 @@ const (
 	// reserveBytes is kept in a file of its own, because a deletion needs room before it frees any.
 	// It holds the journal's pages, which the database has yet to grow by, and as much again.
 	reserveBytes = 1 << 20
-	journalPages = 128
+	pageBytes    = 4096
 	// vacuumPages are moved in one transaction, which has to fit in the reserve and holds turns up.
 	vacuumPages = 48
 	// A checkpoint holds writers up while it waits for readers, so it waits briefly, and tries again.
@@ -27,8 +27,18 @@ const ReserveName = "reserve"
 
 func (s *Store) reservePath() string { return filepath.Join(filepath.Dir(s.path), ReserveName) }
 
-// keepReserve makes the reserve if there is none. It takes at most a quarter of the free space.
-func (s *Store) keepReserve() {
+// keepReserve makes the reserve if there is none, and keeps the journal to half of its size.
+func (s *Store) keepReserve(ctx context.Context) {
+	s.makeReserve()
+	pages := int64(8)
+	if info, err := os.Stat(s.reservePath()); err == nil {
+		pages = max(pages, info.Size()/2/pageBytes)
+	}
+	_, _ = s.db.ExecContext(ctx, fmt.Sprint("PRAGMA wal_autocheckpoint=", pages)) // it cannot fail
+}
+
+// makeReserve takes at most a quarter of the free space.
+func (s *Store) makeReserve() {
 	file, err := os.OpenFile(s.reservePath(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return
@@ -53,7 +63,7 @@ func (s *Store) withRoom(ctx context.Context, change func() error) error {
 
 // Reclaim implements record.Upkeep.
 func (s *Store) Reclaim(ctx context.Context) error {
-	defer s.keepReserve()
+	defer s.keepReserve(ctx)
 	err := s.withRoom(ctx, func() error { return s.shrink(ctx) })
 	return s.explain(errors.Join(err, s.withRoom(ctx, func() error { return s.emptyJournal(ctx) })))
 }

@@ -22,8 +22,12 @@ func must(t *testing.T, err error) {
 
 func TestAReplacedRecordTakesNoWritesAndLeavesTheNewOneAlone(t *testing.T) {
 	for name, replace := range map[string]func(path, copied string) error{
-		"removed":                func(path, _ string) error { return os.RemoveAll(filepath.Dir(path)) },
-		"restored":               func(path, copied string) error { return os.Rename(copied, path) },
+		"removed":  func(path, _ string) error { return os.RemoveAll(filepath.Dir(path)) },
+		"restored": func(path, copied string) error { return os.Rename(copied, path) },
+		"overwritten": func(path, copied string) error {
+			content, err := os.ReadFile(copied)
+			return errors.Join(err, os.WriteFile(path, content, 0o600))
+		},
 		"robbed of its journals": func(path, _ string) error { return errors.Join(os.Remove(path+"-wal"), os.Remove(path+"-shm")) },
 	} {
 		path, copied := filepath.Join(t.TempDir(), "spoor.db"), filepath.Join(t.TempDir(), "copy.db")
@@ -32,10 +36,14 @@ func TestAReplacedRecordTakesNoWritesAndLeavesTheNewOneAlone(t *testing.T) {
 		if err := say(t, log, 2, "third"); !errors.Is(err, record.Replaced) || !errors.Is(log.Ready(t.Context()), record.Replaced) {
 			t.Errorf("%s: got %v", name, err)
 		}
-		must(t, log.Close())
+		_ = log.Close()            // it may say the same
+		if name == "overwritten" { // this process still has the old one open
+			content, _ := os.ReadFile(path)
+			must(t, errors.Join(os.Remove(path), os.WriteFile(path, content, 0o600)))
+		}
 		again := open(t, path)
 		must(t, again.Check(t.Context()))
-		must(t, say(t, again, map[string]int64{"restored": 1, "robbed of its journals": 2}[name], "it goes on"))
+		must(t, say(t, again, map[string]int64{"restored": 1, "overwritten": 1, "robbed of its journals": 2}[name], "it goes on"))
 	}
 }
 
