@@ -174,7 +174,9 @@ class Soak:
     def lost(self) -> int:
         recorded, asked = {}, {}
         with closing(sqlite3.connect(self.home / "spoor.db")) as record:
-            query = "SELECT session, type, data FROM events WHERE type IN ('turn.started', 'turn.ended', 'child.spawned')"
+            query = (
+                "SELECT session, type, data FROM events WHERE type IN ('turn.started', 'turn.ended', 'child.spawned')"
+            )
             for session, kind, data in record.execute(f"{query} ORDER BY session, seq"):
                 if kind == "turn.started":
                     asked[session] = json.loads(data)["question"]
@@ -185,7 +187,9 @@ class Soak:
 
 
 def own_disk(folder: Path, at_exit: Callable[..., object]) -> None:
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=400m,mode=700", "tmpfs", folder], capture_output=True).returncode:
+    if subprocess.run(
+        ["mount", "-t", "tmpfs", "-o", "size=400m,mode=700", "tmpfs", folder], capture_output=True
+    ).returncode:
         print("cannot mount a tmpfs, so the disk is never filled")
     else:
         at_exit(subprocess.run, ["umount", "--lazy", folder])

@@ -100,12 +100,12 @@ func (w *team) localServer() string {
 }
 
 func (w *team) configure(more, server string) {
-	tokens := ""
+	var tokens strings.Builder
 	for _, name := range senders {
-		tokens += fmt.Sprintf("%s: {token: %q},", name, tokenOf(name))
+		fmt.Fprintf(&tokens, "%s: {token: %q},", name, tokenOf(name))
 	}
 	w.must(os.WriteFile(filepath.Join(w.home, "spoor.json"), fmt.Appendf(nil, `{gateway: {auth: {token: %q, senders: {%s}}}, mcp: {servers: {lab: %s}},
-		tools: {alsoAllow: ["sessions_spawn"]}, agents: {defaults: {evidence: {require: "none"}}}, %s}`, tokenOf("owner"), tokens, server, more), 0o600))
+		tools: {alsoAllow: ["sessions_spawn"]}, agents: {defaults: {evidence: {require: "none"}}}, %s}`, tokenOf("owner"), &tokens, server, more), 0o600))
 }
 
 func (w *team) addGateway(home string) {

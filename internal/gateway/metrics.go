@@ -54,7 +54,7 @@ func (g *Gateway) observe(s *session.Session, e event.Event) {
 	}
 }
 
-func (g *Gateway) getMetrics(w http.ResponseWriter, r *http.Request, who caller) error {
+func (g *Gateway) getMetrics(w http.ResponseWriter, _ *http.Request, who caller) error {
 	if !who.IsOwner() {
 		return refuse(http.StatusForbidden, "only the gateway's owner may read its metrics")
 	}

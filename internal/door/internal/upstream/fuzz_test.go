@@ -15,8 +15,8 @@ func FuzzMessages(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		passed, _ := io.ReadAll(newSSEFilter(io.NopCloser(strings.NewReader(text)), new(exchange), nil))
 		for line := range strings.Lines(string(passed)) {
-			if data, isData := strings.CutPrefix(line, "data: "); isData && !strings.Contains(text, "endpoint") && !json.Valid([]byte(data)) {
-				t.Errorf("%q was passed on", data)
+			if data, isData := strings.CutPrefix(line, "data: "); isData && !strings.Contains(text, "endpoint") && (&bounded{text: []byte(data)}).decode() == nil {
+				t.Errorf("%q was passed on, and would end the SDK's session", data)
 			}
 		}
 		idOfOversized([]byte(text), []byte(text))

@@ -15,7 +15,7 @@ func endingFault(reason string, maxReply int) error {
 		return nil
 	}
 	return cmp.Or(knownFault(reason, maxReply),
-		error(model.Faultf(model.Refused, "the model's reply ended for the reason %.60q, so it may be incomplete. Ask again, or use another model", reason)))
+		model.Faultf(model.Refused, "the model's reply ended for the reason %.60q, so it may be incomplete. Ask again, or use another model", reason))
 }
 
 // IsBadEnding reports whether a finish reason is known to mean an incomplete reply.
