@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +15,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"spoor/internal/record/postgres/pgtest"
 )
 
 var (
@@ -86,17 +89,60 @@ func TestFaultsLoseNoTurnRepeatNoCallAndLeaveNothingBehind(t *testing.T) {
 	w := newTeam(t, home, rand.New(rand.NewPCG(*faultSeed, 0)))
 	w.configure("", w.localServer())
 	w.addGateway(w.home)
-	w.endure(faults, *faultRounds)
+	w.endure(slices.Repeat(slices.Sorted(maps.Keys(faults)), max(1, *faultRounds/len(faults))), faults)
 }
 
-// endure injects each fault equally often into the senders' traffic, and checks everything after each.
-func (w *team) endure(faults map[string]fault, rounds int) {
-	names := slices.Sorted(maps.Keys(faults))
-	for round := 0; round < rounds && !w.Failed(); round++ {
-		if round%len(names) == 0 {
-			w.random.Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
+func TestThreeGatewaysAndANodeEndureKillsAFreezeAndRestartsOfPostgreSQL(t *testing.T) {
+	t.Parallel()
+	database := pgtest.Start(t)
+	w := newTeam(t, t.TempDir(), rand.New(rand.NewPCG(*faultSeed, 0)))
+	w.configure(fmt.Sprintf(`store: {url: %q}`, database.NewDatabase()), `{node: "desk"}`)
+	for range 3 {
+		w.addGateway(t.TempDir())
+	}
+	node := w.addNode("testdata/project", `{nodeHost: {mcp: {servers: {lab: `+w.localServer()+`}}}}`)
+	plan := slices.Concat(slices.Repeat([]string{"gateway", "node"}, *faultRounds/2), slices.Repeat([]string{"database"}, max(2, *faultRounds/20)), []string{"freeze"})
+	w.endure(plan, map[string]fault{
+		"gateway": killGateway, "freeze": freezeGateway,
+		"node": func(w *team) func() {
+			node.kill()
+			return func() { w.start(node) }
+		},
+		"database": func(w *team) func() {
+			database.Stop([]string{"immediate", "fast"}[w.random.IntN(2)])
+			return database.Resume
+		},
+	})
+	bundle := filepath.Join(t.TempDir(), "bundle")
+	for key := range w.lengths {
+		w.run(w.anyGateway(), "sessions", "export-trajectory", "--session-key", key, "--output", bundle)
+		w.run(w.anyGateway(), "verify", bundle)
+	}
+}
+
+// freezeGateway stops a gateway in the middle of a turn, until another has gone on with that session.
+func freezeGateway(w *team) func() {
+	frozen, other, ended := w.gateways[0], w.gateways[1], make(chan []byte)
+	w.freeze.Store(int64(frozen.cmd.Process.Pid))
+	go func() {
+		ended <- w.send(frozen, "owner", http.MethodPost, "/v1/turns", `{"message": "Freeze", "session": "cold"}`)
+	}()
+	w.eventually(func() string { return map[bool]string{true: "the turn did not begin"}[w.freeze.Load() != 0] })
+	if w.send(other, "owner", http.MethodPost, "/v1/turns", `{"message": "Take over", "session": "cold"}`) == nil {
+		w.Error("the session was not taken over")
+	}
+	return func() {
+		w.must(frozen.cmd.Process.Signal(unix.SIGCONT))
+		if answer := <-ended; answer != nil {
+			w.Errorf("the thawed gateway went on: %s", answer)
 		}
-		name := names[round%len(names)]
+	}
+}
+
+// endure injects faults into the senders' traffic in a shuffled order, and checks everything after each.
+func (w *team) endure(plan []string, faults map[string]fault) {
+	w.random.Shuffle(len(plan), func(i, j int) { plan[i], plan[j] = plan[j], plan[i] })
+	for round, name := range plan {
 		stop := w.traffic(round)
 		w.awaitTurns(1 + w.random.IntN(8))
 		time.Sleep(time.Duration(w.random.IntN(4000)) * time.Microsecond)
@@ -107,10 +153,10 @@ func (w *team) endure(faults map[string]fault, rounds int) {
 		stop()
 		w.checkAtRest()
 		if w.Failed() {
-			w.Logf("seed %d, round %d, fault: %s", *faultSeed, round, name)
+			w.Fatalf("seed %d, round %d, fault: %s", *faultSeed, round, name)
 		}
 	}
-	w.Logf("%d rounds: %d turns acknowledged, %d refused or cut off, %d children, %d calls", rounds, w.answered.Load(), w.refused.Load(), w.children(), len(w.calls))
+	w.Logf("%d rounds: %d turns acknowledged, %d refused or cut off, %d children, %d calls", len(plan), w.answered.Load(), w.refused.Load(), w.children(), len(w.calls))
 	if w.refused.Load() == 0 || w.children() == 0 {
 		w.Error("the faults did not fall among turns and children, so they prove nothing")
 	}

@@ -13,11 +13,12 @@ var layers = [][]string{
 	{"lib"},
 	{"model", "evidence"},
 	{"config", "record", "devbench"},
+	{"link"},
 	{"door"},
 	{"agent", "workspace"},
 	{"turn"},
 	{"scheduler"},
-	{"gateway"},
+	{"gateway", "node"},
 	{"cli"},
 }
 
@@ -70,6 +71,7 @@ func TestOnlyTheDoorReachesToolsAndOnlyTheWiringNamesAStore(t *testing.T) {
 	onlyFor := map[string][]string{
 		"./door/internal/upstream": {"./door"},
 		"./record/sqlite":          {"./cli"},
+		"./record/postgres":        {"./cli"},
 		"./devbench":               {"./door", "./cli"},
 		"./lib/subprocess":         {"./door/internal/upstream", "./agent/claudecli"},
 		"testing":                  {},

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -35,9 +36,13 @@ type team struct {
 	random    *rand.Rand
 	model     *modeltest.Server
 	modelDown atomic.Bool
-	server    *mcptest.Server
-	client    *http.Client
-	gateways  []*daemon
+	// freeze is a process that the model stops when it is asked "Freeze".
+	freeze   atomic.Int64
+	server   *mcptest.Server
+	client   *http.Client
+	gateways []*daemon
+	// env is for every process.
+	env []string
 
 	questions, answered, refused atomic.Int64
 	// acknowledged maps each question that got a 200 to its answer.
@@ -50,11 +55,13 @@ type team struct {
 
 // daemon is a process that can be killed and started again.
 type daemon struct {
-	home string
-	args []string
-	cmd  *exec.Cmd
-	url  atomic.Value
+	home, config string
+	args, env    []string
+	cmd          *exec.Cmd
+	url          atomic.Value
 }
+
+func (d *daemon) address() string { return d.url.Load().(string) }
 
 func (d *daemon) kill() {
 	_ = d.cmd.Process.Kill() // it may be dead already
@@ -76,6 +83,9 @@ func newTeam(t *testing.T, home string, random *rand.Rand) *team {
 		switch {
 		case w.modelDown.Load():
 			return modeltest.Reply{Text: "Half", Cut: true}
+		case last.Text == "Freeze":
+			_ = syscall.Kill(int(w.freeze.Load()), syscall.SIGSTOP)
+			w.freeze.Store(0)
 		case last.Role == "tool":
 			return modeltest.Say(fmt.Sprint("Answer ", calls.Load()))
 		case strings.HasSuffix(last.Text, "with a child"):
@@ -104,23 +114,40 @@ func (w *team) configure(more, server string) {
 	for _, name := range senders {
 		fmt.Fprintf(&tokens, "%s: {token: %q},", name, tokenOf(name))
 	}
-	w.must(os.WriteFile(filepath.Join(w.home, "spoor.json"), fmt.Appendf(nil, `{gateway: {auth: {token: %q, senders: {%s}}}, mcp: {servers: {lab: %s}},
-		tools: {alsoAllow: ["sessions_spawn"]}, agents: {defaults: {evidence: {require: "none"}}}, %s}`, tokenOf("owner"), &tokens, server, more), 0o600))
+	w.must(os.WriteFile(filepath.Join(w.home, "spoor.json"), fmt.Appendf(nil, `{gateway: {auth: {token: %q, senders: {%s}, nodes: {desk: {token: %q}}}}, mcp: {servers: {lab: %s}},
+		tools: {alsoAllow: ["sessions_spawn"]}, agents: {defaults: {evidence: {require: "none"}}}, %s}`, tokenOf("owner"), &tokens, tokenOf("desk"), server, more), 0o600))
 }
 
 func (w *team) addGateway(home string) {
-	g := &daemon{home: home, args: []string{"gateway", "run", "--port", "0", "--root", "testdata/project"}}
+	g := &daemon{home: home, config: filepath.Join(w.home, "spoor.json"), args: []string{"gateway", "run", "--root", "testdata/project", "--port", "0"}}
 	w.start(g)
+	g.args[len(g.args)-1] = g.address()[strings.LastIndexByte(g.address(), ':')+1:] // a node has to find it again
 	w.Cleanup(g.kill)
 	w.gateways = append(w.gateways, g)
 }
 
+// command runs on a daemon's machine.
+func (w *team) command(d *daemon, args ...string) *exec.Cmd {
+	cmd := exec.Command("spoor", args...)
+	cmd.Env = append(subprocess.Env(map[string]string{
+		"SPOOR_HOME": d.home, "HOME": d.home, "SPOOR_CONFIG": d.config, "OLLAMA_HOST": w.model.URL, "SPOOR_NODE_TOKEN": tokenOf("desk"),
+	}), append(w.env, d.env...)...)
+	return cmd
+}
+
+// run returns the output of a command that has to succeed.
+func (w *team) run(d *daemon, args ...string) string {
+	w.Helper()
+	out, err := w.command(d, args...).CombinedOutput()
+	if err != nil {
+		w.Fatalf("%v: %v\n%s", args, err, out)
+	}
+	return string(out)
+}
+
 // start waits for the first line, which is a gateway's address.
 func (w *team) start(d *daemon) {
-	d.cmd = exec.Command("spoor", d.args...)
-	d.cmd.Env = subprocess.Env(map[string]string{
-		"SPOOR_HOME": d.home, "HOME": d.home, "SPOOR_CONFIG": filepath.Join(w.home, "spoor.json"), "OLLAMA_HOST": w.model.URL,
-	})
+	d.cmd = w.command(d, d.args...)
 	out, err := d.cmd.StdoutPipe()
 	w.must(err)
 	w.must(d.cmd.Start())
@@ -129,11 +156,24 @@ func (w *team) start(d *daemon) {
 	d.url.Store(strings.TrimSpace(line))
 }
 
+// addNode starts a node that has this config.
+func (w *team) addNode(root, settings string) *daemon {
+	home := w.TempDir()
+	n := &daemon{home: home, config: filepath.Join(home, "spoor.json"), args: []string{"node", "run", "--root", root}}
+	for _, g := range w.gateways {
+		n.args = append(n.args, "--gateway", g.address())
+	}
+	w.must(os.WriteFile(n.config, []byte(settings), 0o600))
+	w.start(n)
+	w.Cleanup(n.kill)
+	return n
+}
+
 func (w *team) anyGateway() *daemon { return w.gateways[w.random.IntN(len(w.gateways))] }
 
 // send returns the body of a whole answer with status 200, or nil.
 func (w *team) send(g *daemon, who, method, path, body string) []byte {
-	request, _ := http.NewRequest(method, g.url.Load().(string)+path, strings.NewReader(body))
+	request, _ := http.NewRequest(method, g.address()+path, strings.NewReader(body))
 	request.Header.Set("Authorization", "Bearer "+tokenOf(who))
 	response, err := w.client.Do(request)
 	if err != nil {
@@ -221,6 +261,7 @@ func (w *team) checkAtRest() {
 		}
 		return map[bool]string{true: "servers are left over"}[len(w.liveServers()) > 1]
 	})
+	ran := w.server.Received("tools/call") // before the record, since a late report may still make a call
 	w.readRecord()
 	for question, answer := range w.acknowledged.Range {
 		if recorded, found := w.answers[question.(string)]; !found || recorded != answer {
@@ -228,7 +269,7 @@ func (w *team) checkAtRest() {
 		}
 	}
 	received := map[string]bool{}
-	for _, entry := range w.server.Received("tools/call") {
+	for _, entry := range ran {
 		var params struct{ Arguments json.RawMessage }
 		_ = json.Unmarshal(entry.Params, &params) // then it matches no call, which fails below
 		if args := string(params.Arguments); received[args] || !w.calls[args].Executed {

@@ -39,6 +39,9 @@ func (a *app) backupCommand() *cobra.Command {
 			if err := backup.Make(cmd.Context(), at.Home, target, passing, record, a.warn); err != nil {
 				return err
 			}
+			if c, err := config.Load(at); err == nil && c.Store.URL != "" {
+				a.warn("the record, the signing key, logins and notes are in PostgreSQL, and were not copied; back that up with pg_dump")
+			}
 			if !door.SameFolder(filepath.Dir(at.Path), at.Home) {
 				a.warn(fmt.Sprintf("the config %s is outside the home, so it was not copied", at.Path))
 			}

@@ -73,7 +73,7 @@ func (a *app) export(ctx context.Context, sched *scheduler.Scheduler, log record
 	case "atif":
 		return trajectory.WriteATIF(dir, s)
 	}
-	signer, err := trajectory.SigningKey(sched.Host.Config.Current().Home)
+	signer, err := trajectory.SigningKey(ctx, sched.Host.Door.Values)
 	if err != nil {
 		return trajectory.Export{}, err
 	}

@@ -74,8 +74,13 @@ func (a *app) runGateway(ctx context.Context, root string, port *uint16) error {
 	if err != nil {
 		return err
 	}
+	if live.Current().Gateway.HasTLS() {
+		if listener, err = gateway.WithTLS(listener, live.Current, logger); err != nil {
+			return err
+		}
+	}
 	announceGateway(logger, live.Current(), listener.Addr().(*net.TCPAddr), root)
-	fmt.Fprintf(a.out, "http://%s\n", listener.Addr())
+	fmt.Fprintf(a.out, "%s://%s\n", live.Current().Gateway.Scheme(), listener.Addr())
 	return g.Serve(ctx, listener)
 }
 
@@ -128,12 +133,12 @@ func announceGateway(logger *slog.Logger, c *config.Config, address *net.TCPAddr
 	if c.Gateway.Auth.Token == "" {
 		tokenIn = config.TokenPath(c.Home)
 	}
-	logger.Info("listening", "url", "http://"+address.String(), "root", root, "tokenIn", tokenIn, "version", release)
+	logger.Info("listening", "url", c.Gateway.Scheme()+"://"+address.String(), "root", root, "tokenIn", tokenIn, "version", release)
 	for _, warning := range c.Warnings {
 		logger.Warn("config", "text", warning)
 	}
-	if !address.IP.IsLoopback() {
-		logger.Warn("other machines can connect, and tokens travel unencrypted; put a TLS proxy in front")
+	if !address.IP.IsLoopback() && !c.Gateway.HasTLS() {
+		logger.Warn("other machines can connect, and tokens travel unencrypted; set gateway.tls, or put a TLS proxy in front")
 	}
 	if token, _ := c.OwnerToken(); len(token) < shortToken {
 		logger.Warn("the owner's token is short enough to guess; use at least 16 random characters")

@@ -98,6 +98,8 @@ func launchOf(c *config.Config, name string) string {
 	switch {
 	case entry.Builtin != "":
 		return "built in"
+	case entry.Node != "":
+		return "on the node " + entry.Node
 	case entry.URL != "":
 		return shown.Get("url").Text
 	case entry.Command == "":

@@ -13,7 +13,6 @@ import (
 	"spoor/internal/cli/doctor"
 	"spoor/internal/cli/terminal"
 	"spoor/internal/config"
-	"spoor/internal/door"
 	"spoor/internal/lib/redact"
 )
 
@@ -72,7 +71,7 @@ func setupIssues(c *config.Config, name, sender string) []issue {
 		}
 	}
 	// Where a relative command is, or one on a PATH of its own, only a start can tell.
-	if command := config.ExpandHome(entry.Command); entry.Env["PATH"] == "" && (filepath.IsAbs(command) || filepath.Base(command) == command) {
+	if command := config.ExpandHome(entry.Command); command != "" && entry.Env["PATH"] == "" && (filepath.IsAbs(command) || filepath.Base(command) == command) {
 		if _, err := exec.LookPath(command); err != nil {
 			note(doctor.Fault, "the command %q was not found, or cannot be run; install it or give its full path, and put its arguments in args", command)
 		}
@@ -84,11 +83,6 @@ func setupIssues(c *config.Config, name, sender string) []issue {
 		note(doctor.Fault, "there is no login; run `spoor mcp login %s`", name)
 	}
 	return issues
-}
-
-// fixedDoor returns a door that keeps to one config. It needs closing only once it has connected.
-func fixedDoor(c *config.Config) *door.Door {
-	return door.New(func() *config.Config { return c }, release)
 }
 
 func (a *app) printIssues(issues []issue) {

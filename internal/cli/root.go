@@ -21,6 +21,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"spoor/internal/cli/terminal"
+	"spoor/internal/lib/tracing"
 	"spoor/internal/record/session"
 )
 
@@ -57,6 +58,8 @@ func Main(args []string) int {
 	if !terminal.IsTerminal(a.out) {
 		a.out = out
 	}
+	defer tracing.Setup(release, a.warn)()
+	ctx = tracing.Continue(ctx, os.Getenv("TRACEPARENT"), os.Getenv("TRACESTATE"))
 	root := a.rootCommand()
 	root.SetArgs(args)
 	root.SetOut(a.out)
@@ -95,6 +98,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.chatCommand(),
 		a.agentCommand(),
 		a.gatewayCommand(),
+		a.nodeCommand(),
 		a.mcpCommand(),
 		a.skillsCommand(),
 		a.sessionsCommand(),

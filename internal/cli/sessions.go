@@ -29,6 +29,7 @@ func (a *app) sessionsCommand() *cobra.Command {
 		a.exportCommand(),
 		a.sessionsDeleteCommand(),
 		a.sessionsCleanupCommand(),
+		a.sessionsMigrateCommand(),
 	)
 	return cmd
 }

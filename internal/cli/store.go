@@ -5,11 +5,14 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/spf13/cobra"
 
 	"spoor/internal/config"
+	"spoor/internal/door"
 	"spoor/internal/record"
+	"spoor/internal/record/postgres"
 	"spoor/internal/record/sqlite"
 	"spoor/internal/scheduler"
 	"spoor/internal/turn"
@@ -38,7 +41,17 @@ func (a *app) watchConfig() (*config.Live, error) {
 	return live, nil
 }
 
-// newScheduler wires a process together, and is the only place that chooses a store. The caller must Close it.
+// openStore is the only place that chooses a store. openFile opens the one in the home.
+func openStore(ctx context.Context, c *config.Config, openFile func(context.Context, string) (*sqlite.Store, error)) (record.Store, error) {
+	if c.Store.URL == "" {
+		return openFile(ctx, filepath.Join(c.Home, recordName))
+	} else if err := c.Need("store"); err != nil {
+		return nil, err
+	}
+	return postgres.Open(ctx, c.Store.URL)
+}
+
+// newScheduler wires a process together. The caller must Close it.
 func newScheduler(live *config.Live) *scheduler.Scheduler {
 	return schedulerOn(live, func(ctx context.Context, path string) (*sqlite.Store, error) {
 		store, err := sqlite.Open(ctx, path)
@@ -49,9 +62,18 @@ func newScheduler(live *config.Live) *scheduler.Scheduler {
 	})
 }
 
-func schedulerOn(live *config.Live, open func(context.Context, string) (*sqlite.Store, error)) *scheduler.Scheduler {
-	path := filepath.Join(live.Current().Home, recordName)
-	return scheduler.New(turn.NewHost(live, release, func(ctx context.Context) (record.Store, error) { return open(ctx, path) }))
+func schedulerOn(live *config.Live, openFile func(context.Context, string) (*sqlite.Store, error)) *scheduler.Scheduler {
+	c := live.Current()
+	return scheduler.New(turn.NewHost(live, release, func(ctx context.Context) (record.Store, error) { return openStore(ctx, c, openFile) }))
+}
+
+// fixedDoor returns a door that keeps to one config. It needs closing only once it has connected.
+// If it needs the store, it opens that for the rest of the process.
+func fixedDoor(c *config.Config) *door.Door {
+	d := door.New(func() *config.Config { return c }, release)
+	open := sync.OnceValues(func() (record.Store, error) { return openStore(context.Background(), c, sqlite.Open) })
+	d.UseStore(func(context.Context) (record.Store, error) { return open() })
+	return d
 }
 
 // scheduler is newScheduler on the config that the command line names.

@@ -34,7 +34,7 @@ func (a *app) verifyCommand() *cobra.Command {
 			case printKey && (len(args) > 0 || given("key") || given("root")):
 				return misuse(cmd, "--print-key checks no bundle, so it takes no DIR, --key or --root")
 			case printKey:
-				return a.printPublicKey()
+				return a.printPublicKey(cmd.Context())
 			case len(args) != 1:
 				return misuse(cmd, "usage: %s", cmd.UseLine())
 			}
@@ -83,12 +83,17 @@ func publicKey(keyOrFile string) (ed25519.PublicKey, error) {
 	return trajectory.ParseKey(string(text))
 }
 
-func (a *app) printPublicKey() error {
+func (a *app) printPublicKey(ctx context.Context) error {
 	at, err := config.Locate(a.configFlag)
 	if err != nil {
 		return err
 	}
-	key, err := trajectory.SigningKey(at.Home)
+	c, err := config.Load(at)
+	if err != nil {
+		a.warn(err.Error())
+		c = config.Defaults(at).Current()
+	}
+	key, err := trajectory.SigningKey(ctx, fixedDoor(c).Values)
 	if err != nil {
 		return err
 	}

@@ -32,6 +32,8 @@ func (d *decoder) check(c *Config) {
 	d.checkServerNames(c)
 	d.checkRuntimes(c)
 	d.checkGateway(c)
+	d.checkNodeHost(c)
+	d.checkStore(c)
 	d.readKeys(c)
 	c.Secrets = d.secrets
 }
@@ -97,6 +99,13 @@ func (d *decoder) checkServer(c *Config, s Server, path keyPath) Server {
 	}
 	s.Transport, s.Type = cmp.Or(s.Transport, s.Type), ""
 	switch {
+	case s.Node != "" || s.Remote != "":
+		d.checkNodeName(c, s.Node, path.with("node"))
+		d.forbid(path, "a node's server, which that node's own config sets up", "builtin", "root", "encoding", "history",
+			"command", "args", "env", "cwd", "url", "transport", "type", "headers", "auth", "paths", "readers")
+		for sender := range s.Senders {
+			d.forbid(path.with("senders", sender), "a node's server", "env", "headers")
+		}
 	case s.Builtin != "":
 		d.forbid(path, "the built-in server", "command", "args", "env", "cwd", "url", "transport", "headers", "auth", "paths", "readers")
 	case s.Command != "" && (s.URL == "" || s.Transport == "" || s.Transport == "stdio"):
@@ -110,7 +119,7 @@ func (d *decoder) checkServer(c *Config, s Server, path keyPath) Server {
 		d.checkURL(s.URL, path.with("url"))
 		d.forbid(path, "a server on HTTP", "root", "encoding", "history")
 	case s.IsEnabled():
-		d.fail(path, `a server needs a command, a url, or builtin: "devbench"`)
+		d.fail(path, `a server needs a command, a url, a node, or builtin: "devbench"`)
 	}
 	if _, err := textfile.ParseSetting(s.Encoding); err != nil {
 		d.fail(path.with("encoding"), "%v", err)

@@ -30,8 +30,12 @@ type Config struct {
 	MCP   struct {
 		Servers map[string]Server `json:"servers" doc:"MCP servers by name. When absent, there is one, the built-in devbench."`
 	} `json:"mcp" doc:"Where tools come from."`
-	Gateway Gateway `json:"gateway" doc:"The daemon." ignore:"mode controlUi http reload tailscale remote nodes publicOrigin trustedProxies allowRealIpFallback push terminal tls tools"`
-	Skills  struct {
+	Gateway Gateway `json:"gateway" doc:"The daemon." ignore:"mode controlUi http reload tailscale remote nodes publicOrigin trustedProxies allowRealIpFallback push terminal tools"`
+	Store   struct {
+		URL string `json:"url" doc:"A PostgreSQL URL. Default: SQLite, in the home."`
+	} `json:"store" doc:"Where the record is."`
+	NodeHost NodeHost `json:"nodeHost" doc:"What this machine offers to gateways under spoor node run." ignore:"skills browserProxy workerRuns"`
+	Skills   struct {
 		Load struct {
 			ExtraDirs []string `json:"extraDirs" doc:"Further folders that hold skills."`
 		} `json:"load" doc:"Where else skills are." ignore:"watch watchDebounceMs allowSymlinkTargets"`

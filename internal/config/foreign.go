@@ -95,18 +95,12 @@ func safeguardIn(scope string, m json5.Member) string {
 		if deny := m.Value.Get("deny"); deny != nil && (deny.Kind != json5.Array || len(deny.Items) > 0) {
 			return "deny list for the gateway alone"
 		}
-	case "gateway/tls":
-		if enabled := m.Value.Get("enabled"); enabled == nil || enabled.Text != "false" {
-			return "TLS of its own (put a proxy in front of the gateway)"
-		}
 	case "/approvals":
 		return "approval forwarding"
 	case "server.oauth/identity":
 		if m.Value.Text != "shared" {
 			return "sign-in for each requester (give each sender its headers under the server's senders key)"
 		}
-	case "/nodeHost":
-		return "execution on a node"
 	case "tools/exec":
 		if isSet(m.Value.Get("host"), "gateway", "auto") || m.Value.Get("node") != nil {
 			return "execution on a node or in a sandbox"

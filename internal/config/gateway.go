@@ -29,7 +29,13 @@ type Gateway struct {
 		Mode    string            `json:"mode" enum:"token" foreign:"true" doc:"Always token."`
 		Token   Credential        `json:"token" doc:"The owner's token. One is generated when this is unset."`
 		Senders map[string]Sender `json:"senders" doc:"Other people by name, each with private sessions."`
+		Nodes   map[string]Node   `json:"nodes" doc:"The machines that may connect as nodes, by name."`
 	} `json:"auth" doc:"Who may use the gateway." ignore:"rateLimit allowTailscale"`
+	TLS struct {
+		Enabled  *bool  `json:"enabled" doc:"False turns it off."`
+		CertPath string `json:"certPath" doc:"A PEM file with the certificate and its chain. It is read again when it changes."`
+		KeyPath  string `json:"keyPath" doc:"A PEM file with its key."`
+	} `json:"tls" doc:"HTTPS." ignore:"autoGenerate caPath"`
 
 	// GeneratedToken is what the home's token file held when the config was read.
 	GeneratedToken string `json:"-"`
@@ -39,6 +45,22 @@ type Gateway struct {
 type Sender struct {
 	Token  Credential `json:"token" doc:"The sender's own token."`
 	Agents []string   `json:"agents" doc:"The agents that the sender may use. Default: the default agent."`
+}
+
+// HasTLS reports whether the gateway speaks HTTPS.
+func (g Gateway) HasTLS() bool {
+	if g.TLS.Enabled != nil {
+		return *g.TLS.Enabled
+	}
+	return g.TLS.CertPath+g.TLS.KeyPath != ""
+}
+
+// Scheme returns http or https.
+func (g Gateway) Scheme() string {
+	if g.HasTLS() {
+		return "https"
+	}
+	return "http"
 }
 
 // Address returns where the gateway listens.
@@ -97,6 +119,10 @@ func (d *decoder) checkGateway(c *Config) {
 	}
 	d.checkToken(g.Auth.Token, path.with("auth", "token"))
 	d.checkSenders(c, path.with("auth", "senders"))
+	d.checkNodes(c, path.with("auth", "nodes"))
+	if g.HasTLS() && (g.TLS.CertPath == "" || g.TLS.KeyPath == "") {
+		d.fail(path.with("tls"), "Spoor generates no certificate, and going without would allow more than you meant; give both certPath and keyPath")
+	}
 }
 
 func (d *decoder) checkSenders(c *Config, path keyPath) {

@@ -19,6 +19,9 @@ type Server struct {
 	Encoding string `json:"encoding,omitempty" doc:"How the built-in server reads files that are not Unicode, such as big5."`
 	History  bool   `json:"history,omitempty" doc:"Whether the built-in server offers git history. Default false."`
 
+	Node   string `json:"node,omitempty" doc:"The node that runs the server."`
+	Remote string `json:"server,omitempty" doc:"The server's name on that node. Default: its name here."`
+
 	Command string            `json:"command,omitempty" doc:"The program of a server on stdio."`
 	Args    []string          `json:"args,omitempty" doc:"Its arguments."`
 	Env     map[string]Scalar `json:"env,omitempty" doc:"Added to a minimal environment."`

@@ -51,7 +51,8 @@ func isVariableName(name string) bool {
 
 // neededOnlyWhenUsed reports whether an unset variable at path can wait until Config.Need asks about it.
 func neededOnlyWhenUsed(path keyPath) bool {
-	return path.under(keyPath{"mcp", "servers"}) || path.under(keyPath{"models", "providers"}) || path.under(keyPath{"gateway"}) || path.under(keyPath{"env"})
+	return path.under(keyPath{"mcp", "servers"}) || path.under(keyPath{"models", "providers"}) || path.under(keyPath{"gateway"}) || path.under(keyPath{"env"}) ||
+		path.under(keyPath{"store"}) || path.under(keyPath{"nodeHost"})
 }
 
 // withFileVariables falls back on the config's env, where OpenClaw's users keep their keys.

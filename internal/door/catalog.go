@@ -170,15 +170,19 @@ func (c *Catalog) Restricted() bool {
 	return slices.ContainsFunc(c.rules.Policy, func(layer policy.Layer) bool { return len(layer.Allow) > 0 })
 }
 
-// FileVersion returns a file's version now, or "" when that cannot be known without a call.
-func (c *Catalog) FileVersion(server, root, path string) string {
-	for _, tool := range c.Tools {
-		if tool.Server == server && tool.route != nil {
-			if connection := tool.route.connection; connection.bench != nil && connection.launch.Bench.Root == root {
-				return connection.bench.Version(path)
-			}
-			break
+// Unchanged returns the files that are known, without a call, to have their version still.
+func (c *Catalog) Unchanged(ctx context.Context, files []event.FileVersion) []event.FileVersion {
+	type place struct{ server, root string }
+	paths, now := map[place][]string{}, map[place]map[string]string{}
+	for _, file := range files {
+		paths[place{file.Server, file.Root}] = append(paths[place{file.Server, file.Root}], file.Path)
+	}
+	for at, own := range paths {
+		if i := slices.IndexFunc(c.Tools, func(t *Tool) bool { return t.Server == at.server && t.route != nil }); i >= 0 {
+			now[at] = c.Tools[i].route.connection.fileVersions(ctx, at.root, own)
 		}
 	}
-	return ""
+	return slices.DeleteFunc(files, func(file event.FileVersion) bool {
+		return file.Version == "" || now[place{file.Server, file.Root}][file.Path] != file.Version
+	})
 }

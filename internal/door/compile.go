@@ -40,7 +40,7 @@ func compile(c *config.Config, rules Rules, routes []route, listings []listed) *
 		}
 		if listing != nil {
 			server.Protocol, server.Resources, server.Prompts, server.ListChanged = listing.Protocol, listing.Resources, listing.Prompts, listing.ListChanged
-			if r.entry.Builtin == "" { // Spoor's own instructions cover its own server
+			if !r.connection.isBench() { // Spoor's own instructions cover its own server
 				advice := catalog.secrets.Text(r.connection.tokens().Text(strings.TrimSpace(listing.Instructions)))
 				server.Instructions = clip.Marked(advice, maxInstructionBytes, "…")
 			}

@@ -7,19 +7,24 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"sync"
 
 	"spoor/internal/config"
 	"spoor/internal/devbench"
 	"spoor/internal/door/internal/upstream"
+	"spoor/internal/evidence"
 	"spoor/internal/lib/redact"
 )
+
+// LoginPrefix begins the name of each login among the door's Values.
+const LoginPrefix = "oauth/"
 
 // connection is one running server. Scopes that would launch it alike share it.
 type connection struct {
 	launch launch
+	// Exactly one of server and remote is set.
 	server *upstream.Server
+	remote *remote
 	// bench is set for the built-in server.
 	bench *devbench.Bench
 	// inUse is held for reading by each call, so that an edit of the config lets calls finish.
@@ -32,6 +37,8 @@ type launch struct {
 	// Sender is set for a sender's own server, and TurnRoot when the entry depends on it.
 	Sender, TurnRoot string
 	Bench            *devbench.Options
+	// Node and Remote name a server on a node.
+	Node, Remote string
 }
 
 func (l launch) key() string {
@@ -58,6 +65,11 @@ func (d *Door) launchFor(c *config.Config, name, sender, turnRoot string) launch
 		l.TurnRoot = turnRoot
 	}
 	switch own := entry.Senders[sender]; {
+	case entry.Node != "":
+		l.Node, l.Remote = entry.Node, cmp.Or(entry.Remote, name)
+		if entry.RequestTimeoutMs == 0 { // the node keeps to its own
+			l.Spec.RequestTimeout = nodeTimeout
+		}
 	case entry.Builtin != "":
 		l.Spec.Parallel = true
 		l.Bench = &devbench.Options{
@@ -76,8 +88,8 @@ func (d *Door) launchFor(c *config.Config, name, sender, turnRoot string) launch
 		l.Spec.ClientCert, l.Spec.ClientKey = resolve(entry.ClientCert), resolve(entry.ClientKey)
 		if entry.Auth == "oauth" {
 			l.Spec.OAuth = &upstream.OAuth{
-				TokenFile: filepath.Join(c.Home, "oauth", fmt.Sprintf("%.8x.json", sha256.Sum256([]byte(name+"\x00"+l.Sender)))),
-				Scope:     entry.OAuth.Scope, RedirectURL: entry.OAuth.RedirectURL, ClientMetadataURL: entry.OAuth.ClientMetadataURL,
+				Tokens: d.Values, Name: fmt.Sprintf("%s%.8x.json", LoginPrefix, sha256.Sum256([]byte(name+"\x00"+l.Sender))),
+				Scope: entry.OAuth.Scope, RedirectURL: entry.OAuth.RedirectURL, ClientMetadataURL: entry.OAuth.ClientMetadataURL,
 				ClientID: entry.OAuth.ClientID, ClientSecret: string(entry.OAuth.ClientSecret),
 			}
 		}
@@ -112,7 +124,11 @@ func (d *Door) connectionFor(l launch) (*connection, error) {
 		}
 		spec.InProcess = c.bench.Server()
 	}
-	c.server = upstream.New(spec)
+	if l.Node != "" {
+		c.remote = &remote{hub: d.Nodes, launch: l}
+	} else {
+		c.server = upstream.New(spec)
+	}
 	d.connections[key] = c
 	return c, nil
 }
@@ -134,7 +150,7 @@ func (d *Door) refresh() *config.Config {
 		d.retiring.Go(func() {
 			old.inUse.Lock()
 			defer old.inUse.Unlock()
-			old.server.Close()
+			old.close()
 		})
 	}
 	return c
@@ -146,5 +162,52 @@ func (c *connection) do(ctx context.Context, request upstream.Request) (upstream
 	return c.server.Do(ctx, request)
 }
 
+func (c *connection) listing(ctx context.Context) (*upstream.Listing, error) {
+	if c.remote != nil {
+		return c.remote.listing(ctx)
+	}
+	return c.server.Listing(ctx)
+}
+
 // tokens are the secrets of the server's login, which no config knows.
-func (c *connection) tokens() redact.Secrets { return redact.New(c.server.Secrets()...) }
+func (c *connection) tokens() redact.Secrets {
+	if c.remote != nil {
+		return redact.Secrets{}
+	}
+	return redact.New(c.server.Secrets()...)
+}
+
+// isBench reports whether the server is the built-in one, here or on a node.
+func (c *connection) isBench() bool { return c.bench != nil || c.remote != nil && c.remote.isBench() }
+
+// fileVersions returns the version of each file now, or none when that cannot be known without a call.
+func (c *connection) fileVersions(ctx context.Context, root string, paths []string) map[string]string {
+	versions := map[string]string{}
+	if c.remote != nil {
+		c.remote.ask(ctx, opVersions, nodeRequest{Root: root, Texts: paths}, &versions)
+	} else if c.bench != nil && c.launch.Bench.Root == root {
+		for _, path := range paths {
+			versions[path] = c.bench.Version(path)
+		}
+	}
+	return versions
+}
+
+// lookUp says which texts the project has. It leaves out those that it cannot be sure of.
+func (c *connection) lookUp(ctx context.Context, sought []string) (found map[string]bool) {
+	if c.remote != nil {
+		c.remote.ask(ctx, opLookUp, nodeRequest{Texts: sought}, &found)
+		return found
+	}
+	tests := map[string]func(string) bool{}
+	for _, text := range sought {
+		tests[text] = evidence.Finder(text)
+	}
+	return c.bench.LookUp(ctx, tests)
+}
+
+func (c *connection) close() {
+	if c.server != nil {
+		c.server.Close()
+	}
+}

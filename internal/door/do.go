@@ -33,11 +33,13 @@ type Request struct {
 
 // Do checks, records and runs one request. Whatever becomes of it is the result; an error means that the
 // record could not be written. Requests on one session must not overlap.
-func (d *Door) Do(ctx context.Context, s *session.Session, scope Scope, r Request) (*event.ToolResult, error) {
+func (d *Door) Do(ctx context.Context, s *session.Session, scope Scope, r Request) (result *event.ToolResult, err error) {
 	if r.ID == "" {
 		r.ID = s.NewCallID()
 	}
 	r.Budget = cmp.Or(r.Budget, defaultBudget)
+	ctx, endSpan := startSpan(ctx, s, r)
+	defer func() { endSpan(result) }()
 	a := d.examine(ctx, s, scope, r)
 	if a.search != nil {
 		return &event.ToolResult{ID: r.ID, Name: searchTool, Success: true, Observation: a.search.Observation}, s.Commit(ctx, a.search)
@@ -46,14 +48,13 @@ func (d *Door) Do(ctx context.Context, s *session.Session, scope Scope, r Reques
 	s.Stage(new(a.call))
 	result, name := a.refusal, a.call.Name
 	if result == nil {
-		var err error
 		if a, result, err = d.approveAndRun(ctx, s, scope, r, a); err != nil {
 			return nil, err
 		}
 	}
 	result.ID, result.Name = r.ID, name
 	a.finish(result, r.Budget)
-	err := s.Commit(ctx, result)
+	err = s.Commit(ctx, result)
 	return session.Last[*event.ToolResult](s.Events()), err
 }
 
@@ -91,7 +92,7 @@ func (d *Door) examineAgain(ctx context.Context, s *session.Session, scope Scope
 // carryOut runs a recorded call. It may wait long for its server, and what is saved meanwhile holds for it.
 func (d *Door) carryOut(ctx context.Context, s *session.Session, scope Scope, r Request, a attempt) (attempt, *event.ToolResult) {
 	approved := a.refusal == nil && a.tool.NeedsApproval
-	stands := func() bool { return d.current() == a.config && (a.paths == nil || a.paths.Permits(a.call.Args)) }
+	stands := func() bool { return d.stands(a) }
 	for a.refusal == nil {
 		if result := a.run(ctx, scope, stands); result != nil {
 			return a, result
@@ -102,6 +103,11 @@ func (d *Door) carryOut(ctx context.Context, s *session.Session, scope Scope, r 
 		}
 	}
 	return a, a.refusal
+}
+
+// stands reports whether the checks of an attempt still hold.
+func (d *Door) stands(a attempt) bool {
+	return d.current() == a.config && (a.paths == nil || a.paths.Permits(a.call.Args))
 }
 
 // run returns nil, having sent nothing, when the checks of the attempt no longer stand.
@@ -115,6 +121,9 @@ func (a attempt) run(ctx context.Context, scope Scope, stands func() bool) *even
 			return &event.ToolResult{Executed: true, Error: event.ToolError, Observation: err.Error()}
 		}
 		return &event.ToolResult{Executed: true, Success: true, Observation: text}
+	}
+	if remote := a.tool.route.connection.remote; remote != nil {
+		return remote.run(ctx, a, scope, stands)
 	}
 	left := false
 	answer, err := a.tool.route.connection.do(ctx, upstream.Request{

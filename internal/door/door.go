@@ -12,12 +12,16 @@
 package door
 
 import (
+	"context"
 	"sync"
 
 	"github.com/google/uuid"
 
 	"spoor/internal/config"
 	"spoor/internal/lib/redact"
+	"spoor/internal/lib/values"
+	"spoor/internal/link"
+	"spoor/internal/record"
 	"spoor/internal/record/event"
 )
 
@@ -25,6 +29,11 @@ import (
 type Door struct {
 	// History gives every built-in server its history tool, whatever the config says. Set it before the first use.
 	History bool
+
+	// Values holds logins. It is the home unless UseStore says otherwise.
+	Values values.Store
+	// Nodes reaches the servers on nodes, once UseStore has been called.
+	Nodes *link.Hub
 
 	current func() *config.Config
 	version string
@@ -42,7 +51,20 @@ type Door struct {
 
 // New makes a door that asks current for the config before every request. It connects to nothing yet.
 func New(current func() *config.Config, version string) *Door {
-	return &Door{current: current, version: version, connections: map[string]*connection{}}
+	home := values.Lazy(func(context.Context) (values.Store, error) { return values.Folder(current().Home), nil })
+	return &Door{current: current, version: version, connections: map[string]*connection{}, Values: home}
+}
+
+// UseStore gives the door its way to nodes, and to the logins that machines share. Call it before the first use.
+func (d *Door) UseStore(open func(context.Context) (record.Store, error)) {
+	d.Nodes = &link.Hub{Store: open}
+	if d.current().Store.URL != "" {
+		d.Values = values.Lazy(func(ctx context.Context) (values.Store, error) {
+			store, err := open(ctx)
+			shared, _ := store.(record.Shared)
+			return shared, err
+		})
+	}
 }
 
 // NewSession returns the first event of a session that is begun in a scope.
@@ -64,7 +86,7 @@ func (d *Door) Close() {
 	d.closed = true
 	for key, c := range d.connections {
 		delete(d.connections, key)
-		d.retiring.Go(c.server.Close)
+		d.retiring.Go(c.close)
 	}
 	d.mu.Unlock()
 	d.retiring.Wait()

@@ -23,6 +23,7 @@ const (
 	maxArgumentBytes = 1 << 20
 	maxNameBytes     = 200
 	maxNamesListed   = 20
+	outOfScopeText   = "That path is outside what this tool may reach."
 )
 
 // attempt is a request as the door understands it. It is a search, or is refused, or may run.
@@ -78,7 +79,7 @@ func (d *Door) examine(ctx context.Context, s *session.Session, scope Scope, r R
 		return a
 	}
 	if a.paths = catalog.pathScope(a.tool, scope.root); a.paths != nil && !a.paths.Permits(a.call.Args) {
-		return a.refuse(event.Denied, "That path is outside what this tool may reach.")
+		return a.refuse(event.Denied, outOfScopeText)
 	}
 	if scope.RefuseRepeats && s.Events().LastTurn().SameResults(a.call.Name, a.secrets.JSON(a.call.Args)) >= 2 {
 		return a.refuse(event.Repeated, "This call gave the same result twice and was not run again. Answer from what you have seen, or try something else.")

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -98,10 +97,7 @@ func (d *Door) ForgetLogins(server string) error {
 // HasLogin reports whether Login has stored something. It may have expired.
 func (d *Door) HasLogin(server, sender string) bool {
 	spec, err := d.loginSpec(server, sender)
-	if err == nil {
-		_, err = os.Stat(spec.OAuth.TokenFile)
-	}
-	return err == nil
+	return err == nil && upstream.HasLogin(spec)
 }
 
 func (d *Door) loginSpec(server, sender string) (upstream.Spec, error) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"spoor/internal/evidence"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
 )
@@ -14,13 +13,13 @@ const searchCode = "search_code"
 // MaySearch returns the built-in search tools that a scope can call without a person's yes.
 func (c *Catalog) MaySearch(scope Scope) []*Tool {
 	return slices.DeleteFunc(c.Offered(), func(t *Tool) bool {
-		return t.Raw != searchCode || t.route == nil || t.route.connection.bench == nil || t.NeedsApproval || !scope.Cap.Permits(t.subject)
+		return t.Raw != searchCode || t.route == nil || !t.route.connection.isBench() || t.NeedsApproval || !scope.Cap.Permits(t.subject)
 	})
 }
 
 // ReadsFiles reports whether a tool is one of the built-in ones that read, list or search today's files.
 func (t *Tool) ReadsFiles() bool {
-	return t.route != nil && t.route.connection.bench != nil && slices.Contains([]string{searchCode, "read_file", "list_files"}, t.Raw)
+	return t.route != nil && t.route.connection.isBench() && slices.Contains([]string{searchCode, "read_file", "list_files"}, t.Raw)
 }
 
 // LookUp stages whether the project has some names or lines. It reads only what the scope could search,
@@ -30,16 +29,13 @@ func (d *Door) LookUp(ctx context.Context, s *session.Session, scope Scope, soug
 	if err != nil {
 		return
 	}
-	tests, lookup := map[string]func(string) bool{}, &event.Lookup{Found: map[string]bool{}}
-	for _, text := range sought {
-		tests[text] = evidence.Finder(text)
-	}
+	lookup := &event.Lookup{Found: map[string]bool{}}
 	for _, tool := range catalog.MaySearch(scope) {
 		if tool.route.entry.Paths != nil {
 			continue
 		}
 		lookup.Servers = append(lookup.Servers, tool.Server)
-		for text, found := range tool.route.connection.bench.LookUp(ctx, tests) {
+		for text, found := range tool.route.connection.lookUp(ctx, sought) {
 			lookup.Found[text] = lookup.Found[text] || found
 		}
 	}

@@ -55,6 +55,8 @@ func (d *Door) routesFor(c *config.Config, key routeKey, rules Rules) []route {
 			r.skipped = "it is disabled"
 		case r.entry.Senders != nil && (!isSenders || key.who.IsOwner() || key.sharedOnly):
 			r.skipped = "it is offered only to its senders"
+		case r.entry.Node != "" && c.Gateway.Auth.Nodes[r.entry.Node].Token == "":
+			r.fault = fmt.Errorf("there is no node %s under gateway.auth.nodes", r.entry.Node)
 		case key.probed != "" && key.probed != r.name:
 			r.skipped = "another server is being probed"
 		case key.probed == "" && !rules.Policy.MayUse(r.published):
@@ -90,7 +92,7 @@ func listAll(ctx context.Context, routes []route) []listed {
 		if r := routes[i]; r.fault != nil {
 			results[i].fault = r.fault.Error()
 		} else if r.connection != nil {
-			listing, err := r.connection.server.Listing(ctx)
+			listing, err := r.connection.listing(ctx)
 			results[i].listing = listing
 			if err != nil {
 				results[i].fault = r.connection.tokens().Text(err.Error())

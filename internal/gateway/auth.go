@@ -55,7 +55,7 @@ func (g *Gateway) keyring() *keyring {
 }
 
 // authenticate says who a request comes from. Digests are compared, so the time taken tells nothing of a token or its length.
-func (g *Gateway) authenticate(r *http.Request) (found caller, ok bool) {
+func (g *Gateway) authenticate(r *http.Request) (found caller, ok bool, err error) {
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		digest := sha256.Sum256([]byte(strings.TrimSpace(token)))
 		for _, known := range g.keyring().callers {
@@ -65,10 +65,10 @@ func (g *Gateway) authenticate(r *http.Request) (found caller, ok bool) {
 		}
 	}
 	if !ok && g.otherCredential != nil {
-		found, ok = g.otherCredential(r)
+		found, ok, err = g.otherCredential(r)
 		ok = ok && g.stillAdmits(found)
 	}
-	return found, ok
+	return found, ok, err
 }
 
 // stillAdmits reports whether the token that a caller came in with is still theirs.
@@ -80,8 +80,11 @@ type handler func(w http.ResponseWriter, r *http.Request, who caller) error
 // guard lets only known callers through, and turns errors into answers.
 func (g *Gateway) guard(handle handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		who, ok := g.authenticate(r)
-		if !ok {
+		who, ok, err := g.authenticate(r)
+		if err != nil {
+			g.fail(w, who, recordFault(err))
+			return
+		} else if !ok {
 			w.Header().Set("WWW-Authenticate", `Bearer realm="spoor"`)
 			w.Header().Set("Connection", "close") // an unknown caller's body is not waited for
 			g.fail(w, who, refuse(http.StatusUnauthorized, "the token is missing or wrong; send the header Authorization: Bearer TOKEN"))

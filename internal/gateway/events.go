@@ -16,7 +16,7 @@ func (g *Gateway) getEvents(w http.ResponseWriter, r *http.Request, who caller) 
 		return err
 	}
 	if wantsStream(r) {
-		leave, err := g.scheduler.Hold(who.Principal)
+		leave, err := g.scheduler.Hold(r.Context(), who.Principal)
 		if err != nil {
 			return err
 		}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"spoor/internal/gateway/api"
+	"spoor/internal/lib/tracing"
 )
 
 // front is what every request passes: the checks on where it comes from, the log and the counters.
@@ -22,6 +23,9 @@ func (g *Gateway) front(mux *http.ServeMux) http.Handler {
 		started, w := time.Now(), &response{ResponseWriter: plain}
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
+		if tracing.On() {
+			r = r.WithContext(tracing.Continue(r.Context(), r.Header.Get("Traceparent"), r.Header.Get("Tracestate")))
+		}
 		_, pattern := mux.Handler(r)
 		switch err := g.checkSource(r); {
 		case err != nil:

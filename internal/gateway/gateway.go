@@ -19,6 +19,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"spoor/internal/lib/values"
+	"spoor/internal/link"
 	"spoor/internal/record"
 	"spoor/internal/scheduler"
 	"spoor/internal/turn"
@@ -30,6 +32,7 @@ const (
 	writeTimeout   = 30 * time.Second
 	idleTimeout    = 2 * time.Minute
 	maxHeaderBytes = 64 << 10
+	takeOverPoll   = 2 * time.Second
 	// shutdownGrace is how long running turns get to finish before they are cancelled.
 	shutdownGrace = 5 * time.Second
 )
@@ -39,9 +42,11 @@ type Gateway struct {
 	host      *turn.Host
 	scheduler *scheduler.Scheduler
 	store     record.Store
-	root      string
-	logger    *slog.Logger
-	started   time.Time
+	// values is the store if gateways share it, and otherwise this one's memory.
+	values  values.Store
+	root    string
+	logger  *slog.Logger
+	started time.Time
 	// local is set when only this machine can connect.
 	local bool
 
@@ -49,7 +54,7 @@ type Gateway struct {
 	metrics *metrics
 	direct  directSessions
 	// otherCredential, if set, is asked about a request that has no valid token.
-	otherCredential func(*http.Request) (caller, bool)
+	otherCredential func(*http.Request) (caller, bool, error)
 
 	// These are fields so that tests need not wait.
 	keepAlive, grace, readTimeout time.Duration
@@ -69,7 +74,10 @@ func New(ctx context.Context, s *scheduler.Scheduler, root string, logger *slog.
 		scheduler: s, host: host, store: store, root: root, logger: logger, started: time.Now(),
 		keepAlive: 10 * time.Second, grace: shutdownGrace, readTimeout: requestTimeout,
 	}
-	g.metrics = newMetrics()
+	g.metrics, g.values = newMetrics(), new(values.Memory)
+	if shared, ok := store.(record.Shared); ok {
+		g.values = shared
+	}
 	s.Logger, host.Observe = logger, g.observe
 	return g, nil
 }
@@ -90,6 +98,7 @@ func (g *Gateway) routes() []route {
 		{"POST /v1/sessions/{key}/cancel", g.cancelSession},
 		{"GET /v1/agents", g.listAgents},
 		{"GET /v1/tools", g.listTools},
+		{"GET /v1/nodes", g.listNodes},
 		{"POST /v1/chat/completions", g.postCompletion},
 		{"POST /v1/responses", g.postResponse},
 		{"GET /v1/models", g.listModels},
@@ -106,6 +115,7 @@ func (g *Gateway) handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", g.getHealth)
 	mux.HandleFunc("GET /readyz", g.getReadiness)
+	mux.HandleFunc("GET "+link.Path, g.connectNode)
 	for _, route := range g.routes() {
 		mux.Handle(route.pattern, g.guard(route.handle))
 	}
@@ -118,7 +128,7 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
 	address, isTCP := listener.Addr().(*net.TCPAddr)
 	g.local = !isTCP || address.IP.IsLoopback()
 	// Requests outlive ctx, so that their turns may finish.
-	requests, endRequests := context.WithCancel(context.WithoutCancel(ctx))
+	requests, endRequests := context.WithCancel(context.Background())
 	defer endRequests()
 	server := &http.Server{
 		Handler: g.handler(), BaseContext: func(net.Listener) context.Context { return requests },
@@ -129,14 +139,15 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
 		g.logger.Error("cannot look for undelivered reports; each goes before its session's next turn", "error", err.Error())
 	}
 	var checking sync.WaitGroup
-	defer checking.Wait()
 	checkCtx, endCheck := context.WithCancel(ctx)
-	defer endCheck()
 	checking.Go(func() { g.checkStore(checkCtx) })
+	checking.Go(func() { g.takeOver(checkCtx) })
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	err := g.watchConfig(ctx, failed)
 
+	endCheck()
+	checking.Wait()
 	g.logger.Info("stopping", "turns", g.scheduler.Requests())
 	grace, endGrace := context.WithTimeout(requests, g.grace)
 	defer endGrace()
@@ -149,6 +160,21 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
 		err = errors.Join(err, server.Close())
 	}
 	return err
+}
+
+// takeOver delivers the reports that another gateway on a shared store left when it died.
+func (g *Gateway) takeOver(ctx context.Context) {
+	if _, shared := g.store.(record.Shared); !shared {
+		return
+	}
+	for tick := time.Tick(takeOverPoll); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+			_ = g.scheduler.Resume(ctx) // readiness tells of a store that is away
+		}
+	}
 }
 
 // watchConfig tells the operator what became of each edit, until the gateway is to stop. Requests do not wait for it.
@@ -166,8 +192,8 @@ func (g *Gateway) watchConfig(ctx context.Context, failed <-chan error) error {
 		}
 		if next := g.keyring().config; next != current {
 			g.logger.Info("config reloaded", "warnings", next.Warnings)
-			if next.Gateway.Address() != current.Gateway.Address() {
-				g.logger.Warn("a new gateway.port or gateway.bind takes effect at the next start")
+			if next.Gateway.Address() != current.Gateway.Address() || next.Gateway.HasTLS() != current.Gateway.HasTLS() || next.Store != current.Store {
+				g.logger.Warn("a new gateway.port, gateway.bind or store, or turning TLS on or off, takes effect at the next start")
 			}
 			current = next
 		}

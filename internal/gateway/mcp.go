@@ -11,6 +11,7 @@ import (
 
 	"spoor/internal/door"
 	"spoor/internal/door/mcpserve"
+	"spoor/internal/lib/tracing"
 	"spoor/internal/record/event"
 )
 
@@ -33,9 +34,11 @@ func (g *Gateway) serveMCP(w http.ResponseWriter, r *http.Request, who caller) e
 		defer done()
 		r = r.WithContext(ctx)
 	}
-	call := func(_ context.Context, request door.Request, _ map[string]any) (*event.ToolResult, error) {
+	call := func(_ context.Context, request door.Request, meta map[string]any) (*event.ToolResult, error) {
 		// The SDK's context outlives a client of the older protocols.
-		result, _, err := g.callDirectly(r.Context(), who, scope, request)
+		parent, _ := meta["traceparent"].(string)
+		state, _ := meta["tracestate"].(string)
+		result, _, err := g.callDirectly(tracing.Continue(r.Context(), parent, state), who, scope, request)
 		if err != nil {
 			_, failure := g.explain(who, err)
 			return nil, failure
@@ -87,20 +90,10 @@ func (g *Gateway) streamMCP(w http.ResponseWriter, r *http.Request, who caller) 
 
 // listen admits a stream of notices. Its context ends when the caller's token is withdrawn, or the gateway stops.
 func (g *Gateway) listen(ctx context.Context, who caller) (_ context.Context, done func(), err error) {
-	leave, err := g.scheduler.Hold(who.Principal)
+	leave, err := g.scheduler.Hold(ctx, who.Principal)
 	if err != nil {
 		return nil, nil, err
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	go func() {
-		defer cancel()
-		for tick := time.Tick(250 * time.Millisecond); g.stillAdmits(who) && !g.scheduler.IsStopping(); {
-			select {
-			case <-ctx.Done():
-				return
-			case <-tick:
-			}
-		}
-	}()
+	ctx, cancel := whileTrue(ctx, func() bool { return g.stillAdmits(who) && !g.scheduler.IsStopping() })
 	return ctx, func() { cancel(); leave() }, nil
 }

@@ -154,6 +154,21 @@ paths:
                     type: array
                     items: {type: object, required: [id, default], properties: {id: *string, name: *string, model: *string, default: *boolean}}
         default: *error
+  /v1/nodes:
+    get:
+      operationId: listNodes
+      summary: The nodes in the config, and whether each is connected to any gateway. Only for the owner.
+      responses:
+        "200":
+          description: The nodes.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [nodes]
+                properties:
+                  nodes: {type: array, items: {type: object, required: [name, connected], properties: {name: {type: string}, connected: {type: boolean}}}}
+        default: *error
   /v1/tools:
     get:
       operationId: listTools

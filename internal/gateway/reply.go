@@ -9,6 +9,7 @@ import (
 
 	"spoor/internal/lib/fail"
 	"spoor/internal/lib/plainjson"
+	"spoor/internal/record"
 	"spoor/internal/record/event"
 )
 
@@ -34,6 +35,10 @@ func (r *refusal) kind() fail.Type {
 		return fail.Forbidden
 	case http.StatusNotFound:
 		return fail.NotFound
+	case http.StatusConflict:
+		return fail.Busy
+	case http.StatusServiceUnavailable:
+		return fail.Stopping
 	}
 	return fail.Usage
 }
@@ -57,6 +62,9 @@ func (g *Gateway) explain(who caller, err error) (int, *fail.Error) {
 		status = http.StatusServiceUnavailable
 	case fail.Model, fail.Server:
 		status = http.StatusBadGateway
+	}
+	if errors.Is(err, record.Away) {
+		status = http.StatusServiceUnavailable
 	}
 	if status >= http.StatusInternalServerError && failure.Type != fail.Stopping {
 		g.logger.Error("request failed", "sender", who.Name(), "type", string(failure.Type), "error", failure.Message)

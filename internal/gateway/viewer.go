@@ -14,7 +14,7 @@ import (
 
 // mountViewer adds the web viewer. The routes under /viewer/ are private to it, and may change with any release.
 func (g *Gateway) mountViewer(mux *http.ServeMux) {
-	browsers := &grants{}
+	browsers := grants{g.values}
 	g.otherCredential = browsers.authenticate
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { viewer.Serve(w, "index.html") })
 	mux.HandleFunc("GET /viewer/static/{name}", func(w http.ResponseWriter, r *http.Request) {

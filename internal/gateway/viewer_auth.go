@@ -1,13 +1,18 @@
 package gateway
 
 import (
+	"context"
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/json"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 	"time"
+
+	"spoor/internal/config/policy"
+	"spoor/internal/lib/values"
 )
 
 // A browser never keeps a token. It trades one, or a single-use code from its URL, for a pass, which it sends
@@ -24,75 +29,105 @@ const (
 	routeHead    = "GET /viewer/sessions/{key}"
 )
 
-// grant is a code or a pass. It lives in memory, so it ends with the gateway.
+// grant is a code or a pass. It holds only digests: its own, and that of the token which it stands for.
 type grant struct {
-	digest  [sha256.Size]byte
-	who     caller
-	isCode  bool
-	expires time.Time
+	Digest  string    `json:"digest"`
+	Sender  string    `json:"sender,omitempty"`
+	Token   []byte    `json:"token"`
+	IsCode  bool      `json:"isCode,omitempty"`
+	Expires time.Time `json:"expires"`
 }
+
+func (g grant) caller() (who caller) {
+	who.Principal = policy.SenderOrOwner(g.Sender)
+	copy(who.digest[:], g.Token)
+	return who
+}
+
+func digestOf(secret string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(secret))) }
 
 // opens reports whether a grant is good for a route. Neither kind can make another of its own, and so outlive itself.
 func (g grant) opens(pattern string) bool {
 	switch pattern {
 	case routeSignIn:
-		return g.isCode
+		return g.IsCode
 	case routeSignOut, routeHead, "GET /v1/sessions", "GET /v1/sessions/{key}/events", "POST /v1/sessions/{key}/cancel",
-		"POST /v1/turns", "GET /v1/agents", "GET /v1/tools":
-		return !g.isCode
+		"POST /v1/turns", "GET /v1/agents", "GET /v1/tools", "GET /v1/nodes":
+		return !g.IsCode
 	}
 	return false
 }
 
-type grants struct {
-	mu   sync.Mutex
-	live []grant
+// grants are kept in a store that gateways share, or else in memory, where they end with the gateway.
+type grants struct{ store values.Store }
+
+const (
+	grantsName = "viewer/grants.1"
+	// secretLength is that of a code or a pass.
+	secretLength = 26
+)
+
+func liveGrants(stored []byte) (live []grant) {
+	_ = json.Unmarshal(stored, &live) // then everyone signs in again
+	return slices.DeleteFunc(live, func(g grant) bool { return time.Now().After(g.Expires) })
 }
 
-func (gs *grants) issue(who caller, isCode bool, lifetime time.Duration) string {
-	gs.mu.Lock()
-	defer gs.mu.Unlock()
-	now := time.Now()
-	gs.live = slices.DeleteFunc(gs.live, func(g grant) bool { return now.After(g.expires) })
-	var own []int
-	for i, g := range gs.live {
-		if g.who == who && g.isCode == isCode {
-			own = append(own, i)
+func (gs grants) update(ctx context.Context, change func([]grant) []grant) error {
+	return gs.store.Update(ctx, grantsName, func(old []byte) ([]byte, error) { return json.Marshal(change(liveGrants(old))) })
+}
+
+func (gs grants) issue(ctx context.Context, who caller, isCode bool, lifetime time.Duration) (secret string, _ error) {
+	secret = strings.ToLower(rand.Text()[:secretLength])
+	return secret, gs.update(ctx, func(live []grant) []grant {
+		var own []int
+		for i, g := range live {
+			if g.caller() == who && g.IsCode == isCode {
+				own = append(own, i)
+			}
 		}
-	}
-	if len(own) >= maxGrants {
-		gs.live = slices.Delete(gs.live, own[0], own[0]+1)
-	}
-	secret := strings.ToLower(rand.Text())
-	gs.live = append(gs.live, grant{digest: sha256.Sum256([]byte(secret)), who: who, isCode: isCode, expires: now.Add(lifetime)})
-	return secret
+		if len(own) >= maxGrants {
+			live = slices.Delete(live, own[0], own[0]+1)
+		}
+		return append(live, grant{Digest: digestOf(secret), Sender: who.Name(), Token: who.digest[:], IsCode: isCode, Expires: time.Now().Add(lifetime)})
+	})
 }
 
 // authenticate uses up a code, and a pass that signs out.
-func (gs *grants) authenticate(r *http.Request) (caller, bool) {
+func (gs grants) authenticate(r *http.Request) (_ caller, ok bool, _ error) {
 	secret, isBearer := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
-	digest := sha256.Sum256([]byte(secret))
-	gs.mu.Lock()
-	defer gs.mu.Unlock()
-	i := slices.IndexFunc(gs.live, func(g grant) bool { return g.digest == digest })
-	if !isBearer || i < 0 || time.Now().After(gs.live[i].expires) || !gs.live[i].opens(r.Pattern) {
-		return caller{}, false
+	if !isBearer || len(secret) != secretLength {
+		return caller{}, false, nil
 	}
-	found := gs.live[i]
-	if found.isCode || r.Pattern == routeSignOut {
-		gs.live = slices.Delete(gs.live, i, i+1)
+	stored, err := gs.store.Get(r.Context(), grantsName)
+	digest, live := digestOf(secret), liveGrants(stored)
+	isIt := func(g grant) bool { return g.Digest == digest }
+	i := slices.IndexFunc(live, isIt)
+	if i < 0 || !live[i].opens(r.Pattern) {
+		return caller{}, false, err
 	}
-	return found.who, true
+	if ok = true; live[i].IsCode || r.Pattern == routeSignOut {
+		err = gs.update(r.Context(), func(now []grant) []grant {
+			ok = slices.ContainsFunc(now, isIt) // another request may have used it up
+			return slices.DeleteFunc(now, isIt)
+		})
+	}
+	return live[i].caller(), ok && err == nil, err
 }
 
-func (gs *grants) postCode(w http.ResponseWriter, _ *http.Request, who caller) error {
-	writeJSON(w, http.StatusOK, object{"code": gs.issue(who, true, codeLifetime)})
-	return nil
+func (gs grants) postCode(w http.ResponseWriter, r *http.Request, who caller) error {
+	code, err := gs.issue(r.Context(), who, true, codeLifetime)
+	if err == nil {
+		writeJSON(w, http.StatusOK, object{"code": code})
+	}
+	return recordFault(err)
 }
 
-func (gs *grants) postPass(w http.ResponseWriter, _ *http.Request, who caller) error {
-	writeJSON(w, http.StatusOK, object{"pass": gs.issue(who, false, passLifetime)})
-	return nil
+func (gs grants) postPass(w http.ResponseWriter, r *http.Request, who caller) error {
+	pass, err := gs.issue(r.Context(), who, false, passLifetime)
+	if err == nil {
+		writeJSON(w, http.StatusOK, object{"pass": pass})
+	}
+	return recordFault(err)
 }
 
 // signedOut has nothing left to do, because authenticate has dropped the pass.

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"context"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"spoor/internal/config/policy"
+	"spoor/internal/lib/values"
 )
 
 func (r *rig) signIn(secret string) string {
@@ -66,18 +68,22 @@ func TestAPassHasItsTokensRightsAndEndsWithIt(t *testing.T) {
 	r.send(pass, "GET /v1/sessions", "").is(http.StatusUnauthorized)
 }
 
-func (gs *grants) admits(secret, pattern string) bool {
+func (gs grants) give(who caller, isCode bool, lifetime time.Duration) string {
+	return must(gs.issue(context.Background(), who, isCode, lifetime))
+}
+
+func (gs grants) admits(secret, pattern string) bool {
 	request := httptest.NewRequest(http.MethodGet, "/", nil)
 	request.Pattern = pattern
 	request.Header.Set("Authorization", "Bearer "+secret)
-	_, ok := gs.authenticate(request)
+	_, ok, _ := gs.authenticate(request)
 	return ok
 }
 
 func TestCodesAndPassesExpire(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var gs grants
-		code, pass := gs.issue(caller{}, true, codeLifetime), gs.issue(caller{}, false, passLifetime)
+		gs := grants{new(values.Memory)}
+		code, pass := gs.give(caller{}, true, codeLifetime), gs.give(caller{}, false, passLifetime)
 		if time.Sleep(codeLifetime + time.Second); gs.admits(code, routeSignIn) || !gs.admits(pass, routeHead) {
 			t.Error("the code should have expired, and the pass not")
 		}
@@ -88,12 +94,13 @@ func TestCodesAndPassesExpire(t *testing.T) {
 }
 
 func TestACallersManySignInsDropOnlyTheirOwnOldest(t *testing.T) {
-	var gs grants
-	owners, first := gs.issue(caller{}, false, time.Hour), gs.issue(caller{Principal: policy.Sender("ann")}, false, time.Hour)
+	gs := grants{new(values.Memory)}
+	owners, first := gs.give(caller{}, false, time.Hour), gs.give(caller{Principal: policy.Sender("ann")}, false, time.Hour)
 	for range maxGrants {
-		gs.issue(caller{Principal: policy.Sender("ann")}, false, time.Hour)
+		gs.give(caller{Principal: policy.Sender("ann")}, false, time.Hour)
 	}
-	if !gs.admits(owners, routeHead) || gs.admits(first, routeHead) || len(gs.live) != maxGrants+1 {
-		t.Errorf("%d passes are kept, or the wrong ones", len(gs.live))
+	live := liveGrants(must(gs.store.Get(t.Context(), grantsName)))
+	if !gs.admits(owners, routeHead) || gs.admits(first, routeHead) || len(live) != maxGrants+1 {
+		t.Errorf("%d passes are kept, or the wrong ones", len(live))
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"spoor/internal/record"
@@ -94,7 +95,7 @@ func (c check) summaries() {
 		"[a%/1]":           {{Sender: "ann"}, {Unreported: true}, {Words: []string{"лимит", "ГДЕ"}}, {Limit: 1}},
 		"[a%/貳]":           {{Parent: "a%/1"}, {Verdict: "verified"}, {Offset: 2}},
 		"[A%/1]":           {{ID: "id3"}, {Agent: "x"}, {Words: []string{"id3"}}},
-		"[]":               {{Sender: "ann", Agent: "x"}, {Prefix: "a%", Words: []string{"a%"}}, {Words: []string{"лимит", "нет"}}},
+		"[]":               {{Sender: "ann", Agent: "x"}, {Prefix: "a%", Words: []string{"%"}}, {Words: []string{"лимит", "нет"}}},
 	} {
 		for _, query := range queries {
 			var keys []string
@@ -135,4 +136,24 @@ func (c check) observing() {
 	c.equal("revoke", c.revoke(), nil)
 	c.equal("a failed commit", record.IsFault(s.Commit(c.Context(), &event.Notice{})), true)
 	c.equal("heard", heard, []int64{1, 2})
+}
+
+func (c check) searching() {
+	c.add("sender:ann:old", 0, 1, &event.SessionStarted{ID: "0a-1b", Sender: "ann"}, &event.TurnStarted{Question: "Где задаётся лимит? \x00"},
+		&event.TurnEnded{Answer: "超时设置在 maxRetries 里, marker17."})
+	c.add("sender:ann:old", 3, 2, &event.TurnStarted{Question: "And the timeouts?"})
+	c.add("gone", 0, 3, &event.SessionStarted{}, &event.TurnStarted{Question: "лимит"})
+	c.equal("delete", c.remove("gone"), nil)
+	for n := range int64(520) {
+		c.add(fmt.Sprint("new", n), 0, 10+n, &event.SessionStarted{}, &event.TurnStarted{Question: "A common question"})
+	}
+	for words, count := range map[string]int{
+		"ЛИМИТА": 1, "задается": 1, "超时": 1, "设": 1, "超时设置": 1, "retries": 1, "maxretries timeout": 1, "marker17": 1, "old": 1, "0A-1B": 1,
+		"超设": 0, "marker1": 0, "ann": 0, "лимит common": 0, "'\"*\x00": 0, "common": 520, "ommo": 500,
+	} {
+		c.equal(words, len(must(c.b.Sessions(c.Context(), record.Query{Words: strings.Fields(words)}))), count)
+	}
+	page := must(c.b.Sessions(c.Context(), record.Query{Words: []string{"common"}, Offset: 510, Limit: 2}))
+	c.equal("a late page", []string{page[0].Key, page[1].Key}, []string{"new9", "new8"})
+	c.equal("another sender's", len(must(c.b.Sessions(c.Context(), record.Query{Sender: "bo", Words: []string{"лимит"}}))), 0)
 }

@@ -9,6 +9,8 @@ import (
 
 	"spoor/internal/record"
 	"spoor/internal/record/event"
+	"spoor/internal/record/postgres"
+	"spoor/internal/record/postgres/pgtest"
 	"spoor/internal/record/sqlite"
 )
 
@@ -21,12 +23,24 @@ type backend struct {
 }
 
 // backends has every kind of store. Each has to keep the whole contract.
-var backends = map[string]func(*testing.T) backend{
-	"sqlite": func(t *testing.T) backend {
-		home := filepath.Join(t.TempDir(), "a folder?#%")
-		return backend{
-			open:   func() (record.Store, error) { return sqlite.Open(t.Context(), filepath.Join(home, "spoor.db")) },
-			revoke: func() error { return os.RemoveAll(filepath.Join(home, "locks")) },
+var backends = map[string]func(testing.TB) func(testing.TB) backend{
+	"sqlite": func(testing.TB) func(testing.TB) backend {
+		return func(t testing.TB) backend {
+			home := filepath.Join(t.TempDir(), "a folder?#%")
+			return backend{
+				open:   func() (record.Store, error) { return sqlite.Open(t.Context(), filepath.Join(home, "spoor.db")) },
+				revoke: func() error { return os.RemoveAll(filepath.Join(home, "locks")) },
+			}
+		}
+	},
+	"postgres": func(t testing.TB) func(testing.TB) backend {
+		server := pgtest.Start(t)
+		return func(t testing.TB) backend {
+			url := server.NewDatabase()
+			return backend{
+				open:   func() (record.Store, error) { return postgres.Open(t.Context(), url) },
+				revoke: func() error { return pgtest.Exec(url, "DELETE FROM spoor_claims") },
+			}
 		}
 	},
 }
@@ -39,7 +53,8 @@ type check struct {
 }
 
 func TestEveryStoreKeepsTheContract(t *testing.T) {
-	for name, test := range map[string]func(check){
+	tests := map[string]func(check){
+		"any word of any turn is found":            check.searching,
 		"events come back in order and unchanged":  check.roundTrip,
 		"an append after a stale number fails":     check.staleAppend,
 		"last finds the newest of a type":          check.last,
@@ -53,16 +68,20 @@ func TestEveryStoreKeepsTheContract(t *testing.T) {
 		"any process sees and cancels a job":       check.jobs,
 		"a watcher hears of another's changes":     check.watching,
 		"the observer hears of what is durable":    check.observing,
-	} {
-		for kind, newBackend := range backends {
-			t.Run(kind+"/"+name, func(t *testing.T) {
-				empty := newBackend(t)
-				a, b := must(empty.open()), must(empty.open())
-				defer a.Close()
-				defer b.Close()
-				test(check{t, empty, a, b})
-			})
-		}
+	}
+	for kind, start := range backends {
+		t.Run(kind, func(t *testing.T) {
+			newBackend := start(t)
+			for name, test := range tests {
+				t.Run(name, func(t *testing.T) {
+					empty := newBackend(t)
+					a, b := must(empty.open()), must(empty.open())
+					defer a.Close()
+					defer b.Close()
+					test(check{t, empty, a, b})
+				})
+			}
+		})
 	}
 }
 

@@ -5,18 +5,20 @@
 //	lease    the right to write one session; it has one holder, and can be lost
 //	job      a request that is waiting or running, which any process can see and cancel
 //
-// Package sqlite is the built-in store. Another one implements Store, is added to the backends of
+// Package sqlite is the built-in store, and package postgres the one that machines share. Another one implements Store, is added to the backends of
 // contract_test.go, and is named in cli/store.go, the only place that chooses. Package trajectory exports and verifies sessions.
 package record
 
 import (
 	"context"
 	"errors"
+	"io"
 	"iter"
 	"time"
 
 	"spoor/internal/evidence"
 	"spoor/internal/lib/fail"
+	"spoor/internal/lib/values"
 	"spoor/internal/record/event"
 )
 
@@ -24,6 +26,8 @@ import (
 var (
 	ErrNoSession = errors.New("no such session")
 	ErrConflict  = errors.New("the session was changed by another writer")
+	ErrNoPlace   = errors.New("the limit is reached")
+	ErrNoHolder  = errors.New("no process holds the lease")
 	ErrLeaseHeld = errors.New("the session is in use")
 	ErrLeaseLost = errors.New("this process lost its lease on the session, so another may be writing it. Ask again")
 )
@@ -36,9 +40,13 @@ const (
 	Full     Trouble = "the store's disk is full or failing"
 	Damaged  Trouble = "the store is damaged"
 	Replaced Trouble = "the store was replaced or removed while this process had it open"
+	Away     Trouble = "the database cannot be reached"
 )
 
 func (t Trouble) Error() string { return string(t) }
+
+// FailType implements fail.Typed.
+func (Trouble) FailType() fail.Type { return fail.Store }
 
 // Store is safe for concurrent use, also by processes on several machines.
 type Store interface {
@@ -50,6 +58,20 @@ type Store interface {
 	String() string
 	// Close ends the claims that are left.
 	Close() error
+}
+
+// Shared is a Store that processes on several machines use. It also holds what one machine keeps in its home or its memory.
+type Shared interface {
+	Store
+	values.Store
+	// Values returns those whose names begin with a prefix.
+	Values(ctx context.Context, prefix string) (map[string][]byte, error)
+	// TakePlace counts work towards the limits of its sender and its session, either of which may be "". Past one it fails with ErrNoPlace.
+	TakePlace(ctx context.Context, sender, session string, perSender, perSession int) (Claim, error)
+	// Dial opens a stream to the process that holds a lease. With no holder it fails with ErrNoHolder.
+	Dial(ctx context.Context, key string) (io.ReadWriteCloser, error)
+	// Answer passes the streams for a lease of this process to accept, each on a goroutine of its own, until that lease ends.
+	Answer(lease Lease, accept func(io.ReadWriteCloser))
 }
 
 // Log reads sessions. Writing takes a Lease.
@@ -155,7 +177,7 @@ type Query struct {
 	Verdict                        evidence.Verdict
 	// Prefix is how the key begins.
 	Prefix string
-	// Words must each be the id, or occur in the rest of the key or in the question, in any letter case.
+	// Words must each occur in the session, as Search says.
 	Words []string
 	// Unreported selects sessions with a child whose end they have not recorded.
 	Unreported bool

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"spoor/internal/evidence"
+	"spoor/internal/lib/tracing"
 	"spoor/internal/record"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
@@ -20,7 +21,9 @@ func (f *family) deliver(c *child) error {
 	if errors.Is(context.Cause(f.ctx), errStopping) {
 		return errStopping
 	}
-	if !c.parent.MayUse(c.parent.Agent) || f.job.Check() != nil {
+	if err := f.job.Check(); errors.Is(err, record.Away) {
+		return err
+	} else if err != nil || !c.parent.MayUse(c.parent.Agent) {
 		f.cancel(errAbandoned)
 	}
 	if c.parent.OneStep && c.ctx.Err() == nil { // a step makes one request, so the report waits for the next turn
@@ -35,7 +38,7 @@ func (f *family) deliver(c *child) error {
 		return nil
 	}
 	if c.ctx.Err() == nil {
-		err := f.runReport(f.ctx, s, c)
+		err := f.runReport(tracing.Relay(f.ctx, tracing.Carrier(c.ctx)), s, c)
 		if c.ctx.Err() == nil || !s.Events().IsUnreported(c.spawned.Session) {
 			return err
 		}

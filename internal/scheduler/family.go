@@ -160,7 +160,12 @@ func (f *family) list(ctx context.Context) (err error) {
 		return nil
 	}
 	if f.job, err = f.addJob(ctx, record.Job{Session: f.key, Children: true}); err == nil {
-		context.AfterFunc(f.job.Context(), func() { f.cancel(errAbandoned) })
+		context.AfterFunc(f.job.Context(), func() {
+			if errors.Is(context.Cause(f.job.Context()), record.Away) { // whichever process is back first delivers the reports
+				f.cancel(errStopping)
+			}
+			f.cancel(errAbandoned)
+		})
 	}
 	return err
 }

@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
@@ -10,7 +11,8 @@ import (
 	"spoor/internal/record"
 )
 
-// Limits bound the places in one process: requests that are running or waiting, and what Hold admits.
+// Limits bound the places: requests that are running or waiting, and what Hold admits. Total is for one process,
+// and so are the others unless the store is shared.
 type Limits struct{ Total, PerSender, PerSession int }
 
 // queue knows each request that was admitted and has not ended.
@@ -31,7 +33,9 @@ type Place struct {
 	queue   *queue
 	who     policy.Principal
 	session string
-	cancel  context.CancelFunc
+	cancel  context.CancelCauseFunc
+	// leaveShared gives up its place among all machines.
+	leaveShared func()
 	// claim is nil for a request without a session.
 	claim record.Claim
 }
@@ -40,21 +44,38 @@ type Place struct {
 // Submit does this for a turn, and a call without a model does it itself.
 func (s *Scheduler) Admit(ctx context.Context, who policy.Principal, job record.Job) (*Place, error) {
 	p := &Place{queue: &s.queue, who: who, session: job.Session}
-	p.Context, p.cancel = context.WithCancel(ctx)
+	p.Context, p.cancel = context.WithCancelCause(ctx)
 	if err := s.queue.enter(p, s.Limits); err != nil {
-		p.cancel()
+		p.cancel(nil)
 		return nil, err
 	}
-	if job.Session == "" {
-		return p, nil
-	}
 	var err error
-	if p.claim, err = s.addJob(ctx, job); err != nil {
+	if p.leaveShared, err = s.takeShared(ctx, who, job.Session); err == nil && job.Session != "" {
+		p.claim, err = s.addJob(ctx, job)
+	}
+	if err != nil {
 		p.Leave()
 		return nil, err
 	}
-	context.AfterFunc(p.claim.Context(), p.cancel)
+	if p.claim != nil {
+		context.AfterFunc(p.claim.Context(), func() { p.cancel(context.Cause(p.claim.Context())) })
+	}
 	return p, nil
+}
+
+// takeShared holds a sender and a session to their limits on all the machines that share a store.
+func (s *Scheduler) takeShared(ctx context.Context, who policy.Principal, session string) (leave func(), err error) {
+	shared, err := s.Host.Shared(ctx)
+	if shared == nil || who.IsOwner() && session == "" {
+		return func() {}, err
+	}
+	place, err := shared.TakePlace(ctx, who.Name(), session, s.Limits.PerSender, s.Limits.PerSession)
+	if errors.Is(err, record.ErrNoPlace) {
+		return func() {}, errBusy
+	} else if err != nil {
+		return func() {}, record.Fault(ctx, err)
+	}
+	return place.Release, nil
 }
 
 func (s *Scheduler) addJob(ctx context.Context, job record.Job) (record.Claim, error) {
@@ -68,10 +89,11 @@ func (s *Scheduler) addJob(ctx context.Context, job record.Job) (record.Claim, e
 
 // Leave gives the place up.
 func (p *Place) Leave() {
-	p.cancel()
+	p.cancel(nil)
 	if p.claim != nil {
 		p.claim.Release()
 	}
+	p.leaveShared()
 	p.queue.mu.Lock()
 	defer p.queue.mu.Unlock()
 	p.queue.places = slices.DeleteFunc(p.queue.places, func(other *Place) bool { return other == p })
@@ -80,7 +102,20 @@ func (p *Place) Leave() {
 
 // Hold takes a place for something that lasts and is no request: a child, a resumed report or a stream.
 // Nobody may hold more of those than there are free places, so some are always left for the next sender.
-func (s *Scheduler) Hold(who policy.Principal) (leave func(), err error) {
+func (s *Scheduler) Hold(ctx context.Context, who policy.Principal) (leave func(), err error) {
+	leaveOwn, err := s.holdOwn(who)
+	if err != nil {
+		return nil, err
+	}
+	leaveShared, err := s.takeShared(ctx, who, "")
+	if err != nil {
+		leaveOwn()
+		return nil, err
+	}
+	return func() { leaveShared(); leaveOwn() }, nil
+}
+
+func (s *Scheduler) holdOwn(who policy.Principal) (leave func(), err error) {
 	q := &s.queue
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -164,6 +199,6 @@ func (q *queue) cancelAll() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for _, p := range slices.Backward(q.places) {
-		p.cancel()
+		p.cancel(nil)
 	}
 }

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -16,23 +17,36 @@ import (
 const placePoll = 100 * time.Millisecond
 
 // Resume delivers, in the background, the reports that a dead process left undelivered.
-// One that it cannot deliver now goes before the next turn on its session. Call it before the first request.
+// One that it cannot deliver now goes before the next turn on its session. It may be called again and again.
 func (s *Scheduler) Resume(ctx context.Context) error {
 	store, err := s.Host.Store(ctx)
 	if err != nil {
 		return err
 	}
 	parents, err := store.Sessions(ctx, record.Query{Unreported: true})
+	keys, tended := make([]string, len(parents)), map[string]bool{}
+	for i, parent := range parents {
+		keys[i] = parent.Key
+	}
+	jobs, jobsErr := store.Jobs(ctx, keys...)
+	for _, job := range jobs {
+		tended[job.Session] = tended[job.Session] || job.Children
+	}
 	bySender := map[string][]record.Summary{}
 	for _, parent := range parents {
-		if parent.Parent == "" { // a child is reported as lost, and not continued
+		if parent.Parent == "" && !tended[parent.Key] && jobsErr == nil { // a child is reported as lost, and not continued
 			bySender[parent.Sender] = append(bySender[parent.Sender], parent)
 		}
 	}
 	for sender, own := range bySender {
-		s.families.Go(func() { s.resumeAll(policy.SenderOrOwner(sender), own) })
+		if _, busy := s.resuming.LoadOrStore(sender, true); !busy {
+			s.families.Go(func() {
+				defer s.resuming.Delete(sender)
+				s.resumeAll(policy.SenderOrOwner(sender), own)
+			})
+		}
 	}
-	return record.Fault(ctx, err)
+	return record.Fault(ctx, cmp.Or(err, jobsErr))
 }
 
 // resumeAll runs one principal's reports as it would their children: each in a slot, with a place in the queue.
@@ -61,7 +75,7 @@ func (s *Scheduler) resumeAll(who policy.Principal, parents []record.Summary) {
 // awaitPlace returns nil if the scheduler stops first.
 func (s *Scheduler) awaitPlace(who policy.Principal) (leave func()) {
 	for ; s.background.Err() == nil; time.Sleep(placePoll) {
-		if leave, err := s.Hold(who); err == nil {
+		if leave, err := s.Hold(s.background, who); err == nil {
 			return leave
 		}
 	}

@@ -43,6 +43,8 @@ type Scheduler struct {
 	queue queue
 	// slots has a semaphore for the children of each principal, so that nobody waits for another's.
 	slots sync.Map
+	// resuming has the senders whose reports Resume is still starting.
+	resuming sync.Map
 	// background is the context of children and reports, and families counts those that may have some.
 	background context.Context
 	stop       context.CancelCauseFunc

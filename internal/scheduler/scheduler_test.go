@@ -99,7 +99,7 @@ func TestChildrenAndStreamsLeavePlacesForTheNextSender(t *testing.T) {
 		gets int
 	}{{"ann", 128}, {"bo", 64}, {"", 32}, {"cy", 16}} {
 		held := 0
-		for leave, err := host.Hold(policy.SenderOrOwner(c.name)); err == nil; leave, err = host.Hold(policy.SenderOrOwner(c.name)) {
+		for leave, err := host.Hold(t.Context(), policy.SenderOrOwner(c.name)); err == nil; leave, err = host.Hold(t.Context(), policy.SenderOrOwner(c.name)) {
 			held++
 			t.Cleanup(leave)
 		}

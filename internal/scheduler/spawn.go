@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 
 	"spoor/internal/config"
+	"spoor/internal/lib/tracing"
 	"spoor/internal/record"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
@@ -47,7 +48,7 @@ func (f *family) spawn(ctx context.Context, s *session.Session, parent turn.Requ
 	case spawned.Number > limits.Count || len(s.Events().Unreported()) >= limits.Count:
 		return nil, fmt.Errorf("no more children: the limit is %d. Wait for their reports, or do the work yourself", limits.Count)
 	}
-	leave, err := f.Hold(parent.Principal)
+	leave, err := f.Hold(ctx, parent.Principal)
 	if err != nil {
 		return nil, errors.New("no more children now: too much work is running. Do the work yourself")
 	}
@@ -57,7 +58,7 @@ func (f *family) spawn(ctx context.Context, s *session.Session, parent turn.Requ
 		return nil, errors.New("the child could not be recorded, so it was not started")
 	}
 	c := &child{spawned: spawned, parent: parent, session: own, leave: leave, share: int64(slotShares / limits.Concurrent)}
-	c.ctx, c.cancel = context.WithCancelCause(f.ctx)
+	c.ctx, c.cancel = context.WithCancelCause(tracing.Relay(f.ctx, tracing.Carrier(ctx)))
 	f.pending++
 	go func() {
 		f.runChild(c, c.request(conf, limits), limits.Timeout)

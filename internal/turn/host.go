@@ -10,6 +10,7 @@ package turn
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"spoor/internal/config"
@@ -30,13 +31,16 @@ type Host struct {
 	models modelCache
 
 	openStore func(context.Context) (record.Store, error)
+	shares    bool
 	mu        sync.Mutex
 	store     record.Store
 }
 
 // NewHost opens nothing yet, so that servers, the store and the model can all start at once.
 func NewHost(live *config.Live, version string, openStore func(context.Context) (record.Store, error)) *Host {
-	return &Host{Config: live, Door: door.New(live.Current, version), Version: version, openStore: openStore}
+	h := &Host{Config: live, Door: door.New(live.Current, version), Version: version, openStore: openStore, shares: live.Current().Store.URL != ""}
+	h.Door.UseStore(h.Store)
+	return h
 }
 
 // Store returns the store, and opens it the first time.
@@ -45,12 +49,24 @@ func (h *Host) Store(ctx context.Context) (record.Store, error) {
 	defer h.mu.Unlock()
 	if h.store == nil {
 		store, err := h.openStore(context.WithoutCancel(ctx))
-		if err != nil {
+		if _, typed := errors.AsType[*config.Error](err); typed {
+			return nil, err
+		} else if err != nil {
 			return nil, &record.Error{Err: err}
 		}
 		h.store = store
 	}
 	return h.store, nil
+}
+
+// Shared returns the store if machines share it, and otherwise nil. It opens no other.
+func (h *Host) Shared(ctx context.Context) (record.Shared, error) {
+	if !h.shares {
+		return nil, nil
+	}
+	store, err := h.Store(ctx)
+	shared, _ := store.(record.Shared)
+	return shared, err
 }
 
 // Recorder returns the way into a store's record, with this host's secrets and observer.

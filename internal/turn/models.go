@@ -47,7 +47,7 @@ func (m *modelCache) open(ctx context.Context, c *config.Config, terms config.Te
 func (h *Host) openModels(ctx context.Context, c *config.Config, terms config.Terms) (*chain, error) {
 	models := &chain{open: func(ctx context.Context, ref string) (agent.Runtime, string, error) {
 		if settings := c.CLIRuntime(terms, ref); settings != nil {
-			cli, err := provider.OpenCLI(c, terms, ref, settings)
+			cli, err := provider.OpenCLI(c, terms, ref, settings, h.Door.Nodes)
 			if err != nil {
 				return nil, "", err
 			}

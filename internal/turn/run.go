@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"spoor/internal/agent"
 	"spoor/internal/door"
 	"spoor/internal/evidence"
 	"spoor/internal/lib/fail"
+	"spoor/internal/lib/tracing"
 	"spoor/internal/record"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
@@ -34,8 +36,10 @@ type run struct {
 
 // Run runs one turn on a session that the caller has opened. A turn that falls short or is stopped is no error.
 // When something fails, the error comes with a turn that says so and holds whatever was recorded.
-func (h *Host) Run(ctx context.Context, s *session.Session, request Request) (session.TurnResult, error) {
+func (h *Host) Run(ctx context.Context, s *session.Session, request Request) (result session.TurnResult, _ error) {
 	r := &run{Request: request, host: h, session: s}
+	ctx, span := tracing.Start(ctx, tracing.Internal, time.Time{})
+	defer func() { endSpan(span, result) }()
 	ctx, cancel := s.Context(ctx)
 	defer cancel()
 	s.OnEvent = func(e event.Event) {
@@ -43,6 +47,7 @@ func (h *Host) Run(ctx context.Context, s *session.Session, request Request) (se
 		if e.Seq == s.Events().LastSeq() && !r.MayUse(r.Agent) {
 			cancel()
 		}
+		traceReply(ctx, s, e)
 		if r.Watcher.Event != nil {
 			r.Watcher.Event(s.Key, e)
 		}
@@ -146,10 +151,7 @@ func (r *run) recheck(ctx context.Context, t *agent.Turn) error {
 	if err != nil {
 		return err
 	}
-	unchanged := slices.DeleteFunc(earlier, func(file event.FileVersion) bool {
-		return catalog.FileVersion(file.Server, file.Root, file.Path) != file.Version
-	})
-	r.session.Stage(&event.Rechecked{Unchanged: unchanged})
+	r.session.Stage(&event.Rechecked{Unchanged: catalog.Unchanged(ctx, earlier)})
 	return nil
 }
 

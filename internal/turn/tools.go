@@ -1,6 +1,8 @@
 package turn
 
 import (
+	"context"
+	"net/url"
 	"path/filepath"
 	"slices"
 
@@ -10,6 +12,7 @@ import (
 	"spoor/internal/door"
 	"spoor/internal/lib/redact"
 	"spoor/internal/model"
+	"spoor/internal/record"
 	"spoor/internal/record/event"
 	"spoor/internal/workspace"
 	"spoor/internal/workspace/memory"
@@ -71,9 +74,17 @@ func (h *Host) ownersText(c *config.Config, scope door.Scope, skills []skill.Ski
 	return text + list, faults
 }
 
-// Memory returns an agent's notes.
-func Memory(c *config.Config, agent string) memory.Memory {
-	return memory.Memory{Workspace: c.Workspace(agent).Folder, Cache: filepath.Join(c.Home, "cache")}
+// Memory returns an agent's notes. shared may be nil.
+func Memory(c *config.Config, agent string, shared record.Shared) memory.Memory {
+	m := memory.Memory{Workspace: c.Workspace(agent).Folder, Cache: filepath.Join(c.Home, "cache")}
+	if shared != nil {
+		name, err := filepath.Rel(c.Home, m.Workspace) // a workspace in the home has the same name on every machine
+		if err != nil || !filepath.IsLocal(name) {
+			name = m.Workspace
+		}
+		m.Shared = &memory.Shared{Store: shared, Prefix: "notes/" + url.PathEscape(filepath.ToSlash(name)) + "/"}
+	}
+	return m
 }
 
 // Scope returns the scope of a caller that has no turn. It has Spoor's own tools, and any more that are given.
@@ -90,7 +101,8 @@ func (h *Host) builtins(c *config.Config, scope door.Scope, skills []skill.Skill
 		now := func() []skill.Skill { return skill.Active(skill.Load(h.Config.Current(), scope.Agent())) }
 		tools = append(tools, skill.Tool(now, pageTokens))
 	}
-	notes := Memory(c, scope.Agent())
+	shared, _ := h.Shared(context.Background()) // without its store, no call runs
+	notes := Memory(c, scope.Agent(), shared)
 	return func() []door.Builtin {
 		if !scope.Principal().IsOwner() { // a sender neither reads the owner's notes nor plants one
 			return tools

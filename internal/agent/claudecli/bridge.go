@@ -2,7 +2,6 @@ package claudecli
 
 import (
 	"context"
-	"crypto/rand"
 	"crypto/subtle"
 	"errors"
 	"io"
@@ -31,8 +30,8 @@ var errNotAsked = errors.New("this bridge takes only the calls that the model ma
 // bridge is the only MCP server that the CLI knows. It and its token last as long as one process.
 // It runs nothing itself: each call waits for the turn's goroutine, which owns the session.
 type bridge struct {
-	url, token string
-	calls      chan heldCall
+	token string
+	calls chan heldCall
 	// dead is closed when it no longer serves.
 	dead   chan struct{}
 	server *http.Server
@@ -44,12 +43,17 @@ type heldCall struct {
 	result chan *event.ToolResult
 }
 
-func openBridge(t *agent.Turn, version string) (*bridge, error) {
+// listenForCLI returns where the CLI of this machine reaches its bridge.
+func listenForCLI() (_ net.Listener, url string, _ error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	b := &bridge{url: "http://" + listener.Addr().String() + "/mcp", token: rand.Text(), calls: make(chan heldCall), dead: make(chan struct{})}
+	return listener, "http://" + listener.Addr().String() + "/mcp", nil
+}
+
+func openBridge(t *agent.Turn, version, token string, listener net.Listener) *bridge {
+	b := &bridge{token: token, calls: make(chan heldCall), dead: make(chan struct{})}
 	server := mcpserve.New(t.Door, t.Scope, b.hold, version)
 	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true})
 	b.server = &http.Server{
@@ -59,7 +63,7 @@ func openBridge(t *agent.Turn, version string) (*bridge, error) {
 		_ = b.server.Serve(listener) // whatever ended it, the turn hears through dead
 		close(b.dead)
 	}()
-	return b, nil
+	return b
 }
 
 func (b *bridge) guard(next http.Handler) http.Handler {

@@ -22,6 +22,8 @@ var errHalted = errors.New("the CLI was halted")
 // Runtime is an agent.Runtime that starts one CLI process for each stretch of a turn.
 type Runtime struct {
 	CLI
+	// Node, if set, runs the CLI in this machine's place.
+	Node *Node
 	// Info has the model's ref and its window, and Model is its id for the CLI.
 	Info  model.Info
 	Model string
@@ -119,7 +121,7 @@ func (r *Runtime) prepare(ctx context.Context, t *agent.Turn, closing, lost bool
 		p.thread = r.newThread(t.Session.Events(), tools, "")
 		return p, nil
 	}
-	p.thread = r.nextThread(t.Session.Events(), tools, lost)
+	p.thread = r.nextThread(ctx, t.Session.Events(), tools, lost)
 	if p.Reset != "" {
 		t.Log(fmt.Sprintf("cli session reset: provider=%s reason=%s", config.ClaudeCLI, p.Reset))
 	}

@@ -88,7 +88,7 @@ func (c CLI) environment(defaults map[string]string) []string {
 
 // Status is what the CLI says of itself.
 type Status struct {
-	Version    string `json:"-"`
+	Version    string `json:"cliVersion,omitempty"`
 	LoggedIn   bool   `json:"loggedIn"`
 	AuthMethod string `json:"authMethod"`
 }

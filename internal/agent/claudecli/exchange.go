@@ -3,10 +3,9 @@ package claudecli
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
+	"net"
 	"strings"
 	"time"
 
@@ -26,7 +25,7 @@ type exchange struct {
 	*Runtime
 	*plan
 	turn   *agent.Turn
-	cli    *process
+	cli    running
 	bridge *bridge
 
 	// checked is set once the CLI has named its tools.
@@ -49,20 +48,15 @@ func (r *Runtime) exchange(ctx context.Context, t *agent.Turn, p *plan) (answere
 	if err := t.Session.Commit(ctx, new(p.RuntimeSession)); err != nil {
 		return false, err
 	}
-	scratch := filepath.Join(workFolder(r.Home), p.ID)
-	defer os.RemoveAll(scratch)
-	if len(p.bridged) > 0 {
-		if x.bridge, err = openBridge(t, r.Version); err != nil {
-			return false, fmt.Errorf("cannot offer tools to the Claude CLI: %w", err)
-		}
+	if err := x.launch(ctx); err != nil {
+		return false, err
+	}
+	defer x.cli.close()
+	if x.bridge != nil {
 		defer x.bridge.close()
 	}
-	if err := x.launch(scratch); err != nil {
-		return false, model.Faultf(model.Unreachable, "cannot start the Claude CLI: %v. Check agentRuntime.command", err)
-	}
 	if err = x.awaitTools(ctx); err == nil {
-		// client_composed keeps the CLI from acting on an @path or a slash command.
-		x.cli.send(object{"type": "user", "client_composed": true, "message": object{"role": "user", "content": p.prompt}})
+		x.cli.send(input{Kind: sayPrompt, Text: p.prompt})
 		x.draft.started = time.Now()
 		err = x.follow(ctx)
 	}
@@ -70,16 +64,22 @@ func (r *Runtime) exchange(ctx context.Context, t *agent.Turn, p *plan) (answere
 	return x.conclude(ctx, err)
 }
 
-func (x *exchange) launch(scratch string) error {
-	if err := os.RemoveAll(scratch); err != nil {
-		return err
+func (x *exchange) launch(ctx context.Context) (err error) {
+	l := launch{
+		ID: x.ID, Model: x.Model, System: x.system, Steps: x.steps, Resume: x.resumed, Side: x.turn.Side, native: x.native, root: x.turn.Scope.Root(),
+		writePlugin: func(folder string) error { return x.writePlugin(folder, x.turn.Door.Secrets()) },
 	}
-	if err := os.MkdirAll(scratch, 0o700); err != nil {
-		return err
+	if len(x.bridged) > 0 {
+		l.Token = rand.Text()
 	}
-	cmd, err := x.command(x.turn, x.plan, x.bridge, scratch)
-	if err == nil {
-		x.cli, err = start(cmd, scratch)
+	var calls net.Listener
+	if x.Node != nil {
+		x.cli, calls, err = x.Node.start(ctx, l)
+	} else {
+		x.cli, calls, err = x.start(l)
+	}
+	if err == nil && l.Token != "" {
+		x.bridge = openBridge(x.turn, x.Version, l.Token, calls)
 	}
 	return err
 }
@@ -106,8 +106,8 @@ func (x *exchange) follow(ctx context.Context) error {
 			return model.Faultf(model.TimedOut, "the Claude CLI said nothing for %s. Ask again, or raise the provider's timeouts.firstTokenSeconds", x.Silence)
 		case call := <-calls:
 			x.held[call.id] = append(x.held[call.id], call)
-		case l, running := <-x.cli.lines:
-			if !running {
+		case l, open := <-x.cli.lines():
+			if !open {
 				return errExited
 			}
 			if err := x.note(l); err != nil {
@@ -201,7 +201,7 @@ func (x *exchange) conclude(ctx context.Context, err error) (answered bool, _ er
 		return false, x.withoutToken(err)
 	}
 	settled := x.RuntimeSession
-	settled.Reset, settled.Settled, settled.Bytes = "", true, transcriptSize(x.Folder, x.ID)
+	settled.Reset, settled.Settled, settled.Bytes = "", true, x.transcriptSize(ctx, x.ID)
 	return answered, x.turn.Session.Commit(ctx, &settled)
 }
 

@@ -26,9 +26,9 @@ func (x *exchange) awaitTools(ctx context.Context) error {
 		case <-deadline.C:
 			return model.Faultf(model.TimedOut, "the Claude CLI was not ready after %s. Check that `claude` works by itself", limit)
 		case <-poll.C:
-			x.cli.send(object{"type": "control_request", "request_id": mark(), "request": object{"subtype": "mcp_status"}})
-		case l, running := <-x.cli.lines:
-			if !running {
+			x.cli.send(input{Kind: askStatus})
+		case l, open := <-x.cli.lines():
+			if !open {
 				return errExited
 			}
 			if ready, err := x.noteStart(l, poll); ready || err != nil {
@@ -60,7 +60,7 @@ func (x *exchange) noteStart(l line, poll *time.Timer) (ready bool, err error) {
 		poll.Reset(pollInterval)
 	default:
 		if err = x.checkStatus(servers); err == nil {
-			x.cli.send(object{"type": "user", "shouldQuery": false, "client_composed": true, "message": object{"role": "user", "content": []object{}}})
+			x.cli.send(input{Kind: askTools})
 		}
 	}
 	return false, err

@@ -90,7 +90,7 @@ func (x *exchange) noteBlocks(m message) (err error) {
 // but the CLI has written all of it before it starts on a call.
 func (x *exchange) replyIsWhole() bool {
 	d := &x.draft
-	return len(d.uses) > 0 && !d.streaming && (d.streamed || d.uses[0].outcome != nil || x.isDue(d.uses[0]) && len(x.cli.lines) == 0)
+	return len(d.uses) > 0 && !d.streaming && (d.streamed || d.uses[0].outcome != nil || x.isDue(d.uses[0]) && len(x.cli.lines()) == 0)
 }
 
 // recordReply stages the draft and queues its calls. Those of a faulty reply are dropped.

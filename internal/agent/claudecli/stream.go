@@ -11,6 +11,9 @@ import (
 
 // line is one event of the CLI's output, of any type.
 type line struct {
+	// raw is the line as it came.
+	raw []byte
+
 	Type, Subtype string
 	// Parent is set on what an agent of the CLI's own says.
 	Parent string `json:"parent_tool_use_id"`

@@ -33,14 +33,14 @@ type thread struct {
 
 // nextThread resumes the CLI's session only if it holds just what the record says that the model has seen,
 // since verdicts rest on that. Otherwise a new one is told the conversation.
-func (r *Runtime) nextThread(events session.Events, tools string, lost bool) thread {
+func (r *Runtime) nextThread(ctx context.Context, events session.Events, tools string, lost bool) thread {
 	for i, e := range slices.Backward(events) {
 		old, found := e.Data.(*event.RuntimeSession)
 		if !found {
 			continue
 		}
 		since := events[i+1:]
-		if reason := r.resetReason(old, since, tools, lost); reason != "" {
+		if reason := r.resetReason(ctx, old, since, tools, lost); reason != "" {
 			return r.newThread(events, tools, reason)
 		}
 		resumed := event.RuntimeSession{Runtime: old.Runtime, ID: old.ID, Folder: old.Folder, Tools: tools}
@@ -50,12 +50,12 @@ func (r *Runtime) nextThread(events session.Events, tools string, lost bool) thr
 }
 
 func (r *Runtime) newThread(events session.Events, tools, reason string) thread {
-	fresh := event.RuntimeSession{Runtime: config.ClaudeCLI, ID: uuid.NewString(), Folder: r.stateFolder(), Tools: tools, Reset: reason}
+	fresh := event.RuntimeSession{Runtime: config.ClaudeCLI, ID: uuid.NewString(), Folder: r.folder(), Tools: tools, Reset: reason}
 	return thread{RuntimeSession: fresh, prompt: render(agent.Messages(events), mark())}
 }
 
-func (r *Runtime) resetReason(old *event.RuntimeSession, since session.Events, tools string, lost bool) string {
-	size := transcriptSize(r.stateFolder(), old.ID)
+func (r *Runtime) resetReason(ctx context.Context, old *event.RuntimeSession, since session.Events, tools string, lost bool) string {
+	size := r.transcriptSize(ctx, old.ID)
 	spoke := slices.ContainsFunc(slices.Collect(session.All[*event.Reply](since)), func(reply *event.Reply) bool { return reply.Fault == "" })
 	switch {
 	case old.Tools != tools:
@@ -111,9 +111,29 @@ func digest(tools []model.Tool, native []string) string {
 	return fmt.Sprintf("%x", hash.Sum(nil)[:16])
 }
 
+func isSessionID(id string) bool {
+	return len(id) == 36 && strings.Trim(id, "0123456789abcdef-") == "" && id[0] != '-'
+}
+
+// folder is where transcripts are. A node's is no path, so that nothing looks for it on this machine.
+func (r *Runtime) folder() string {
+	if r.Node != nil {
+		return "node:" + r.Node.Name
+	}
+	return r.stateFolder()
+}
+
+func (r *Runtime) transcriptSize(ctx context.Context, id string) (size int64) {
+	if r.Node == nil {
+		return transcriptSize(r.stateFolder(), id)
+	}
+	_ = r.Node.Hub.Ask(ctx, r.Node.Name, opSize, id, &size) // without a size, the next session starts afresh
+	return size
+}
+
 // traces returns where the CLI may keep something of one of its sessions.
 func traces(folder, id string) []string {
-	if len(id) != 36 || strings.Trim(id, "0123456789abcdef-") != "" || !filepath.IsAbs(folder) {
+	if !isSessionID(id) || !filepath.IsAbs(folder) {
 		return nil
 	}
 	paths := []string{filepath.Join(folder, "file-history", id), filepath.Join(folder, "session-env", id), filepath.Join(folder, "tasks", id)}

@@ -12,6 +12,7 @@ import (
 
 	"spoor/internal/agent/claudecli"
 	"spoor/internal/config"
+	"spoor/internal/link"
 	"spoor/internal/model"
 	"spoor/internal/model/anthropic"
 	"spoor/internal/model/ollama"
@@ -145,16 +146,12 @@ const (
 )
 
 // OpenCLI prepares a model that the Claude CLI runs. It starts nothing.
-func OpenCLI(c *config.Config, terms config.Terms, ref string, settings *config.AgentRuntime) (*claudecli.Runtime, error) {
+func OpenCLI(c *config.Config, terms config.Terms, ref string, settings *config.AgentRuntime, nodes *link.Hub) (*claudecli.Runtime, error) {
 	entry := c.Entry(ref)
 	if entry.ID == "" || entry.ID[0] == '-' {
 		return nil, config.Errorf("the model %q has no name after its provider; write it like anthropic/claude-opus-5-5", ref)
 	}
 	if err := c.Need("models", "providers", entry.Name, "agentRuntime"); err != nil && settings == entry.AgentRuntime {
-		return nil, err
-	}
-	cli, err := claudecli.Find(c, settings)
-	if err != nil {
 		return nil, err
 	}
 	info := model.Info{Ref: ref, Window: claudeWindow, WindowSource: "Spoor's default", NativeTools: true}
@@ -163,5 +160,14 @@ func OpenCLI(c *config.Config, terms config.Terms, ref string, settings *config.
 	}
 	info.Host = cmp.Or(hostOf(string(settings.Env["ANTHROPIC_BASE_URL"])), "api.anthropic.com")
 	info.MaxReply = min(claudeReply, info.Window/4)
-	return &claudecli.Runtime{CLI: cli, Info: info, Model: entry.ID, Silence: timeouts(entry.Provider).FirstToken, NativeTools: settings.NativeTools}, nil
+	runtime := &claudecli.Runtime{Info: info, Model: entry.ID, Silence: timeouts(entry.Provider).FirstToken, NativeTools: settings.NativeTools}
+	if settings.Node != "" {
+		runtime.Node, runtime.Info.Host = &claudecli.Node{Hub: nodes, Name: settings.Node}, "the node "+settings.Node+", and its Claude CLI's server"
+		return runtime, nil
+	}
+	var err error
+	if runtime.CLI, err = claudecli.Find(c, settings); err != nil {
+		return nil, err
+	}
+	return runtime, nil
 }

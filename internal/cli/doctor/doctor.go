@@ -5,12 +5,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"spoor/internal/config"
 	"spoor/internal/config/policy"
 	"spoor/internal/door"
 	"spoor/internal/model"
+	"spoor/internal/record"
 	"spoor/internal/turn"
 )
 
@@ -38,12 +41,14 @@ type Finding struct {
 type Options struct{ Agent, Model, Root string }
 
 type exam struct {
-	host     *turn.Host
-	config   *config.Config
-	terms    config.Terms
-	scope    door.Scope
-	window   int
-	findings []Finding
+	host   *turn.Host
+	config *config.Config
+	terms  config.Terms
+	scope  door.Scope
+	window int
+	// connected has the process that each connected node is attached to.
+	connected map[string]record.Holder
+	findings  []Finding
 }
 
 func (e *exam) note(subject string, level Level, format string, args ...any) {
@@ -64,6 +69,7 @@ func Examine(ctx context.Context, host *turn.Host, options Options) ([]Finding, 
 	e.scope = host.Scope(policy.Owner(), e.terms, root)
 	e.checkConfig()
 	e.checkRecord(ctx)
+	e.checkNodes(ctx)
 	e.checkModel(ctx)
 	e.checkTools(ctx)
 	e.checkExtensions(ctx)
@@ -93,18 +99,47 @@ func (e *exam) checkRecord(ctx context.Context) {
 	}
 }
 
+func (e *exam) checkNodes(ctx context.Context) {
+	names := slices.Sorted(maps.Keys(e.config.Gateway.Auth.Nodes))
+	if names == nil {
+		return
+	}
+	e.connected, _ = e.host.Door.Nodes.Connected(ctx, names...) // checkRecord has named any fault
+	for _, name := range names {
+		if at, connected := e.connected[name]; connected {
+			e.note("node", OK, "%s is connected to the gateway on %s (process %d)", name, at.Host, at.PID)
+		} else {
+			e.note("node", Warning, "%s is not connected; start `spoor node run` there", name)
+		}
+	}
+}
+
+// onlyByGateway reports whether a node is connected, though not within this process's reach.
+func (e *exam) onlyByGateway(node string) bool {
+	_, connected := e.connected[node]
+	return connected && e.config.Store.URL == ""
+}
+
 func (e *exam) checkTools(ctx context.Context) {
 	catalog, err := e.host.Door.Catalog(ctx, e.scope)
 	if err != nil {
 		return
 	}
+	elsewhere := false
 	for _, server := range catalog.Servers {
+		if node := e.config.MCP.Servers[server.Name].Node; e.onlyByGateway(node) {
+			e.note("tools", OK, "%s is on the node %s, which only its gateway reaches; ask with --gateway", server.Name, node)
+			elsewhere = true
+			continue
+		}
 		for _, fault := range catalog.Faults(server) {
 			e.note("tools", Fault, "%s: %s", server.Name, fault)
 		}
 	}
 	offered := catalog.Offered()
-	if len(offered) == 0 {
+	if len(offered) == 0 && elsewhere {
+		return
+	} else if len(offered) == 0 {
 		e.note("tools", Fault, "agent %s has no tools; check mcp.servers and its allow and deny lists", e.terms.Agent)
 		return
 	}

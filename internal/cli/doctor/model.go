@@ -2,12 +2,14 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"spoor/internal/agent/provider"
 	"spoor/internal/config"
+	"spoor/internal/link"
 	"spoor/internal/model"
 )
 
@@ -37,7 +39,7 @@ func (e *exam) open(ctx context.Context, ref string) (model.Info, error) {
 		_, info, err := provider.Open(ctx, e.config, e.terms, ref)
 		return info, err
 	}
-	cli, err := provider.OpenCLI(e.config, e.terms, ref, settings)
+	cli, err := provider.OpenCLI(e.config, e.terms, ref, settings, e.host.Door.Nodes)
 	if err != nil {
 		return model.Info{}, err
 	}
@@ -109,13 +111,19 @@ func isBefore(version string, least ...int) bool {
 }
 
 func (e *exam) checkCLI(ctx context.Context, settings *config.AgentRuntime) {
-	cli, err := provider.OpenCLI(e.config, e.terms, e.terms.Ref(e.terms.Model), settings)
+	cli, err := provider.OpenCLI(e.config, e.terms, e.terms.Ref(e.terms.Model), settings, e.host.Door.Nodes)
 	if err != nil {
 		e.note("claude", Fault, "%v", err)
 		return
 	}
 	e.window = cli.Info.Window
-	switch status, err := cli.Status(ctx); {
+	askStatus := cli.Status
+	if cli.Node != nil {
+		askStatus, cli.Path = cli.Node.Status, "the node "+cli.Node.Name
+	}
+	switch status, err := askStatus(ctx); {
+	case errors.Is(err, link.ErrAbsent) && e.onlyByGateway(cli.Node.Name):
+		e.note("claude", OK, "on %s, which only its gateway reaches; it was not asked anything", cli.Path)
 	case err != nil:
 		e.note("claude", Fault, "%v", err)
 	case !status.LoggedIn:

@@ -33,7 +33,7 @@ func (e *exam) checkExtensions(ctx context.Context) {
 	for _, fault := range faults {
 		e.note("context", Warning, "%s", fault)
 	}
-	for _, fault := range turn.Memory(e.config, e.terms.Agent).Warnings(ctx) {
+	for _, fault := range turn.Memory(e.config, e.terms.Agent, nil).Warnings(ctx) {
 		e.note("memory", Warning, "a search skips %s", fault)
 	}
 	if catalog, err := e.host.Door.Catalog(ctx, e.scope); err == nil {

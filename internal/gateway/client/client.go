@@ -49,7 +49,7 @@ func New(address, token string, load func() (*config.Config, error)) (*Client, e
 		if c, err = load(); err != nil {
 			return nil, err
 		}
-		address = cmp.Or(address, "http://"+ownAddress(c))
+		address = cmp.Or(address, c.Gateway.Scheme()+"://"+ownAddress(c))
 	}
 	parsed, err := url.Parse(address)
 	if err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Hostname() == "" || parsed.User != nil || parsed.RawQuery != "" {

@@ -122,7 +122,12 @@ func Split(text string) []string {
 const stemLetters = 6
 
 // Stem returns the term of a word: the same for its inflections, in English and Russian.
-func Stem(word string) string {
+func Stem(word string) string { return stem(word, stemLetters) }
+
+// WholeStem is Stem for a search that must not match other words that begin alike.
+func WholeStem(word string) string { return stem(word, 2*len(word)) }
+
+func stem(word string, most int) string {
 	word = strings.ToLower(word)
 	switch first, _ := utf8.DecodeRuneInString(word); {
 	case unicode.Is(unicode.Cyrillic, first):
@@ -133,7 +138,7 @@ func Stem(word string) string {
 		return word
 	}
 	letters := []rune(word)
-	return string(letters[:min(len(letters), stemLetters)])
+	return string(letters[:min(len(letters), most)])
 }
 
 // Terms returns the term of each word of text.

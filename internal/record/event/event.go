@@ -10,6 +10,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"spoor/internal/lib/plainjson"
 )
 
 // Event is one entry of a session. Seq counts from 1 without gaps.
@@ -43,6 +45,18 @@ func (u *Unknown) Type() Type { return u.Kind }
 
 // MarshalJSON writes the body as it was stored.
 func (u *Unknown) MarshalJSON() ([]byte, error) { return u.Body, nil }
+
+// Encode returns an event as it is stored.
+func (e Event) Encode() (Stored, error) {
+	stored := Stored{Seq: e.Seq, Time: e.Time, Type: e.Data.Type()}
+	if unknown, ok := e.Data.(*Unknown); ok {
+		stored.Body = unknown.Body
+		return stored, nil
+	}
+	var err error
+	stored.Body, err = plainjson.Marshal(e.Data)
+	return stored, err
+}
 
 // ErrEssential is for an unknown event that cannot be passed over.
 var ErrEssential = errors.New("is unknown to this version of Spoor; upgrade it")

@@ -36,14 +36,14 @@ func (s *Store) AddJob(_ context.Context, added record.Job) (record.Claim, error
 		c.Release()
 		return nil, s.explain(err)
 	}
-	s.watchers.notify(added.Session)
+	s.watchers.Notify(added.Session)
 	return job{c, added.Session}, nil
 }
 
 // Release implements record.Claim.
 func (j job) Release() {
 	j.claim.Release()
-	j.store.watchers.notify(j.session)
+	j.store.watchers.Notify(j.session)
 }
 
 // Jobs implements record.Jobs.

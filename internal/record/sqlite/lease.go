@@ -1,14 +1,15 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
-	"spoor/internal/lib/plainjson"
 	"spoor/internal/record"
 	"spoor/internal/record/event"
 )
@@ -20,11 +21,12 @@ const (
 	insertSession  = `INSERT INTO sessions (key, seq, updated) SELECT ?1, ?2, ?3 WHERE ?4 = 0 ON CONFLICT DO NOTHING RETURNING id`
 	advanceSession = `UPDATE sessions SET seq = ?2, updated = ?3 WHERE key = ?1 AND seq = ?4 RETURNING id`
 	insertEvent    = `INSERT INTO events VALUES (?, ?, ?, ?, ?)`
+	insertTerms    = `INSERT INTO texts (rowid, terms) SELECT (?1 << 24) + ?2, ?3 WHERE ?2 < 1 << 24`
 )
 
 // Warm does what the first append would have to do besides its own work: it compiles, and starts the journal.
 func (s *Store) Warm(ctx context.Context) {
-	for _, text := range []string{insertSession, advanceSession, insertEvent} {
+	for _, text := range []string{insertSession, advanceSession, insertEvent, insertTerms} {
 		_, _ = s.statement(ctx, text) // the append will meet any fault again
 	}
 	_ = s.touch(ctx)
@@ -44,7 +46,7 @@ func (s *Store) Acquire(ctx context.Context, session string, waiting func()) (re
 		waiting = func() {}
 	}
 	waiting = sync.OnceFunc(waiting)
-	leave, err := s.waiters.enter(ctx, session, waiting)
+	leave, err := s.waiters.Enter(ctx, session, waiting)
 	if err != nil {
 		return nil, err
 	}
@@ -111,12 +113,12 @@ func (l *lease) Session() string { return l.session }
 func (l *lease) Release() {
 	l.claim.Release()
 	l.leave()
-	l.store.watchers.notify(l.session)
+	l.store.watchers.Notify(l.session)
 }
 
 // write checks the lease while it has the database to itself, so that the next holder reads all that was written.
 func (l *lease) write(ctx context.Context, change func(*sql.Tx) error) error {
-	defer l.store.watchers.notify(l.session)
+	defer l.store.watchers.Notify(l.session)
 	return l.store.explain(l.store.write(ctx, func(tx *sql.Tx) error {
 		if l.Check() != nil {
 			return record.ErrLeaseLost
@@ -134,12 +136,10 @@ func (l *lease) Append(ctx context.Context, after int64, events ...event.Event) 
 	if after == 0 {
 		text = insertSession
 	}
-	advance, err := l.store.statement(ctx, text)
-	if err != nil {
-		return l.store.explain(err)
-	}
-	insert, err := l.store.statement(ctx, insertEvent)
-	if err != nil {
+	advance, advanceErr := l.store.statement(ctx, text)
+	insert, insertErr := l.store.statement(ctx, insertEvent)
+	index, indexErr := l.store.statement(ctx, insertTerms)
+	if err := cmp.Or(advanceErr, insertErr, indexErr); err != nil {
 		return l.store.explain(err)
 	}
 	return l.write(ctx, func(tx *sql.Tx) error {
@@ -152,11 +152,15 @@ func (l *lease) Append(ctx context.Context, after int64, events ...event.Event) 
 			return err
 		}
 		for i, e := range events {
-			body, err := plainjson.Marshal(e.Data)
+			stored, err := e.Encode()
 			if err != nil {
 				return err
 			}
-			_, err = tx.Stmt(insert).ExecContext(ctx, id, after+int64(i)+1, e.Time.UnixMilli(), string(e.Data.Type()), string(body))
+			seq := after + int64(i) + 1
+			_, err = tx.Stmt(insert).ExecContext(ctx, id, seq, e.Time.UnixMilli(), string(stored.Type), string(stored.Body))
+			if terms := record.Terms(l.session, stored.Type, stored.Body); err == nil && terms != nil {
+				_, err = tx.Stmt(index).ExecContext(ctx, id, seq, strings.Join(terms, " "))
+			}
 			if err != nil {
 				return err
 			}

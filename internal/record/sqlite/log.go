@@ -4,14 +4,9 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"database/sql/driver"
-	"encoding/json"
 	"errors"
 	"iter"
-	"strings"
 	"time"
-
-	"modernc.org/sqlite"
 
 	"spoor/internal/record"
 	"spoor/internal/record/event"
@@ -22,16 +17,12 @@ const pageSize = 128
 
 const selectEvents = `SELECT seq, ts, type, data FROM events WHERE session = (SELECT id FROM sessions WHERE key = ?) `
 
-// question is the newest of a session that has its summary as m.
-const question = `ifnull((SELECT coalesce(data ->> 'follows', data ->> 'question') FROM events
-	WHERE session = m.session AND events.seq = m.asked AND json_valid(data)), '')`
+// watchPoll is how often a watcher is woken for what other processes may have changed. SQLite cannot tell of that.
+const watchPoll = 250 * time.Millisecond
 
-// SQLite's own lower() knows only ASCII.
-func init() {
-	sqlite.MustRegisterDeterministicScalarFunction("unicode_lower", 1, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
-		text, _ := args[0].(string)
-		return strings.ToLower(text), nil
-	})
+// Watch implements record.Log.
+func (s *Store) Watch(ctx context.Context, session string) <-chan struct{} {
+	return s.watchers.Watch(ctx, session, watchPoll)
 }
 
 // Read implements record.Log.
@@ -97,40 +88,6 @@ func (s *Store) Snapshot(ctx context.Context, session string) iter.Seq2[event.St
 	}
 }
 
-// Sessions implements record.Log. A session whose first event is damaged has no summary, and is listed by its key alone.
-func (s *Store) Sessions(ctx context.Context, q record.Query) ([]record.Summary, error) {
-	text := `SELECT key, seq, updated, ifnull(m.id, ''), ifnull(agent, ''), ifnull(root, ''), ifnull(sender, ''), ifnull(parent, ''),
-		` + question + `, ifnull(verdict, ''), ifnull(stop, '') FROM sessions LEFT JOIN summaries m ON session = sessions.id WHERE true`
-	var args []any
-	where := func(isSet bool, condition string, values ...any) {
-		if isSet {
-			text += " AND " + condition
-			args = append(args, values...)
-		}
-	}
-	where(q.Key != "", `key = ?`, q.Key)
-	where(q.Prefix != "", `key >= ? AND key < ? || CAST(x'ff' AS TEXT)`, q.Prefix, q.Prefix)
-	where(q.ID != "", `m.id = ?`, q.ID)
-	where(q.Sender != "", `sender = ?`, q.Sender)
-	where(q.Parent != "", `parent <> '' AND parent = ?`, q.Parent)
-	where(q.Agent != "", `agent = ?`, q.Agent)
-	where(q.Verdict != "", `verdict = ?`, string(q.Verdict))
-	where(q.Unreported, `unreported > 0`)
-	words, _ := json.Marshal(q.Words) // strings always marshal
-	where(len(q.Words) > 0, `NOT EXISTS (SELECT 1 FROM json_each(?) WHERE unicode_lower(value) IS NOT m.id
-		AND NOT instr(unicode_lower(substr(sessions.key, length(?) + 1) || char(10) || `+question+`), unicode_lower(value)))`, string(words), q.Prefix)
-	text += ` ORDER BY updated DESC, sessions.id DESC LIMIT ? OFFSET ?`
-	args = append(args, cmp.Or(q.Limit, -1), q.Offset)
-	if q.Key != "" || q.Parent != "" {
-		return query(ctx, s, scanSummary, text, args...)
-	}
-	if err := s.inPlace(); err != nil {
-		return nil, s.explain(err)
-	}
-	rows, err := s.scans.QueryContext(ctx, text, args...)
-	return collect(s, rows, err, scanSummary)
-}
-
 // query reads all rows at once, so that the connection is free when it returns.
 func query[T any](ctx context.Context, s *Store, scan func(*sql.Rows) (T, error), text string, args ...any) ([]T, error) {
 	stmt, err := s.statement(ctx, text)
@@ -170,11 +127,4 @@ func scanEvent(rows *sql.Rows) (event.Event, error) {
 		return event.Event{}, err
 	}
 	return stored.Decode()
-}
-
-func scanSummary(rows *sql.Rows) (s record.Summary, err error) {
-	var millis int64
-	err = rows.Scan(&s.Key, &s.Events, &millis, &s.ID, &s.Agent, &s.Root, &s.Sender, &s.Parent, &s.Question, &s.Verdict, &s.Stop)
-	s.Updated = time.UnixMilli(millis).UTC()
-	return s, err
 }

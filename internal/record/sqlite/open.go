@@ -18,6 +18,7 @@ import (
 	codes "modernc.org/sqlite/lib"
 
 	"spoor/internal/record"
+	"spoor/internal/record/internal/local"
 )
 
 const (
@@ -42,25 +43,35 @@ type Store struct {
 	compiling  sync.Mutex
 	statements map[string]*sql.Stmt
 
-	waiters  queues
-	watchers watchers
+	waiters  local.Queues
+	watchers local.Watchers
 	// claims has this process's own by path, so that it need not poll to hear of its own cancellations.
 	claims sync.Map
 }
 
 // Open opens the record at path, creating or migrating it as needed.
-func Open(ctx context.Context, path string) (*Store, error) { return connect(ctx, path, "NORMAL") }
+func Open(ctx context.Context, path string) (*Store, error) {
+	return connect(ctx, path, "NORMAL", (*Store).migrate)
+}
 
 // OpenEvenIfFull is Open for a short command. Sharing the record takes a file, so on a full disk it keeps other processes out.
 func OpenEvenIfFull(ctx context.Context, path string) (*Store, error) {
 	s, err := Open(ctx, path)
 	if errors.Is(err, record.Full) {
-		return connect(ctx, path, "EXCLUSIVE")
+		return connect(ctx, path, "EXCLUSIVE", (*Store).migrate)
 	}
 	return s, err
 }
 
-func connect(ctx context.Context, path, locking string) (*Store, error) {
+// OpenUntouched opens a record of any format without changing it. Only Keys and Snapshot work on every one.
+func OpenUntouched(ctx context.Context, path string) (*Store, error) {
+	return connect(ctx, path, "NORMAL", func(s *Store, ctx context.Context) error {
+		_, err := schemaVersion(ctx, s.db)
+		return err
+	})
+}
+
+func connect(ctx context.Context, path, locking string, prepare func(*Store, context.Context) error) (*Store, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
@@ -81,12 +92,11 @@ func connect(ctx context.Context, path, locking string) (*Store, error) {
 		s.scans, _ = sql.Open("sqlite", name.String())
 		s.scans.SetMaxOpenConns(2)
 	}
-	if err := s.migrate(ctx); err != nil {
+	if err := prepare(s, ctx); err != nil {
 		_ = errors.Join(s.scans.Close(), s.db.Close())
 		return nil, s.explain(err)
 	}
 	s.files.note(path)
-	s.keepReserve(ctx)
 	return s, nil
 }
 
@@ -137,6 +147,7 @@ func (s *Store) migrate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	defer s.keepReserve(ctx)
 	if version == 0 { // this has to come before the file's first page
 		_, _ = s.db.ExecContext(ctx, "PRAGMA auto_vacuum=INCREMENTAL") // otherwise Reclaim rebuilds the file
 	}

@@ -79,6 +79,22 @@ var migrations = []string{`
 		UPDATE summaries SET unreported = unreported + iif(NEW.type = 'child.spawned', 1, -1)
 		WHERE NEW.type IN ('child.spawned', 'child.reported') AND session = NEW.session;
 	END;
+`, `
+	ALTER TABLE sessions ADD COLUMN sender TEXT NOT NULL DEFAULT '';
+	UPDATE sessions SET sender = m.sender FROM summaries m WHERE m.session = sessions.id AND m.sender <> '';
+	CREATE TRIGGER sessions_have_their_sender AFTER INSERT ON summaries WHEN NEW.sender <> ''
+	BEGIN UPDATE sessions SET sender = NEW.sender WHERE id = NEW.session; END;
+	CREATE INDEX sessions_by_time ON sessions (updated);
+	CREATE INDEX sessions_by_sender ON sessions (sender, updated) WHERE sender <> '';
+	CREATE INDEX summaries_by_id ON summaries (id);
+	CREATE INDEX summaries_unreported ON summaries (session) WHERE unreported > 0;
+
+	-- A row's id is its session's, followed by 24 bits for its event's number.
+	CREATE VIRTUAL TABLE texts USING fts5(terms, content='', contentless_delete=1, detail=none, tokenize=ascii);
+	INSERT INTO texts (rowid, terms) SELECT (id << 24) + events.seq, terms_of(key, type, data) FROM sessions JOIN events ON session = id
+	WHERE type IN ('session.started', 'turn.started', 'turn.ended') AND events.seq < 1 << 24 ORDER BY 1;
+	CREATE TRIGGER texts_go_with_their_session AFTER DELETE ON sessions
+	BEGIN DELETE FROM texts WHERE rowid >= OLD.id << 24 AND rowid < (OLD.id + 1) << 24; END;
 `}
 
 // summarised is part of migrations 2 and 3.

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"spoor/internal/lib/values"
 	"spoor/internal/record/event"
 )
 
@@ -118,7 +119,7 @@ func TestFirstExportsAtOnceShareOneKey(t *testing.T) {
 	var all sync.WaitGroup
 	for i := range keys {
 		all.Go(func() {
-			key, _ := SigningKey(home)
+			key, _ := SigningKey(t.Context(), values.Folder(home))
 			keys[i] = string(key)
 		})
 	}
@@ -136,8 +137,8 @@ func TestFirstExportsAtOnceShareOneKey(t *testing.T) {
 
 func TestADamagedKeyIsNotReplaced(t *testing.T) {
 	home := t.TempDir()
-	writeFile(t, "half a key", home, keyFile)
-	if _, err := SigningKey(home); err == nil || readFile(t, home, keyFile) != "half a key" {
+	writeFile(t, "half a key", home, KeyName)
+	if _, err := SigningKey(t.Context(), values.Folder(home)); err == nil || readFile(t, home, KeyName) != "half a key" {
 		t.Error(err)
 	}
 }

@@ -1,23 +1,21 @@
 package trajectory
 
 import (
+	"context"
 	"crypto/ed25519"
 	"crypto/x509"
 	"encoding/hex"
 	"encoding/pem"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 
-	"spoor/internal/lib/wholefile"
+	"spoor/internal/lib/values"
 )
 
 const (
-	keyFile   = "signing.key"
+	// KeyName is the signing key's among a home's or a store's values.
+	KeyName   = "signing.key"
 	keyPrefix = "ed25519:"
 )
 
@@ -34,14 +32,16 @@ func ParseKey(text string) (ed25519.PublicKey, error) {
 	return key, nil
 }
 
-// SigningKey returns a home's key, and makes it the first time.
-func SigningKey(home string) (ed25519.PrivateKey, error) {
-	path := filepath.Join(home, keyFile)
-	text, err := readHead(path, 4096)
-	if errors.Is(err, fs.ErrNotExist) {
-		if err = createKey(path); err == nil {
-			text, err = readHead(path, 4096)
-		}
+// SigningKey returns the key among a home's or a store's values, and makes it the first time.
+func SigningKey(ctx context.Context, from values.Store) (ed25519.PrivateKey, error) {
+	text, err := from.Get(ctx, KeyName)
+	if err == nil && text == nil {
+		err = from.Update(ctx, KeyName, func(old []byte) ([]byte, error) {
+			if text = old; old == nil { // otherwise another first export has made it meanwhile
+				text = newKey()
+			}
+			return text, nil
+		})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the signing key: %w", err)
@@ -52,26 +52,11 @@ func SigningKey(home string) (ed25519.PrivateKey, error) {
 			return key, nil
 		}
 	}
-	return nil, fmt.Errorf("%s is not an Ed25519 private key, and is left as it is. Restore it, or move it away to get a new one", path)
+	return nil, fmt.Errorf("the home's %s is not an Ed25519 private key, and is left as it is. Restore it, or move it away to get a new one", KeyName)
 }
 
-// createKey links a finished file into place, so that two first exports at once end up with one key.
-func createKey(path string) error {
-	_, key, err := ed25519.GenerateKey(nil)
-	if err != nil {
-		return err
-	}
-	der, err := x509.MarshalPKCS8PrivateKey(key)
-	if err != nil {
-		return err
-	}
-	draft, err := wholefile.Draft(path, 0o600, func(w io.Writer) error { return pem.Encode(w, &pem.Block{Type: "PRIVATE KEY", Bytes: der}) })
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft)
-	if err := os.Link(draft, path); err != nil && !errors.Is(err, fs.ErrExist) {
-		return os.Rename(draft, path) // some file systems have no links
-	}
-	return nil
+func newKey() []byte {
+	_, key, _ := ed25519.GenerateKey(nil) // neither can fail
+	der, _ := x509.MarshalPKCS8PrivateKey(key)
+	return pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der})
 }

@@ -1,5 +1,5 @@
 // Package memory keeps notes as Markdown files that the user can edit: MEMORY.md, and all under memory/.
-// The files are the only state. Nothing in them is ever evidence.
+// The files, or a store that machines share, are the only state. Nothing in them is ever evidence.
 package memory
 
 import (
@@ -31,10 +31,15 @@ type Memory struct {
 	Workspace string
 	// Cache is a folder for the search index, which may be deleted at any time.
 	Cache string
+	// Shared, if set, takes new notes in the place of the files.
+	Shared *Shared
 }
 
 // Exists reports whether there is anything to search.
 func (m Memory) Exists() bool {
+	if m.Shared != nil && m.Shared.exist() {
+		return true
+	}
 	if _, err := os.Lstat(filepath.Join(m.Workspace, workspace.MemoryFile)); err == nil {
 		return true
 	}
@@ -56,8 +61,8 @@ func isNotes(name string) bool {
 	return strings.EqualFold(path.Ext(name), ".md") && !slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return strings.HasPrefix(part, ".") })
 }
 
-// Read returns one file, named as a search names it. A missing file and a forbidden one get the same error.
-func (m Memory) Read(name string) (string, error) {
+// readFile returns one file, named as a search names it. A missing file and a forbidden one get the same error.
+func (m Memory) readFile(name string) (string, error) {
 	missing := errors.New("there is no such memory file; path is MEMORY.md, or one that memory_search gave")
 	name, inner := path.Clean(strings.ReplaceAll(name, `\`, "/")), "."
 	if name != workspace.MemoryFile {
@@ -74,8 +79,8 @@ func (m Memory) Read(name string) (string, error) {
 	return workspace.ReadText(root, name, maxFileBytes)
 }
 
-// readAll returns every file's text by name, and names those that it had to skip.
-func (m Memory) readAll(ctx context.Context) (texts map[string]string, skipped []string) {
+// Files returns the text of each of this machine's files by name, and names those that it had to skip.
+func (m Memory) Files(ctx context.Context) (texts map[string]string, skipped []string) {
 	texts, total := map[string]string{}, 0
 	note := func(name, text string, err error) {
 		total += len(text)
@@ -123,12 +128,16 @@ func (m Memory) Warnings(ctx context.Context) []string {
 }
 
 // Write adds a note to the day's file and returns that file's name. The caller chooses no path.
-func (m Memory) Write(text string, day time.Time) (string, error) {
+func (m Memory) Write(ctx context.Context, text string, day time.Time) (string, error) {
 	if text = strings.TrimSpace(text); text == "" || len(text) > maxNoteBytes || strings.ContainsRune(text, 0) {
 		return "", errors.New("text must be a note of at most 8 KiB")
 	}
 	name := day.Format(time.DateOnly) + ".md"
-	if err := m.add(name, "- "+strings.ReplaceAll(text, "\n", "\n  ")+"\n"); err != nil {
+	add := m.add
+	if m.Shared != nil {
+		add = func(name, note string) error { return m.Shared.add(ctx, folder+"/"+name, note) }
+	}
+	if err := add(name, "- "+strings.ReplaceAll(text, "\n", "\n  ")+"\n"); err != nil {
 		return "", fmt.Errorf("the note was not saved: %w", workspace.WithoutPath(err))
 	}
 	return folder + "/" + name, nil

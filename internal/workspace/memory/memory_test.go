@@ -117,11 +117,11 @@ func TestNothingOutsideMemoryIsReadOrWritten(t *testing.T) {
 		t.Errorf("found %d, and skipped %q", len(hits), skipped)
 	}
 	for _, name := range []string{"AGENTS.md", "memory/../AGENTS.md", "../AGENTS.md", "memory/2030-01-02.md", "memory/.b.md", "memory/c.txt", filepath.Join(m.Workspace, "AGENTS.md")} {
-		if text, err := m.Read(name); err == nil || strings.Contains(err.Error(), m.Workspace) {
+		if text, err := m.Read(t.Context(), name); err == nil || strings.Contains(err.Error(), m.Workspace) {
 			t.Errorf("%s: got %q, %v", name, text, err)
 		}
 	}
-	_, err := m.Write("planted", day)
+	_, err := m.Write(t.Context(), "planted", day)
 	if text, _ := os.ReadFile(filepath.Join(m.Workspace, "AGENTS.md")); err == nil || string(text) != "word" {
 		t.Errorf("a note went through a link: %q, %v", text, err)
 	}
@@ -131,7 +131,7 @@ func TestNoNoteIsAddedToAFileSavedAsUTF16(t *testing.T) {
 	const name = "memory/2030-01-02.md"
 	for _, saved := range []string{"\xFF\xFEa\x00\n\x00", "\xFE\xFF\x00a\x00\n", "\xFF\xFE"} {
 		m := notes(t, map[string]string{name: saved})
-		_, err := m.Write("a note", time.Date(2030, 1, 2, 0, 0, 0, 0, time.UTC))
+		_, err := m.Write(t.Context(), "a note", time.Date(2030, 1, 2, 0, 0, 0, 0, time.UTC))
 		if err == nil || !strings.Contains(err.Error(), name+" cannot be added to: it is saved as UTF-16") {
 			t.Errorf("%q: got %v", saved, err)
 		}
@@ -146,7 +146,7 @@ func TestNotesWrittenAndSearchedAtOnceAreAllKept(t *testing.T) {
 	var writers sync.WaitGroup
 	for i := range 8 {
 		writers.Go(func() {
-			_, err := m.Write(fmt.Sprintf("note %d\nwith a second line", 100+i), time.Now())
+			_, err := m.Write(t.Context(), fmt.Sprintf("note %d\nwith a second line", 100+i), time.Now())
 			if hits, _, _ := m.Search(t.Context(), fmt.Sprint(100+i), 9); err != nil || len(hits) != 1 {
 				t.Errorf("note %d: got %v, %v", i, hits, err)
 			}

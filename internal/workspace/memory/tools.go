@@ -43,8 +43,8 @@ func clampInt(number float64, most int) int { return int(max(min(number, float64
 
 // ReadingTools returns memory_search and memory_get.
 func (m Memory) ReadingTools(pageTokens int) []door.Builtin {
-	get := func(_ context.Context, args arguments) (string, error) {
-		text, err := m.Read(args.Path)
+	get := func(ctx context.Context, args arguments) (string, error) {
+		text, err := m.Read(ctx, args.Path)
 		if err != nil {
 			return "", err
 		}
@@ -61,8 +61,8 @@ func (m Memory) ReadingTools(pageTokens int) []door.Builtin {
 // WritingTool returns memory_write. No secret reaches a note.
 func (m Memory) WritingTool(secrets func() redact.Secrets) door.Builtin {
 	return tool(WriteName, "Save a note for later conversations.", `{"text":{"type":"string"}},"required":["text"]`,
-		func(_ context.Context, args arguments) (string, error) {
-			name, err := m.Write(secrets().Text(args.Text), time.Now())
+		func(ctx context.Context, args arguments) (string, error) {
+			name, err := m.Write(ctx, secrets().Text(args.Text), time.Now())
 			return "Saved in " + name + ".", err
 		})
 }

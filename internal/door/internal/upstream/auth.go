@@ -56,7 +56,7 @@ func (a *authenticator) token(ctx context.Context, rejected string) (string, err
 	usable := func(g *grant) bool {
 		return g.AccessToken != rejected && (&oauth2.Token{AccessToken: g.AccessToken, Expiry: g.Expiry}).Valid()
 	}
-	g, err := loadGrant(a.spec)
+	g, err := loadGrant(ctx, a.spec)
 	if err == nil && !usable(g) {
 		a.remember(g)
 		g, err = updateGrant(ctx, a.spec, func(g *grant) error {

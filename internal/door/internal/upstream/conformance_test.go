@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
 	"spoor/internal/lib/subprocess"
+	"spoor/internal/lib/values"
 )
 
 // expectedFailures are the scenarios that docs/mcp-client.md explains.
@@ -79,7 +79,7 @@ func actAsUser(ctx context.Context, url string) error {
 		}
 		_ = json.Unmarshal([]byte(os.Getenv("MCP_CONFORMANCE_CONTEXT")), &given)
 		spec.OAuth = &OAuth{
-			TokenFile: filepath.Join(os.Getenv("HOME"), "token.json"), ClientID: given.ID, ClientSecret: given.Secret,
+			Tokens: values.Folder(os.Getenv("HOME")), Name: "token.json", ClientID: given.ID, ClientSecret: given.Secret,
 			ClientMetadataURL: "https://conformance-test.local/client-metadata.json", // a name only, never fetched
 		}
 	}

@@ -7,16 +7,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
 	"golang.org/x/oauth2"
-
-	"spoor/internal/lib/wholefile"
 )
 
 const grantVersion = 1
@@ -49,15 +42,20 @@ func (g *grant) accept(token *oauth2.Token) {
 	g.RefreshToken = cmp.Or(token.RefreshToken, g.RefreshToken)
 }
 
-func loadGrant(spec *Spec) (*grant, error) {
-	data, err := os.ReadFile(spec.OAuth.TokenFile)
+func loadGrant(ctx context.Context, spec *Spec) (*grant, error) {
+	data, err := spec.OAuth.Tokens.Get(ctx, spec.OAuth.Name)
+	if err != nil {
+		return nil, fmt.Errorf("its token file cannot be read: %w; %s", err, spec.loginHint())
+	}
+	return readGrant(spec, data)
+}
+
+func readGrant(spec *Spec, data []byte) (*grant, error) {
 	var g grant
 	var problem string
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	case data == nil:
 		problem = "it needs a login"
-	case err != nil:
-		problem = "its token file cannot be read: " + err.Error()
 	case json.Unmarshal(data, &g) != nil:
 		problem = "its token file is damaged"
 	case g.Version != grantVersion:
@@ -72,31 +70,14 @@ func loadGrant(spec *Spec) (*grant, error) {
 
 // updateGrant changes the token file, which other processes may be renewing too.
 func updateGrant(ctx context.Context, spec *Spec, change func(*grant) error) (g *grant, err error) {
-	err = withTokenFile(ctx, spec, func(path string) error {
-		if g, err = loadGrant(spec); err != nil {
-			return err
+	err = spec.OAuth.Tokens.Update(ctx, spec.OAuth.Name, func(old []byte) ([]byte, error) {
+		if g, err = readGrant(spec, old); err != nil {
+			return nil, err
 		}
 		if err := change(g); err != nil {
-			return err
+			return nil, err
 		}
-		return g.save(path)
+		return json.Marshal(g)
 	})
 	return g, err
-}
-
-func withTokenFile(ctx context.Context, spec *Spec, use func(path string) error) error {
-	path := spec.OAuth.TokenFile
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	lock := flock.New(path + ".lock")
-	defer lock.Close()
-	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
-		return err
-	}
-	return use(path)
-}
-
-func (g *grant) save(path string) error {
-	return wholefile.Write(path, 0o600, func(w io.Writer) error { return json.NewEncoder(w).Encode(g) })
 }

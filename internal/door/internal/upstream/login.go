@@ -3,14 +3,13 @@ package upstream
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"net"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 	"time"
 
@@ -36,7 +35,7 @@ func Login(ctx context.Context, spec Spec, show func(url string)) error {
 	defer cancel()
 	g, err := authorize(ctx, &spec, challenge, show)
 	if err == nil {
-		err = withTokenFile(ctx, &spec, g.save)
+		err = spec.OAuth.Tokens.Update(ctx, spec.OAuth.Name, func([]byte) ([]byte, error) { return json.Marshal(g) })
 	}
 	if err != nil {
 		return fmt.Errorf("the login to MCP server %q failed: %w", spec.Name, cmp.Or(context.Cause(ctx), err))
@@ -49,10 +48,16 @@ func Logout(spec Spec) error {
 	if spec.OAuth == nil {
 		return nil
 	}
-	if _, err := os.Stat(spec.OAuth.TokenFile); errors.Is(err, fs.ErrNotExist) {
+	if !HasLogin(spec) {
 		return nil
 	}
-	return withTokenFile(context.Background(), &spec, os.Remove)
+	return spec.OAuth.Tokens.Update(context.Background(), spec.OAuth.Name, func([]byte) ([]byte, error) { return nil, nil })
+}
+
+// HasLogin is false only if it is known that Login has stored nothing.
+func HasLogin(spec Spec) bool {
+	stored, err := spec.OAuth.Tokens.Get(context.Background(), spec.OAuth.Name)
+	return stored != nil || err != nil
 }
 
 // fetchChallenge connects without credentials, because the server's 401 says where to sign in.
@@ -144,7 +149,7 @@ func scopesFor(spec *Spec) func(suggested []string) []string {
 		if spec.OAuth.Scope != "" {
 			return strings.Fields(spec.OAuth.Scope)
 		}
-		if old, err := loadGrant(spec); err == nil {
+		if old, err := loadGrant(context.Background(), spec); err == nil {
 			return union(suggested, old.Scopes)
 		}
 		return suggested

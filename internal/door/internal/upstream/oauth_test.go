@@ -17,6 +17,8 @@ import (
 	"testing"
 
 	"golang.org/x/oauth2"
+
+	"spoor/internal/lib/values"
 )
 
 // authority is an MCP server behind its own authorization server. Each refresh token works once.
@@ -32,7 +34,7 @@ type authority struct {
 func newAuthority(t *testing.T) *authority {
 	a, mux := &authority{lifetime: 3600}, http.NewServeMux()
 	home := serve(t, mux)
-	a.spec = Spec{Name: "lab", URL: home + "/mcp", OAuth: &OAuth{TokenFile: filepath.Join(t.TempDir(), "oauth", "lab.json")}}
+	a.spec = Spec{Name: "lab", URL: home + "/mcp", OAuth: &OAuth{Tokens: values.Folder(t.TempDir()), Name: "oauth/lab.json"}}
 	route := func(pattern string, answer func(*http.Request) map[string]any) {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			a.mu.Lock()
@@ -122,7 +124,7 @@ func TestALoginLastsUntilLogout(t *testing.T) {
 	wantError(t, err, ErrUnavailable, "run `spoor mcp login lab`")
 
 	a.login(t)
-	if info, err := os.Stat(a.spec.OAuth.TokenFile); err != nil || runtime.GOOS != "windows" && info.Mode() != 0o600 {
+	if info, err := os.Stat(tokenFile(a.spec)); err != nil || runtime.GOOS != "windows" && info.Mode() != 0o600 {
 		t.Errorf("token file: %v, %v", info, err)
 	}
 	s := open(t, a.spec)
@@ -207,7 +209,7 @@ func TestAnUnusableTokenFileIsNeverSent(t *testing.T) {
 	_, err := open(t, moved).Listing(t.Context())
 	wantError(t, err, ErrUnavailable, "another url")
 	for content, want := range map[string]string{"{": "damaged", `{"version":2}`: "another version"} {
-		if err := os.WriteFile(a.spec.OAuth.TokenFile, []byte(content), 0o600); err != nil {
+		if err := os.WriteFile(tokenFile(a.spec), []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
 		_, err := open(t, a.spec).Listing(t.Context())
@@ -231,6 +233,10 @@ func TestALoginThatIsNotCompletedSavesNothing(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	wantError(t, Login(ctx, a.spec, func(string) { cancel() }), context.Canceled)
-	_, err = os.Stat(a.spec.OAuth.TokenFile)
+	_, err = os.Stat(tokenFile(a.spec))
 	wantError(t, err, fs.ErrNotExist)
+}
+
+func tokenFile(spec Spec) string {
+	return filepath.Join(string(spec.OAuth.Tokens.(values.Folder)), spec.OAuth.Name)
 }

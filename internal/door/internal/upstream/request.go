@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"spoor/internal/lib/tracing"
 )
 
 // templatesTimeout is short, since some servers never answer a method that they lack.
@@ -24,9 +26,12 @@ func (c *connection) perform(ctx context.Context, r Request, progressToken strin
 	}
 	switch r.Method {
 	case CallTool:
-		params := &mcp.CallToolParams{Name: r.Name, Arguments: r.Args}
+		params := &mcp.CallToolParams{Name: r.Name, Arguments: r.Args, Meta: mcp.Meta{}}
 		if c.spec.InProcess == nil {
 			params.SetProgressToken(progressToken)
+		}
+		for key, value := range tracing.Carrier(ctx) {
+			params.Meta[key] = value
 		}
 		return complete(ctx, c, c.session.CallTool, params, &params.RequestState, toolResult)
 	case ReadResource:

@@ -2,7 +2,7 @@
 //
 // A [Spec] says how to reach one MCP server, and a [Server] supervises that server: it connects on first use,
 // reconnects with back-off and keeps its [Listing] of tools. [Server.Do] sends a [Request] and returns the
-// [Result] as text. [Login] and [Logout] manage a server's OAuth token file.
+// [Result] as text. [Login] and [Logout] manage a server's OAuth tokens.
 //
 //	Server → connection (one MCP session) → the SDK's client → link (inProcess, stdio or httpLink)
 //
@@ -19,6 +19,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"spoor/internal/lib/excerpt"
+	"spoor/internal/lib/values"
 )
 
 // Spec says how to reach one server. Set InProcess, Command or URL.
@@ -46,21 +47,22 @@ type Spec struct {
 	Parallel bool
 }
 
-// OAuth says how to sign in to a server. Only TokenFile is required.
+// OAuth says how to sign in to a server. Only Tokens and Name, which is the login's among them, are required.
 type OAuth struct {
-	TokenFile, Scope, RedirectURL, ClientMetadataURL, ClientID, ClientSecret string
+	Tokens                                                              values.Store `json:"-"`
+	Name, Scope, RedirectURL, ClientMetadataURL, ClientID, ClientSecret string
 }
 
 // Tool is a tool as its server describes it. Schema holds the server's own bytes.
 type Tool struct {
 	Name, Description string
-	Schema            json.RawMessage
+	Schema            json.RawMessage `json:",omitempty"`
 	ReadOnly          bool
 	// NeedsTask marks a tool that may be called only as a task, which Spoor does not start.
 	NeedsTask bool
 }
 
-// Listing is what a server offers. It is shared, so it must not be changed.
+// Listing is what a server offers. It is shared, so it must not be changed. Its JSON is a part of the node protocol.
 type Listing struct {
 	Tools                           []Tool
 	Resources, Prompts, ListChanged bool

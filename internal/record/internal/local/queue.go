@@ -1,12 +1,13 @@
-package sqlite
+// Package local is what every store keeps in the memory of one process.
+package local
 
 import (
 	"context"
 	"sync"
 )
 
-// queues lines up this process's own waiters for each session, so that they go in order and need not poll.
-type queues struct {
+// Queues lines up this process's own waiters for each session, so that they go in order and need not poll.
+type Queues struct {
 	mu        sync.Mutex
 	bySession map[string]*queue
 }
@@ -16,7 +17,8 @@ type queue struct {
 	members int
 }
 
-func (q *queues) enter(ctx context.Context, session string, waiting func()) (leave func(), err error) {
+// Enter returns when the caller is first in line. If it is not at once, it calls waiting.
+func (q *Queues) Enter(ctx context.Context, session string, waiting func()) (leave func(), err error) {
 	q.mu.Lock()
 	if q.bySession == nil {
 		q.bySession = map[string]*queue{}
