@@ -31,7 +31,7 @@ func tokenOf(name string) string { return name + "-token-0123456789abcdef" }
 
 // team is gateways with several senders, a model that makes one numbered call a turn, and an MCP server that logs them.
 type team struct {
-	*testing.T
+	testing.TB
 	home      string
 	random    *rand.Rand
 	model     *modeltest.Server
@@ -68,9 +68,9 @@ func (d *daemon) kill() {
 	_ = d.cmd.Wait()
 }
 
-func newTeam(t *testing.T, home string, random *rand.Rand) *team {
+func newTeam(t testing.TB, home string, random *rand.Rand) *team {
 	w := &team{
-		T: t, home: home, random: random, model: modeltest.New(t), server: mcptest.New(t, mcptest.Options{}),
+		TB: t, home: home, random: random, model: modeltest.New(t), server: mcptest.New(t, mcptest.Options{}),
 		client:  &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: time.Minute},
 		lengths: map[string]int64{}, answers: map[string]string{}, calls: map[string]session.Call{},
 	}
