@@ -49,7 +49,7 @@ func BenchmarkFindingASession(b *testing.B) {
 						q.Sender, q.Prefix, q.Words = sender, "sender:"+sender+":", strings.Fields(words)
 					}
 					var took []time.Duration
-					for range 15 {
+					for range 101 {
 						started := time.Now()
 						if len(must(store.Sessions(b.Context(), q))) == 0 {
 							b.Fatalf("%q found nothing", text)

@@ -6,6 +6,7 @@
 package git
 
 import (
+	"sync"
 	"bytes"
 	"context"
 	"errors"
@@ -102,12 +103,39 @@ func Top(folder string) (top string, found bool) {
 // or if the commit has nothing of that folder.
 func Head(ctx context.Context, folder string) string {
 	folder, err := filepath.EvalSymlinks(folder)
-	if _, found := Top(folder); err != nil || !found {
+	top, found := Top(folder)
+	if err != nil || !found {
 		return ""
+	}
+	if known, ok := heads.Load(folder); ok && known == looseHead(top) {
+		return known.(string)
 	}
 	out, _ := Run(ctx, folder, "rev-parse", "HEAD", "HEAD:./", "--") // a failure gives no output
 	commit, _, _ := strings.Cut(out, "\n")
+	if commit != "" {
+		heads.Store(folder, commit)
+	}
 	return commit
+}
+
+// heads has git's last answer for each folder. Starting git would be a quarter of a warm turn.
+var heads sync.Map
+
+// looseHead returns what HEAD's file names, or its branch's. It is no commit if the branch is kept in another way.
+func looseHead(top string) string {
+	read := func(name string) string {
+		path := filepath.Join(top, ".git", name)
+		if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || info.Size() > 1024 {
+			return ""
+		}
+		text, _ := os.ReadFile(path) // git is asked then
+		return strings.TrimSpace(string(text))
+	}
+	head := read("HEAD")
+	if branch, ok := strings.CutPrefix(head, "ref: "); ok {
+		return read(branch)
+	}
+	return head
 }
 
 // Ignored returns the untracked paths below a folder that git ignores, relative to that folder.

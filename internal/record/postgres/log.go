@@ -109,7 +109,7 @@ func (s *Store) list(ctx context.Context, q record.Query, terms []string) ([]rec
 		}
 	}
 	where(q.Key != "", `key = ?`, q.Key)
-	where(q.Prefix != "", `left(key, length(?)) = ?`, q.Prefix)
+	where(q.Prefix != "", `coalesce(starts_with(key, ?))`, q.Prefix) // the planner would take this for rare, and sort all of a sender's sessions
 	where(q.ID != "", `uuid = ?`, q.ID)
 	where(q.Sender != "", `sender = ?`, q.Sender)
 	where(q.Parent != "", `parent = ?`, q.Parent)
@@ -122,8 +122,8 @@ func (s *Store) list(ctx context.Context, q record.Query, terms []string) ([]rec
 			return nil, err
 		}
 		where(len(ids) < rareRows, `id = ANY (?)`, ids)
-		// OFFSET keeps this a test of each session in turn, of which the newest soon yield a page.
-		where(len(ids) == rareRows, `EXISTS (SELECT FROM spoor_texts WHERE session = s.id AND ? = ANY (tsvector_to_array(terms)) OFFSET 0)`, term)
+		// OFFSET and the function keep this a test of each session in turn, of which the newest soon yield a page.
+		where(len(ids) == rareRows, `EXISTS (SELECT FROM spoor_texts WHERE session = s.id AND ts_match_vq(terms, ?::text::tsquery) OFFSET 0)`, term)
 	}
 	text += fmt.Sprint(` ORDER BY updated DESC, id DESC OFFSET `, q.Offset)
 	if q.Limit > 0 {

@@ -14,9 +14,9 @@ import (
 	"spoor/internal/record/event"
 )
 
-// rareRows is how many rows of the index a term may have for a search to start from them.
-// If every term has more, the newest sessions soon yield a page.
-const rareRows = 2000
+// windowRows is how many of a term's newest rows in the index are read at once.
+// A search starts from a term that has fewer. If none has, the newest sessions soon yield a page.
+const windowRows = 2000
 
 // The migration that makes the index calls this.
 func init() {
@@ -55,7 +55,7 @@ func (s *Store) list(ctx context.Context, q record.Query, terms []string) ([]rec
 			args = append(args, values...)
 		}
 	}
-	rare, err := s.rareAmong(ctx, terms)
+	rare, oldest, err := s.windows(ctx, terms)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +70,9 @@ func (s *Store) list(ctx context.Context, q record.Query, terms []string) ([]rec
 	where(q.Agent != "", `agent = ?`, q.Agent)
 	where(q.Verdict != "", `verdict = ?`, string(q.Verdict))
 	for _, term := range terms {
-		where(term != rare, `EXISTS (SELECT 1 FROM texts(?) WHERE rowid >= s.id << 24 AND rowid < (s.id + 1) << 24)`, term)
+		// Only a session from before the window costs a lookup of its own.
+		where(term != rare, `(+s.id IN (SELECT rowid >> 24 FROM texts(?) ORDER BY rowid DESC LIMIT ?) OR
+			s.id < ? AND EXISTS (SELECT 1 FROM texts(?) WHERE rowid >= s.id << 24 AND rowid < (s.id + 1) << 24))`, term, windowRows, oldest[term], term)
 	}
 	text, args = text+` ORDER BY updated DESC, s.id DESC LIMIT ? OFFSET ?`, append(args, cmp.Or(q.Limit, -1), q.Offset)
 	if q.Key != "" || q.Parent != "" {
@@ -83,18 +85,23 @@ func (s *Store) list(ctx context.Context, q record.Query, terms []string) ([]rec
 	return collect(s, rows, err, scanSummary)
 }
 
-// rareAmong returns the term with the fewest rows, or "" if each has many.
-func (s *Store) rareAmong(ctx context.Context, terms []string) (rare string, _ error) {
-	fewest := rareRows
+// windows returns the term with the fewest rows, or "" if each fills its window, and the oldest session in each full window.
+func (s *Store) windows(ctx context.Context, terms []string) (rare string, oldest map[string]int64, _ error) {
+	const count = `SELECT count(*), ifnull(min(id), 0) FROM (SELECT rowid >> 24 AS id FROM texts(?) ORDER BY rowid DESC LIMIT ?)`
+	fewest, oldest := windowRows, map[string]int64{}
 	for _, term := range terms {
 		var rows int
-		if err := s.scans.QueryRowContext(ctx, `SELECT count(*) FROM (SELECT 1 FROM texts(?) LIMIT ?)`, term, fewest).Scan(&rows); err != nil {
-			return "", s.explain(err)
-		} else if rows < fewest {
+		var session int64
+		switch err := s.scans.QueryRowContext(ctx, count, term, windowRows).Scan(&rows, &session); {
+		case err != nil:
+			return "", nil, s.explain(err)
+		case rows == windowRows:
+			oldest[term] = session
+		case rows < fewest:
 			rare, fewest = term, rows
 		}
 	}
-	return rare, nil
+	return rare, oldest, nil
 }
 
 func scanSummary(rows *sql.Rows) (s record.Summary, err error) {
