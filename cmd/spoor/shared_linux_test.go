@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -192,6 +194,47 @@ func TestAHomeIsMigratedByteForByteAndAgain(t *testing.T) {
 	w.run(old, "sessions", "delete", "会话")
 	w.run(old, "ask", "--root", "testdata/project", "--session", "会话", "Another session")
 	if out, err := w.command(old, "sessions", "migrate", "--to", url).CombinedOutput(); err == nil || !strings.Contains(string(out), "another session under that key") {
+		t.Errorf("%v: %s", err, out)
+	}
+}
+
+func TestACallIsApprovedThroughAnotherGateway(t *testing.T) {
+	w, _ := newPair(t, ownTools)
+	w.edit(w.gateways[0].config, "store:", `tools: {ask: ["lab__*"]}, store:`)
+	turn := make(chan []byte)
+	go func() {
+		turn <- w.send(w.gateways[0], "ann", http.MethodPost, "/v1/turns", `{"message": "Where?", "approvalSeconds": 60}`)
+	}()
+	var held struct{ Approvals []struct{ ID string } }
+	w.eventually(func() string {
+		w.must(json.Unmarshal(w.send(w.gateways[1], "owner", http.MethodGet, "/v1/approvals", ""), &held))
+		return map[bool]string{true: "no call is held"}[len(held.Approvals) == 0]
+	})
+	w.send(w.gateways[1], "owner", http.MethodPost, "/v1/approvals/"+held.Approvals[0].ID, `{"approved": true}`)
+	if answer := string(<-turn); !strings.Contains(answer, `"verdict":"verified"`) {
+		t.Errorf("got %s", answer)
+	}
+}
+
+func TestTheTeamScriptStartsWhatAnswersThroughEitherGateway(t *testing.T) {
+	t.Parallel()
+	tools := os.Getenv("SPOOR_TEST_TOOLS")
+	if tools == "" {
+		t.Skip("set SPOOR_TEST_TOOLS to a folder with postgres/bin")
+	}
+	w := newTeam(t, t.TempDir(), nil)
+	w.callThenAnswer("devbench__read_file", `{"path":"src/config.py"}`)
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	w.must(err)
+	w.must(free.Close())
+	binary, err := exec.LookPath("spoor")
+	w.must(err)
+	cmd := exec.Command("../../scripts/try-team", "testdata/project", "sh", "-ec", `for g in $FIRST $SECOND; do $SPOOR ask --gateway $g --session s Where?; done`)
+	cmd.Env = []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "SPOOR=" + binary, "OLLAMA_HOST=" + w.model.URL,
+		"POSTGRES_BIN=" + tools + "/postgres/bin", fmt.Sprint("POSTGRES_PORT=", free.Addr().(*net.TCPAddr).Port),
+	}
+	if out, err := cmd.CombinedOutput(); err != nil || strings.Count(string(out), "verified:") != 2 {
 		t.Errorf("%v: %s", err, out)
 	}
 }

@@ -62,7 +62,9 @@ func BenchmarkWarmTurnOnPostgreSQL(b *testing.B) {
 	for b.Loop() {
 		turns, floors = append(turns, timed(turn)), append(floors, timed(floor))
 	}
-	median := func(all []time.Duration) float64 { return slices.Sorted(slices.Values(all))[len(all)/2].Seconds() * 1000 }
+	median := func(all []time.Duration) float64 {
+		return slices.Sorted(slices.Values(all))[len(all)/2].Seconds() * 1000
+	}
 	var bytesEach float64
 	w.must(conn.QueryRow(b.Context(), `SELECT (pg_total_relation_size('spoor_events') + pg_total_relation_size('spoor_sessions') +
 		pg_total_relation_size('spoor_texts')) / count(*) FROM spoor_sessions`).Scan(&bytesEach))

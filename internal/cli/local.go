@@ -6,6 +6,7 @@ import (
 	"spoor/internal/cli/terminal"
 	"spoor/internal/config"
 	"spoor/internal/config/policy"
+	"spoor/internal/door"
 	"spoor/internal/record"
 	"spoor/internal/record/session"
 	"spoor/internal/scheduler"
@@ -23,7 +24,7 @@ func (a *app) runLocally(ctx context.Context, request turn.Request) session.Turn
 	defer progress.Doing("")
 	progress.Doing("starting")
 	request.Watcher = turn.Watcher{Waiting: progress.Waiting, Event: a.keepingReadings(progress.Event), Delta: progress.Delta, Log: progress.Note, Child: progress.Child}
-	request.Approve = terminal.Approver(a.in, progress)
+	request.Approve = door.AskOwner(terminal.Approver(a.in, progress))
 	request.Principal = policy.Owner()
 	result, _ := sched.Ask(ctx, scheduler.Request{Request: request, WaitForChildren: true}) // the turn carries its error
 	return result

@@ -43,8 +43,9 @@ type Gateway struct {
 
 // Sender is someone other than the owner who may use the gateway.
 type Sender struct {
-	Token  Credential `json:"token" doc:"The sender's own token."`
-	Agents []string   `json:"agents" doc:"The agents that the sender may use. Default: the default agent."`
+	Token    Credential `json:"token" doc:"The sender's own token."`
+	Agents   []string   `json:"agents" doc:"The agents that the sender may use. Default: the default agent."`
+	Approves []string   `json:"approves" doc:"The tools whose held calls the sender may approve, in their own sessions. Default: none, so the owner decides."`
 }
 
 // HasTLS reports whether the gateway speaks HTTPS.

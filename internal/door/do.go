@@ -64,12 +64,15 @@ func (d *Door) approveAndRun(ctx context.Context, s *session.Session, scope Scop
 		return a, nil, err
 	}
 	if a.tool.NeedsApproval {
-		asked := scope.Approve != nil
-		approved := asked && scope.Approve(ctx, a.call.Name, a.call.Args)
-		if err := s.Commit(ctx, &event.Approval{ID: r.ID, Asked: asked, Approved: approved}); err != nil {
+		decision := &event.Approval{ID: r.ID, Asked: scope.Approve != nil}
+		if decision.Asked {
+			approved, by := scope.Approve(ctx, Held{Session: s.Key, Seq: s.Events().LastSeq(), ID: r.ID, Tool: a.tool.subject, Args: a.call.Args})
+			decision.Approved, decision.By = approved, by.Label()
+		}
+		if err := s.Commit(ctx, decision); err != nil {
 			return a, nil, err
 		}
-		if !approved {
+		if !decision.Approved {
 			return a, a.refuse(event.Denied, session.UnapprovedText).refusal, nil
 		}
 		a = d.examineAgain(ctx, s, scope, r, a)

@@ -102,7 +102,7 @@ func TestApprovalIsForOneCallUnderTheRulesAsTheyAreAfterIt(t *testing.T) {
 		yes, runs bool
 	}{{asking, true, true}, {asking, false, false}, {served("", `deny: ["s__add"]`), true, false}} {
 		l.configure(asking)
-		l.scope.Approve = func(context.Context, string, json.RawMessage) bool { l.configure(c.meanwhile); return c.yes }
+		l.scope.Approve = door.AskOwner(func(context.Context, string, json.RawMessage) bool { l.configure(c.meanwhile); return c.yes })
 		if result := l.call("s__add", `{"a":1,"b":2}`); result.Executed != c.runs || session.Last[*event.Approval](l.session.Events()).Approved != c.yes {
 			t.Errorf("%+v: got %+v", c, result)
 		}
@@ -143,7 +143,7 @@ func TestACallIsOnTheRecordWhileAPersonDecides(t *testing.T) {
 		committed = append(committed, e)
 		executed = append(executed, committed.Calls()[0].Executed)
 	}
-	l.scope.Approve = func(context.Context, string, json.RawMessage) bool { return len(committed.Calls()) == 1 }
+	l.scope.Approve = door.AskOwner(func(context.Context, string, json.RawMessage) bool { return len(committed.Calls()) == 1 })
 	result, err := l.door.Do(t.Context(), s, l.scope, door.Request{Name: "s__list_files"})
 	if err != nil || !result.Success || !slices.Equal(executed, []bool{false, true, true}) {
 		t.Errorf("got %+v, %v; executed went %v", result, err, executed)

@@ -85,9 +85,6 @@ func (s Scope) Cause(fault string) string {
 	return "the gateway's owner can see why"
 }
 
-// Approver asks a person whether a call may run.
-type Approver = func(ctx context.Context, tool string, args json.RawMessage) bool
-
 // Builtin is one of Spoor's own tools. What it shows is never evidence.
 type Builtin struct {
 	Name, Description string

@@ -96,6 +96,8 @@ func (g *Gateway) routes() []route {
 		{"GET /v1/sessions/{key}/calls", g.getCalls},
 		{"GET /v1/sessions/{key}/events", g.getEvents},
 		{"POST /v1/sessions/{key}/cancel", g.cancelSession},
+		{"GET /v1/approvals", g.listApprovals},
+		{"POST /v1/approvals/{id}", g.decideApproval},
 		{"GET /v1/agents", g.listAgents},
 		{"GET /v1/tools", g.listTools},
 		{"GET /v1/nodes", g.listNodes},

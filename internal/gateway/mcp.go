@@ -94,6 +94,6 @@ func (g *Gateway) listen(ctx context.Context, who caller) (_ context.Context, do
 	if err != nil {
 		return nil, nil, err
 	}
-	ctx, cancel := whileTrue(ctx, func() bool { return g.stillAdmits(who) && !g.scheduler.IsStopping() })
+	ctx, cancel := whileTrue(ctx, withdrawalPoll, func() bool { return g.stillAdmits(who) && !g.scheduler.IsStopping() })
 	return ctx, func() { cancel(); leave() }, nil
 }

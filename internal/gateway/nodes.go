@@ -70,7 +70,7 @@ func (g *Gateway) connectNode(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return // it has answered
 	}
-	ctx, cancel := whileTrue(r.Context(), func() bool { return g.nodeOf(r) == name })
+	ctx, cancel := whileTrue(r.Context(), withdrawalPoll, func() bool { return g.nodeOf(r) == name })
 	defer cancel()
 	g.logger.Info("node connected", "node", name)
 	g.host.Door.Nodes.Attach(ctx, name, lease, link.Over(ctx, conn))
@@ -94,11 +94,11 @@ func (g *Gateway) admitNode(r *http.Request, name string) (record.Lease, error) 
 }
 
 // whileTrue returns a context that ends soon after holds turns false.
-func whileTrue(ctx context.Context, holds func() bool) (context.Context, context.CancelFunc) {
+func whileTrue(ctx context.Context, poll time.Duration, holds func() bool) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
 	go func() {
 		defer cancel()
-		for tick := time.Tick(withdrawalPoll); holds(); {
+		for tick := time.Tick(poll); holds(); {
 			select {
 			case <-ctx.Done():
 				return

@@ -69,7 +69,7 @@ paths:
         - {name: offset, in: query, schema: &count {type: integer, minimum: 0}}
         - {name: verdict, in: query, schema: &verdict {$ref: "#/components/schemas/Verdict"}, description: That of the latest turn.}
         - &agent {name: agent, in: query, schema: *string, description: An agent's id.}
-        - {name: q, in: query, schema: *string, description: "Words that the key or the latest question holds, or a session's id."}
+        - {name: q, in: query, schema: *string, description: "Words of the key, the questions and the answers, or a session's id."}
       responses:
         "200":
           description: One page.
@@ -128,7 +128,7 @@ paths:
   /v1/sessions/{key}/cancel:
     post:
       operationId: cancelSession
-      summary: Cancel the turns that this gateway runs or queues for a session, and their children.
+      summary: Cancel a session's running and waiting turns, and their children.
       parameters:
         - *key
         - {name: request, in: query, schema: *string, description: Cancel only the turn that was sent with this X-Request-Id.}
@@ -136,6 +136,40 @@ paths:
         "200":
           description: How many requests were told to stop.
           content: {application/json: {schema: {type: object, required: [ok, cancelled], properties: {ok: {const: true}, cancelled: *integer}}}}
+        default: *error
+  /v1/approvals:
+    get:
+      operationId: listApprovals
+      summary: The calls that wait for a decision. A sender sees only their own.
+      responses:
+        "200":
+          description: The calls, oldest first, with their arguments as recorded. mayApprove says whether the caller may say yes.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [approvals]
+                properties:
+                  approvals:
+                    type: array
+                    items:
+                      type: object
+                      required: [id, session, toolCallId, name, args, expires, mayApprove]
+                      properties: {id: *string, session: *string, toolCallId: *string, name: *string, args: {}, expires: *string, mayApprove: *boolean}
+        default: *error
+  /v1/approvals/{id}:
+    post:
+      operationId: decideApproval
+      summary: Approve or refuse a call that waits. The first decision holds, and a later one is 404.
+      parameters:
+        - {name: id, in: path, required: true, schema: *string}
+      requestBody:
+        required: true
+        content: {application/json: {schema: {type: object, additionalProperties: false, required: [approved], properties: {approved: *boolean}}}}
+      responses:
+        "200":
+          description: The decision was taken.
+          content: {application/json: {schema: {type: object, required: [ok], properties: {ok: {const: true}}}}}
         default: *error
   /v1/agents:
     get:
@@ -365,6 +399,7 @@ components:
         step: {type: boolean, description: "Make one request, run its calls, and stop."}
         model: {type: string, description: "PROVIDER/ID, for the owner alone."}
         toolMode: {enum: [auto, native, constrained, guided]}
+        approvalSeconds: {type: number, minimum: 0, maximum: 3600, description: "How long a call that tools.ask matches waits for a decision. Default 0: it is refused at once."}
         waitForChildren: {type: boolean, description: "Wait for child agents, and return the turn that the last report starts."}
     Turn:
       type: object

@@ -61,6 +61,9 @@ func (g *Gateway) readTurn(w http.ResponseWriter, r *http.Request, who caller) (
 	if request.Request, err = requestOf(body); err != nil {
 		return request, err
 	}
+	if request.Approve, err = g.approver(who, body.ApprovalSeconds); err != nil {
+		return request, err
+	}
 	if isolated := body.Side && body.Session == ""; !isolated {
 		if request.Session, err = who.writable(body.Session); err != nil {
 			return request, err

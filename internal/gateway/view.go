@@ -91,7 +91,7 @@ func (c caller) data(data event.Data) event.Data {
 	case *event.ToolCall:
 		return &event.ToolCall{ID: d.ID, Name: d.Name, Args: d.Args, Recovered: d.Recovered, Native: d.Native, NeedsApproval: d.NeedsApproval}
 	case *event.Approval:
-		return &event.Approval{ID: d.ID, Approved: d.Approved, Asked: d.Asked}
+		return &event.Approval{ID: d.ID, Approved: d.Approved, Asked: d.Asked, By: d.By}
 	case *event.ToolResult:
 		shown := &event.ToolResult{
 			ID: d.ID, Name: d.Name, Success: d.Success, Executed: d.Executed, Error: d.Error, Observation: d.Observation, Server: d.Server, Millis: d.Millis,

@@ -52,7 +52,7 @@ func (g grant) opens(pattern string) bool {
 	case routeSignIn:
 		return g.IsCode
 	case routeSignOut, routeHead, "GET /v1/sessions", "GET /v1/sessions/{key}/events", "POST /v1/sessions/{key}/cancel",
-		"POST /v1/turns", "GET /v1/agents", "GET /v1/tools", "GET /v1/nodes":
+		"POST /v1/turns", "GET /v1/agents", "GET /v1/tools", "GET /v1/nodes", "GET /v1/approvals", "POST /v1/approvals/{id}":
 		return !g.IsCode
 	}
 	return false

@@ -3,11 +3,11 @@ package scheduler
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"sync"
 	"time"
 
+	"spoor/internal/config/policy"
 	"spoor/internal/door"
 	"spoor/internal/lib/excerpt"
 	"spoor/internal/record"
@@ -29,7 +29,7 @@ type family struct {
 
 	// self is set when the session is itself a child's.
 	self *child
-	// callerWaits is set when the caller stays for the children. Then it watches and approves for all of them.
+	// callerWaits is set when the caller stays for the children. Then it watches all of them.
 	callerWaits bool
 	watcher     turn.Watcher
 	approve     door.Approver
@@ -59,6 +59,7 @@ func (s *Scheduler) newFamily(ctx context.Context, key string) *family {
 
 // ask runs the caller's turn, after the reports that a dead process left undelivered.
 func (f *family) ask(place *Place, request turn.Request) (session.TurnResult, error) {
+	f.approve = request.Approve
 	var s *session.Session
 	err := f.guard(f.key, func() (err error) {
 		s, err = f.openFor(place, request)
@@ -79,13 +80,16 @@ func (f *family) askAndWait(place *Place, request turn.Request) (session.TurnRes
 	defer context.AfterFunc(place.Context, func() { f.cancel(context.Cause(place.Context)) })()
 	if approve := request.Approve; approve != nil {
 		var asking sync.Mutex // children may need approval at once, and a person answers one at a time
-		request.Approve = func(ctx context.Context, tool string, args json.RawMessage) bool {
+		request.Approve = func(ctx context.Context, call door.Held) (bool, policy.Principal) {
 			asking.Lock()
 			defer asking.Unlock()
-			return ctx.Err() == nil && approve(ctx, tool, args)
+			if ctx.Err() != nil {
+				return false, policy.Principal{}
+			}
+			return approve(ctx, call)
 		}
 	}
-	f.callerWaits, f.watcher, f.approve = true, request.Watcher, request.Approve
+	f.callerWaits, f.watcher = true, request.Watcher
 	first, err := f.ask(place, request)
 	f.settle()
 	if f.origin == 0 {

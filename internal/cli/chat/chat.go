@@ -14,6 +14,7 @@ import (
 	"spoor/internal/cli/attach"
 	"spoor/internal/cli/terminal"
 	"spoor/internal/config/policy"
+	"spoor/internal/door"
 	"spoor/internal/record/event"
 	"spoor/internal/record/session"
 	"spoor/internal/scheduler"
@@ -104,10 +105,10 @@ func (c *Chat) ask(ctx context.Context, request turn.Request) error {
 		request.Watcher.Event, request.Watcher.Delta = stream.Event, stream.Delta
 	}
 	if approve := terminal.Approver(c.In, c.progress); approve != nil {
-		request.Approve = func(ctx context.Context, tool string, args json.RawMessage) bool {
+		request.Approve = door.AskOwner(func(ctx context.Context, tool string, args json.RawMessage) bool {
 			defer c.input.lend()()
 			return approve(ctx, tool, args)
-		}
+		})
 	}
 	request.Principal = policy.Owner()
 	result := c.runTurn(ctx, request)

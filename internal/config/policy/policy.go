@@ -102,3 +102,14 @@ func (p Principal) IsNobody() bool { return p == Principal{} }
 
 // Name returns a sender's name, and "" for anyone else. It must not decide a right.
 func (p Principal) Name() string { return p.sender }
+
+// Label is how the record names p: owner, sender:NAME, or "" for nobody.
+func (p Principal) Label() string {
+	switch {
+	case p.owner:
+		return "owner"
+	case p.sender != "":
+		return "sender:" + p.sender
+	}
+	return ""
+}

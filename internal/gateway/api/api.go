@@ -30,6 +30,12 @@ type TurnBody struct {
 	Model           string               `json:"model,omitempty"`
 	ToolMode        string               `json:"toolMode,omitempty"`
 	WaitForChildren bool                 `json:"waitForChildren,omitempty"`
+	ApprovalSeconds float64              `json:"approvalSeconds,omitempty"`
+}
+
+// DecisionBody is the body of POST /v1/approvals/{id}.
+type DecisionBody struct {
+	Approved *bool `json:"approved"`
 }
 
 // Agent is one entry of GET /v1/agents.

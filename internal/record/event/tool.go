@@ -66,6 +66,8 @@ type Approval struct {
 	Approved bool   `json:"approved"`
 	// Asked is false when there was nobody to ask.
 	Asked bool `json:"asked"`
+	// By is owner or sender:NAME. It is absent when nobody answered.
+	By string `json:"by,omitempty"`
 }
 
 // ToolSearch is a look-up among deferred tools. It reaches no server, so it is no call.

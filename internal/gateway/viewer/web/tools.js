@@ -11,6 +11,8 @@ export async function toolsPage(wanted, signal) {
   const id = wanted || (agents.find((agent) => agent.default) ?? agents[0])?.id || "";
   /** @type {{agent: string, servers: Server[], tools: Tool[]}} */
   const { agent, servers, tools } = await request(`v1/tools?agent=${encodeURIComponent(id)}`, { signal });
+  /** @type {{nodes: {name: string, connected: boolean}[]}} */
+  const { nodes } = await request("v1/nodes", { signal }).catch(() => ({ nodes: [] })); // a sender is refused
   const own = tools.filter((tool) => !tool.server);
   const picker = agentPicker(agents, agent);
   picker.addEventListener("change", () => (location.hash = `#/tools/${encodeURIComponent(picker.value)}`));
@@ -20,11 +22,16 @@ export async function toolsPage(wanted, signal) {
     h("p", "lead", `${tools.filter((tool) => tool.offered).length} of ${counted(tools.length, "tool")} offered to ${agent}. Policy is checked again at every call.`),
     servers.map((server) => serverCard(server, tools.filter((tool) => tool.server === server.name))),
     servers.length === 0 && placeholder("No servers", h("p", "", "Add one with ", h("code", "", "spoor mcp add"), ".")),
-    own.length > 0 && serverCard({ name: "Spoor’s own", state: "" }, own));
+    own.length > 0 && serverCard({ name: "Spoor’s own", state: "" }, own),
+    nodes.length > 0 && h("h2", "", "Nodes"),
+    nodes.map(({ name, connected }) => serverCard({ name, state: connected ? "connected" : "away" }, [])));
 }
 
 /** @type {Record<string, [label: string, tone: string, icon: string]>} */
-const SERVER_STATES = { ready: ["Ready", "good", "dot"], failed: ["Failed", "bad", "warning"], skipped: ["Not started", "plain", "dash"] };
+const SERVER_STATES = {
+  ready: ["Ready", "good", "dot"], failed: ["Failed", "bad", "warning"], skipped: ["Not started", "plain", "dash"],
+  connected: ["Connected", "good", "dot"], away: ["Not connected", "bad", "warning"],
+};
 
 /** @param {Server} server @param {Tool[]} tools */
 function serverCard({ name, state, reason }, tools) {
