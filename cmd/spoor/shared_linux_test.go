@@ -200,7 +200,7 @@ func TestAHomeIsMigratedByteForByteAndAgain(t *testing.T) {
 
 func TestACallIsApprovedThroughAnotherGateway(t *testing.T) {
 	w, _ := newPair(t, ownTools)
-	w.edit(w.gateways[0].config, "store:", `tools: {ask: ["lab__*"]}, store:`)
+	w.edit(w.gateways[0].config, "alsoAllow:", `ask: ["lab__*"], alsoAllow:`)
 	turn := make(chan []byte)
 	go func() {
 		turn <- w.send(w.gateways[0], "ann", http.MethodPost, "/v1/turns", `{"message": "Where?", "approvalSeconds": 60}`)

@@ -144,7 +144,7 @@ func TestEveryDescribedRouteAnswersAndNeedsATokenAsDescribed(t *testing.T) {
 		if pattern == "POST /mcp" {
 			accept += ", text/event-stream"
 		}
-		if pattern != "GET /mcp" { // it never ends, and has a test of its own
+		if pattern != "GET /mcp" && pattern != "POST /v1/approvals/{id}" { // these have tests of their own
 			r.send(owner, request, bodies[pattern], "Accept", accept).is(200)
 		}
 		for _, token := range []string{"", "wrong", owner[:len(owner)-1], owner + "x"} {

@@ -129,8 +129,8 @@ func TestFirstExportsAtOnceShareOneKey(t *testing.T) {
 			t.Fatal("the keys differ")
 		}
 	}
-	entries, _ := os.ReadDir(home)
-	if info, _ := entries[0].Info(); len(entries) != 1 || info.Mode().Perm() != 0o600 && runtime.GOOS != "windows" {
+	entries, _ := os.ReadDir(home) // the key, and its lock
+	if info, _ := entries[0].Info(); len(entries) != 2 || info.Mode().Perm() != 0o600 && runtime.GOOS != "windows" {
 		t.Errorf("the home holds %v", entries)
 	}
 }
