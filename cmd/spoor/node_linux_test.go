@@ -127,3 +127,37 @@ func TestTheRealClaudeCLIRunsOnANodeThatOptsIn(t *testing.T) {
 		t.Errorf("the key was %q, and the node has the transcripts %v", last.Header.Get("X-Api-Key"), transcripts)
 	}
 }
+
+func TestANodesFileToolsAreTreatedAsTheBuiltInOnes(t *testing.T) {
+	w, _ := newPair(t, `{node: "desk", server: "devbench"}`)
+	_, root := w.addDesk(`{}`)
+	g, bundle := w.gateways[0], filepath.Join(t.TempDir(), "bundle")
+	w.turn(g, `{"message": "Where?", "session": "s"}`)
+	w.run(g, "sessions", "export-trajectory", "--session-key", "s", "--output", bundle)
+	w.run(g, "verify", bundle, "--root", "testdata/project")
+
+	w.model.Script(modeltest.Func(func(request modeltest.Request) modeltest.Reply {
+		switch isChild := request.Messages[1].Text == "Look."; {
+		case len(request.Messages) == 2 && isChild:
+			return modeltest.Call("lab__read_file", `{"path":"src/config.py"}`)
+		case len(request.Messages) == 2:
+			return modeltest.Call("sessions_spawn", `{"task":"Look."}`)
+		case isChild:
+			w.edit(filepath.Join(root, "src/config.py"), "= 30", "= 31")
+		}
+		return modeltest.Say("It is set at src/config.py:4: `TIMEOUT_SECONDS = 30`.")
+	}))
+	if turn := w.turn(g, `{"message": "Delegate.", "waitForChildren": true}`); len(turn.Citations) != 1 || turn.Citations[0].Result != "stale" {
+		t.Errorf("a child's line that has changed gave %+v", turn)
+	}
+
+	w.edit(g.config, "alsoAllow:", `deny: ["group:fs"], alsoAllow:`)
+	w.callThenAnswer("lab__read_file", `{"path":"src/config.py"}`)
+	if call := w.turn(g, `{"message": "Where?"}`).Calls[0]; call.Error != event.Denied {
+		t.Errorf("got %+v", call)
+	}
+	w.edit(g.config, "alsoAllow:", "alsoAlow:")
+	if out, err := w.command(g, "sessions", "list").CombinedOutput(); err == nil {
+		t.Errorf("a broken config gave another store: %s", out)
+	}
+}

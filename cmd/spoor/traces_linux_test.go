@@ -66,7 +66,7 @@ func TestTracesFollowTheCallerThroughTurnsCallsAndChildren(t *testing.T) {
 		w, got := newTeam(t, t.TempDir(), nil), &collector{}
 		server := httptest.NewServer(got)
 		t.Cleanup(server.Close)
-		w.env = append(more, "OTEL_EXPORTER_OTLP_ENDPOINT="+server.URL, "OTEL_EXPORTER_OTLP_HEADERS=x-team=a%20b", "OTEL_SERVICE_NAME=ours")
+		w.env = append(slices.Clone(more), "OTEL_EXPORTER_OTLP_ENDPOINT="+server.URL, "OTEL_EXPORTER_OTLP_HEADERS=x-team=a%20b", "OTEL_SERVICE_NAME=ours")
 		w.configure("", w.localServer())
 		w.addGateway(w.home)
 		g := w.gateways[0]

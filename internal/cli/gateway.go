@@ -19,6 +19,7 @@ import (
 	"spoor/internal/gateway"
 	"spoor/internal/gateway/client"
 	"spoor/internal/lib/logqueue"
+	"spoor/internal/record/event"
 	"spoor/internal/record/session"
 	"spoor/internal/turn"
 )
@@ -164,10 +165,16 @@ func (a *app) askGateway(ctx context.Context, address string, request turn.Reque
 func (a *app) runRemotely(ctx context.Context, client *client.Client, request turn.Request) session.TurnResult {
 	progress := terminal.NewProgress(a.err)
 	progress.Doing("asking the gateway")
-	request.Watcher = turn.Watcher{Waiting: progress.Waiting, Event: a.keepingReadings(progress.Event)}
+	readOnNode := false
+	request.Watcher = turn.Watcher{Waiting: progress.Waiting, Event: a.keepingReadings(func(key string, e event.Event) {
+		if result, ok := e.Data.(*event.ToolResult); ok && result.Source != nil && result.Source.Node != "" {
+			readOnNode = true
+		}
+		progress.Event(key, e)
+	})}
 	result := client.Run(ctx, request)
 	progress.Doing("")
-	if result.Root != "" && !door.SameFolder(result.Root, ".") {
+	if result.Root != "" && !readOnNode && !door.SameFolder(result.Root, ".") {
 		a.warn(fmt.Sprintf("the gateway answered about its root, %s, and not about the current folder", result.Root))
 	}
 	return result

@@ -2,8 +2,11 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"sync"
 
@@ -100,16 +103,30 @@ func historyFlag(cmd *cobra.Command, on *bool) {
 	cmd.Flags().BoolVar(on, "history", false, "also offer the tool that reads the project's git history")
 }
 
-// withRecord opens the store for a command that reads or prunes it. A broken config must not lock anyone out of that.
-func (a *app) withRecord(ctx context.Context, use func(*scheduler.Scheduler, record.Log) error) error {
+// namesStore finds the key in a config that cannot be parsed.
+var namesStore = regexp.MustCompile(`\bstore["']?\s*:`)
+
+// recordConfig is for a command that reads or prunes the record. A broken config must not lock anyone out of the home's
+// record, nor put that in the place of a shared one.
+func (a *app) recordConfig() (*config.Live, error) {
 	at, err := config.Locate(a.configFlag)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	live, err := config.Watch(at)
+	if err == nil {
+		return live, nil
+	} else if text, _ := os.ReadFile(at.Path); namesStore.Match(text) { // an unreadable file names none
+		return nil, err
+	}
+	a.warn(fmt.Sprintf("%v\nSo this uses the record in %s, whatever store the config may name", err, at.Home))
+	return config.Defaults(at), nil
+}
+
+func (a *app) withRecord(ctx context.Context, use func(*scheduler.Scheduler, record.Log) error) error {
+	live, err := a.recordConfig()
 	if err != nil {
-		a.warn(err.Error())
-		live = config.Defaults(at)
+		return err
 	}
 	s := schedulerOn(live, sqlite.OpenEvenIfFull)
 	defer s.Close()

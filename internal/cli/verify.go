@@ -84,16 +84,11 @@ func publicKey(keyOrFile string) (ed25519.PublicKey, error) {
 }
 
 func (a *app) printPublicKey(ctx context.Context) error {
-	at, err := config.Locate(a.configFlag)
+	live, err := a.recordConfig()
 	if err != nil {
 		return err
 	}
-	c, err := config.Load(at)
-	if err != nil {
-		a.warn(err.Error())
-		c = config.Defaults(at).Current()
-	}
-	key, err := trajectory.SigningKey(ctx, fixedDoor(c).Values)
+	key, err := trajectory.SigningKey(ctx, fixedDoor(live.Current()).Values)
 	if err != nil {
 		return err
 	}

@@ -115,7 +115,7 @@ func name(candidates []candidate, rules []string) {
 	for i, published := range safename.Tools(wanted) {
 		tool := candidates[i]
 		tool.Name = published.Text
-		tool.subject = policy.Tool{Name: tool.Name, Server: tool.route.published, ReadsProject: tool.route.entry.Builtin != ""}
+		tool.subject = policy.Tool{Name: tool.Name, Server: tool.route.published, ReadsProject: tool.route.connection.isBench()}
 	}
 	// A rule that tells rivals for a name apart would move from one to the other when a tool comes or goes.
 	rivals := map[string][]*Tool{}

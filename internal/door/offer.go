@@ -69,7 +69,7 @@ func (o offer) call(ctx context.Context, r nodeRequest) (*event.ToolResult, erro
 	for ctx = tracing.Relay(ctx, r.Trace); ; {
 		scope, catalog, tools, err := o.tools(ctx, r.Server)
 		if err != nil {
-			return &event.ToolResult{Error: event.Unavailable, Observation: "The tool's server is unavailable, so the call was not made."}, nil
+			return &event.ToolResult{Error: event.Unavailable, Observation: "The tool's server is unavailable, so the call was not made."}, nil //nolint:nilerr // its words stay on this machine
 		}
 		i := slices.IndexFunc(tools, func(t *Tool) bool { return t.Raw == r.Tool && t.method == r.Method })
 		if i < 0 {

@@ -118,7 +118,7 @@ func (r *remote) run(ctx context.Context, a attempt, scope Scope, stands func() 
 	case got.Success && got.Executed && got.Error == "":
 		result.Executed, result.Success, result.Observation, result.Source = true, true, got.Observation, got.Source
 		if got.Source != nil {
-			got.Source.Server = a.tool.Server
+			got.Source.Server, got.Source.Node = a.tool.Server, r.launch.Node
 		}
 	default:
 		result.Executed, result.Error, result.Observation = got.Executed, knownError(got.Error), got.Observation

@@ -72,7 +72,8 @@ func (s *Scheduler) formatLines(c *child, cited []event.CitedLines, tokens int, 
 		left += len(all) - len(shown)
 		if len(shown) > 0 {
 			server, known := servers[lines.Server]
-			lines.Text, lines.JustRead = strings.Join(shown, "\n"), c.session != nil && known && server.Builtin == ""
+			canRecheck := server.Builtin != "" || server.Node != "" && lines.Version != ""
+			lines.Text, lines.Node, lines.JustRead = strings.Join(shown, "\n"), server.Node, c.session != nil && known && !canRecheck
 			reported.Lines = append(reported.Lines, lines)
 		}
 	}

@@ -58,6 +58,8 @@ type CitedLines struct {
 	// JustRead marks lines that Spoor cannot recheck, from a child that has only just ended.
 	// They count in the report's turn, as that turn's own reading would.
 	JustRead bool `json:"justRead,omitempty"`
+	// Node is the one whose folder Root is, if any.
+	Node string `json:"node,omitempty" redact:"-"`
 }
 
 // Type implements Data.

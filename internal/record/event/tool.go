@@ -54,6 +54,8 @@ type Source struct {
 	Server string         `json:"server" redact:"-"`
 	Root   string         `json:"root,omitempty" redact:"-"`
 	Files  []excerpt.File `json:"files,omitempty"`
+	// Node is the one whose folder Root is, if any.
+	Node string `json:"node,omitempty" redact:"-"`
 	// Echo is the part of the observation that only repeats the call's own words. It is no evidence.
 	Echo string `json:"echo,omitempty"`
 	// Search is what the call covered, if it was a search.

@@ -50,8 +50,9 @@ type Store struct {
 // Open connects, and migrates the schema. If the database is only away, it returns a store that connects once it is back.
 func Open(ctx context.Context, url string) (*Store, error) {
 	settings, err := pgxpool.ParseConfig(url)
-	if err != nil { // its words may hold the password
-		return nil, fail.Errorf(fail.Config, "the store's URL cannot be used; write it like postgres://USER:PASSWORD@HOST:5432/DATABASE, and check any files that it names")
+	if err != nil || strings.Contains(settings.ConnConfig.Host, "@") { // the error's words, or that host, may hold the password
+		return nil, fail.Errorf(fail.Config, "the store's URL cannot be used; write it like postgres://USER:PASSWORD@HOST:5432/DATABASE, and check any files that it names. "+
+			"A password with signs such as @ or / goes in $PGPASSWORD, or is percent-encoded")
 	}
 	if settings.ConnConfig.ConnectTimeout == 0 {
 		settings.ConnConfig.ConnectTimeout = connectTimeout

@@ -101,7 +101,9 @@ func origin(citation evidence.Citation, events session.Events) (file event.FileV
 			if data.ID != citation.Call || data.Source == nil {
 				continue
 			}
-			file.Root = data.Source.Root
+			if data.Source.Node == "" { // a node's root is the project itself
+				file.Root = data.Source.Root
+			}
 			for _, shown := range data.Source.Files {
 				if shown.Path == citation.Path {
 					file.Version = shown.Version
@@ -111,6 +113,9 @@ func origin(citation evidence.Citation, events session.Events) (file event.FileV
 		case *event.ChildReported:
 			for _, lines := range data.Lines {
 				if data.Session+"#"+lines.Call == citation.Call && lines.Path == citation.Path {
+					if lines.Node != "" {
+						lines.Root = ""
+					}
 					return lines.FileVersion, ""
 				}
 			}

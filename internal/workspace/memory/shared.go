@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"spoor/internal/record"
+	"spoor/internal/workspace"
 )
 
 // Shared is the notes of one workspace in a store that machines share. The value named by Prefix alone marks that there are any.
@@ -83,6 +84,7 @@ func (m Memory) Share(ctx context.Context, warn func(string)) error {
 	for _, fault := range skipped {
 		warn("notes were skipped: " + fault)
 	}
+	delete(texts, workspace.MemoryFile) // the user edits it, and no agent does
 	for name, text := range texts {
 		if err := m.Shared.Update(ctx, name, func(there []byte) ([]byte, error) {
 			if strings.Contains(string(there), text) {
