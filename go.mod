@@ -21,6 +21,7 @@ require (
 	github.com/tmaxmax/go-sse v0.12.0
 	github.com/wlynxg/chardet v1.0.5
 	github.com/yosida95/uritemplate/v3 v3.0.2
+	github.com/yuin/goldmark/v2 v2.1.16
 	go.opentelemetry.io/collector/pdata v1.73.0
 	go.opentelemetry.io/otel v1.48.0
 	go.opentelemetry.io/otel/sdk v1.48.0

@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"spoor/internal/cli/attach"
 	"spoor/internal/cli/terminal"
 	"spoor/internal/record/event"
+	"spoor/internal/turn/attach"
 )
 
 // checkInputs refuses a - that would not do what it seems to, and points out a file that is about to become part of the question.

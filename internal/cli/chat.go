@@ -6,12 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"spoor/internal/cli/attach"
 	"spoor/internal/cli/chat"
 	"spoor/internal/config"
 	"spoor/internal/devbench"
 	"spoor/internal/door"
 	"spoor/internal/turn"
+	"spoor/internal/turn/attach"
 )
 
 func (a *app) chatCommand() *cobra.Command {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -30,7 +31,7 @@ const gatewayTimeout = 2 * time.Second
 func (a *app) sessionsOpenCommand() *cobra.Command {
 	var noOpen bool
 	cmd := &cobra.Command{
-		Use: "open [KEY]", Short: "Show a session in the browser (default: the latest session)", Args: takes(0, 1),
+		Use: "open [KEY]", Short: "Show a session in the browser (default: your latest)", Args: takes(0, 1),
 		Long: `Print a link to a session in the web viewer, and open it if there is a display. The link signs in once,
 within five minutes. If this home's gateway is not running, the command serves the viewer itself until Ctrl-C.`,
 		Example: "  spoor sessions open bug\n  spoor sessions open --no-open",
@@ -59,10 +60,14 @@ func (a *app) openSession(ctx context.Context, args []string, show func(link str
 		return err
 	}
 	key, started := "", &event.SessionStarted{}
-	if heads, err := log.Sessions(ctx, record.Query{Limit: 1}); len(args) > 0 || len(heads) > 0 || err != nil {
-		if key, err = sessionKey(ctx, sched, log, args); err != nil {
-			return err
-		}
+	if len(args) > 0 {
+		key, err = sessionKey(ctx, sched, log, args)
+	} else {
+		key, err = latestOwn(ctx, log)
+	}
+	if err != nil {
+		return err
+	} else if key != "" {
 		if started, err = session.Find(ctx, log, key); err != nil {
 			return explainMissing(err, key)
 		}
@@ -72,6 +77,15 @@ func (a *app) openSession(ctx context.Context, args []string, show func(link str
 		return nil
 	}
 	return a.serveViewer(ctx, sched, key, started.Root, show)
+}
+
+// latestOwn returns the key of the owner's latest session that is no child's, or "" if there is none among the newest.
+func latestOwn(ctx context.Context, log record.Log) (string, error) {
+	heads, err := log.Sessions(ctx, record.Query{Limit: 1000})
+	if i := slices.IndexFunc(heads, func(s record.Summary) bool { return s.Sender == "" && s.Parent == "" }); i >= 0 {
+		return heads[i].Key, nil
+	}
+	return "", err
 }
 
 // linkToGateway asks the gateway at the configured address, if it has the session: another home's may share the token.

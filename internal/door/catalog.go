@@ -37,7 +37,9 @@ type Server struct {
 	Skipped, Fault string
 	// Misconfigured marks a Fault that lies in the config.
 	Misconfigured bool
-	Protocol      string
+	// Starting is set only by a Survey.
+	Starting bool
+	Protocol string
 	// Instructions are the server's advice on using its tools.
 	Instructions                    string
 	Resources, Prompts, ListChanged bool

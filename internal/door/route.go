@@ -59,8 +59,8 @@ func (d *Door) routesFor(c *config.Config, key routeKey, rules Rules) []route {
 			r.fault = fmt.Errorf("there is no node %s under gateway.auth.nodes", r.entry.Node)
 		case key.probed != "" && key.probed != r.name:
 			r.skipped = "another server is being probed"
-		case key.probed == "" && !rules.Policy.MayUse(r.published):
-			r.skipped = "policy allows none of its tools"
+		case key.probed == "" && rules.Policy.KeepsOut(r.published) != "":
+			r.skipped = "policy allows none of its tools: " + rules.Policy.KeepsOut(r.published)
 		default:
 			if r.fault = c.NeedServer(r.name, key.who.Name()); r.fault == nil {
 				r.connection, r.fault = d.connectionFor(d.launchFor(c, r.name, key.who.Name(), key.root))

@@ -5,15 +5,18 @@ import (
 	"encoding/json"
 	"net/http"
 	"slices"
+	"time"
 
 	"spoor/internal/door"
 	"spoor/internal/gateway/api"
 	"spoor/internal/turn"
 )
 
+const surveyPatience = time.Second
+
 type serverRow struct {
 	Name string `json:"name"`
-	// State is ready, skipped or failed, and Reason says why.
+	// State is ready, skipped or failed, or for the viewer starting, and Reason says why.
 	State  string `json:"state"`
 	Reason string `json:"reason,omitempty"`
 }
@@ -54,14 +57,37 @@ func (g *Gateway) scope(who caller, agent string, more ...door.Builtin) (door.Sc
 }
 
 func (g *Gateway) listTools(w http.ResponseWriter, r *http.Request, who caller) error {
+	listed, _, err := g.toolsOf(r, who, 0, false)
+	if err == nil {
+		writeJSON(w, http.StatusOK, listed)
+	}
+	return err
+}
+
+// surveyTools is listTools for the viewer, which does not wait long for a server, and says what else stands in the way.
+func (g *Gateway) surveyTools(w http.ResponseWriter, r *http.Request, who caller) error {
+	listed, catalog, err := g.toolsOf(r, who, surveyPatience, who.IsOwner() && r.URL.Query().Has("retry"))
+	if err != nil {
+		return err
+	}
+	warnings := []string{}
+	if broken := g.host.Config.Broken(); broken != nil && who.IsOwner() {
+		warnings = append(warnings, "The config's last edit is broken, so this shows the one before it: "+g.host.Door.Secrets().Text(broken.Error()))
+	}
+	if slices.ContainsFunc(catalog.Servers, func(s door.Server) bool { return s.Misconfigured }) {
+		warnings = append(warnings, "A server has a mistake in the config, so every question to this agent fails until that is mended.")
+	}
+	listed["warnings"] = warnings
+	writeJSON(w, http.StatusOK, listed)
+	return nil
+}
+
+func (g *Gateway) toolsOf(r *http.Request, who caller, patience time.Duration, retry bool) (object, *door.Catalog, error) {
 	scope, err := g.scope(who, r.URL.Query().Get("agent"), turn.SpawnDefinition())
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	catalog, err := g.host.Door.Catalog(r.Context(), scope)
-	if err != nil {
-		return err
-	}
+	catalog := g.host.Door.Survey(r.Context(), scope, patience, retry)
 	secrets, tools, servers := g.host.Door.Secrets(), []toolRow{}, []serverRow{}
 	for _, tool := range catalog.Tools {
 		row := toolRow{
@@ -77,7 +103,12 @@ func (g *Gateway) listTools(w http.ResponseWriter, r *http.Request, who caller) 
 	}
 	for _, server := range catalog.Servers {
 		row := serverRow{Name: server.Name, State: "ready", Reason: secrets.Text(cmp.Or(server.Fault, server.Skipped))}
-		if server.Fault != "" {
+		if !who.IsOwner() && row.Reason != "" {
+			row.Reason = "the gateway's owner can see why"
+		}
+		if server.Starting {
+			row.State = "starting"
+		} else if server.Fault != "" {
 			row.State = "failed"
 		} else if server.Skipped != "" {
 			row.State = "skipped"
@@ -86,6 +117,5 @@ func (g *Gateway) listTools(w http.ResponseWriter, r *http.Request, who caller) 
 			servers = append(servers, row)
 		}
 	}
-	writeJSON(w, http.StatusOK, object{"agent": scope.Agent(), "servers": servers, "tools": tools})
-	return nil
+	return object{"agent": scope.Agent(), "servers": servers, "tools": tools}, catalog, r.Context().Err()
 }

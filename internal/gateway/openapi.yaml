@@ -68,6 +68,7 @@ paths:
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
         - {name: offset, in: query, schema: &count {type: integer, minimum: 0}}
         - {name: verdict, in: query, schema: &verdict {$ref: "#/components/schemas/Verdict"}, description: That of the latest turn.}
+        - {name: stop, in: query, schema: *string, description: "How the latest turn ended, such as error or cancelled,timeout."}
         - &agent {name: agent, in: query, schema: *string, description: An agent's id.}
         - {name: q, in: query, schema: *string, description: "Words of the key, the questions and the answers, or a session's id."}
       responses:

@@ -15,7 +15,10 @@ import (
 	"spoor/internal/record/session"
 )
 
-const maxPage = 1000
+const (
+	maxPage = 1000
+	stops   = "answered step step_limit loop timeout cancelled error"
+)
 
 // findSession returns the stored key of the session in the path. Another's is as absent as one that never was.
 func (g *Gateway) findSession(r *http.Request, who caller) (string, error) {
@@ -52,6 +55,11 @@ func parseSessionQuery(values url.Values, who caller) (record.Query, error) {
 	}
 	if !slices.Contains([]evidence.Verdict{"", evidence.Verified, evidence.Observed, evidence.NotFound, evidence.Unverified}, q.Verdict) {
 		return q, refuse(http.StatusBadRequest, "verdict must be verified, observed, not_found or unverified")
+	}
+	for stop := range strings.FieldsFuncSeq(values.Get("stop"), func(r rune) bool { return r == ',' }) {
+		if q.Stops = append(q.Stops, stop); !slices.Contains(strings.Fields(stops), stop) {
+			return q, refuse(http.StatusBadRequest, "stop takes one or more of these, with commas between: %s", stops)
+		}
 	}
 	return q, cmp.Or(badOffset, badLimit)
 }

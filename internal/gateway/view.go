@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"strings"
 
 	"spoor/internal/lib/excerpt"
@@ -23,7 +24,10 @@ func (c caller) failure(f *fail.Error) *fail.Error {
 	case fail.NotFound:
 		return &fail.Error{Type: f.Type, Message: "there is no such session; /v1/sessions lists yours"}
 	}
-	return &fail.Error{Type: f.Type, Message: "the gateway has a fault of type " + string(f.Type) + "; its owner can see the cause in the log"}
+	what := map[fail.Type]string{
+		fail.Model: "the model did not answer", fail.Server: "a server of tools is unavailable", fail.Store: "the record cannot be used", fail.Config: "the gateway's config has a mistake",
+	}[f.Type]
+	return &fail.Error{Type: f.Type, Message: cmp.Or(what, "something failed in the gateway") + "; try again, or tell its owner, who can see the cause in the log"}
 }
 
 func (c caller) summary(s record.Summary) record.Summary {

@@ -24,9 +24,11 @@ const (
 	// maxGrants is for one caller. Past it, their oldest is dropped.
 	maxGrants = 64
 
-	routeSignIn  = "POST /viewer/pass"
-	routeSignOut = "DELETE /viewer/pass"
-	routeHead    = "GET /viewer/sessions/{key}"
+	routeSignIn     = "POST /viewer/pass"
+	routeSignOut    = "DELETE /viewer/pass"
+	routeHead       = "GET /viewer/sessions/{key}"
+	routeSurvey     = "GET /viewer/tools"
+	routeAttachment = "POST /viewer/attachment"
 )
 
 // grant is a code or a pass. It holds only digests: its own, and that of the token which it stands for.
@@ -51,7 +53,7 @@ func (g grant) opens(pattern string) bool {
 	switch pattern {
 	case routeSignIn:
 		return g.IsCode
-	case routeSignOut, routeHead, "GET /v1/sessions", "GET /v1/sessions/{key}/events", "POST /v1/sessions/{key}/cancel",
+	case routeSignOut, routeHead, routeSurvey, routeAttachment, "GET /v1/sessions", "GET /v1/sessions/{key}/events", "POST /v1/sessions/{key}/cancel",
 		"POST /v1/turns", "GET /v1/agents", "GET /v1/tools", "GET /v1/nodes", "GET /v1/approvals", "POST /v1/approvals/{id}":
 		return !g.IsCode
 	}
@@ -95,11 +97,14 @@ func (gs grants) issue(ctx context.Context, who caller, isCode bool, lifetime ti
 // authenticate uses up a code, and a pass that signs out.
 func (gs grants) authenticate(r *http.Request) (_ caller, ok bool, _ error) {
 	secret, isBearer := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
-	if !isBearer || len(secret) != secretLength {
+	digest := digestOf(secret)
+	if r.Pattern == routeSignOut && len(secret) == len(digest) { // a browser that signed out while offline has kept only the digest
+		digest = secret
+	} else if !isBearer || len(secret) != secretLength {
 		return caller{}, false, nil
 	}
 	stored, err := gs.store.Get(r.Context(), grantsName)
-	digest, live := digestOf(secret), liveGrants(stored)
+	live := liveGrants(stored)
 	isIt := func(g grant) bool { return g.Digest == digest }
 	i := slices.IndexFunc(live, isIt)
 	if i < 0 || !live[i].opens(r.Pattern) {
@@ -125,7 +130,7 @@ func (gs grants) postCode(w http.ResponseWriter, r *http.Request, who caller) er
 func (gs grants) postPass(w http.ResponseWriter, r *http.Request, who caller) error {
 	pass, err := gs.issue(r.Context(), who, false, passLifetime)
 	if err == nil {
-		writeJSON(w, http.StatusOK, object{"pass": pass})
+		writeJSON(w, http.StatusOK, object{"pass": pass, "digest": digestOf(pass), "sender": who.Name()})
 	}
 	return recordFault(err)
 }

@@ -58,7 +58,7 @@ func TestAPassHasItsTokensRightsAndEndsWithIt(t *testing.T) {
 		r.ask(ann, `{"message": "Where?", "session": "`+key+`"}`).is(http.StatusOK)
 	}
 	pass := r.signIn(ann)
-	r.send(pass, "GET /viewer/sessions/mine", "").is(http.StatusNotFound)
+	r.send(pass, "GET /viewer/sessions/mine?limit=9", "").is(http.StatusOK, "seq", "0", "entries", "<nil>")
 	events := r.send(pass, "GET /v1/sessions/k/events", "").at("events.#")
 	r.send(pass, "GET /viewer/sessions/k", "").is(http.StatusOK, "key", "k", "seq", events, "hasTurns", "true", "running", "false", "started.root", "")
 	r.send(owner, "GET /v1/tools", "").is(http.StatusOK).says("sessions_spawn")

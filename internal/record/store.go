@@ -175,6 +175,8 @@ type Summary struct {
 type Query struct {
 	Key, ID, Sender, Parent, Agent string
 	Verdict                        evidence.Verdict
+	// Stops are the ways in which the newest turn may have ended.
+	Stops []string
 	// Prefix is how the key begins.
 	Prefix string
 	// Words must each occur in the session, as Search says.

@@ -128,6 +128,18 @@ func (f *family) runChild(c *child, request turn.Request, limit time.Duration) {
 		ctx, cancel = context.WithTimeoutCause(ctx, limit, turn.ErrTimeLimit)
 	}
 	defer cancel()
+	// With a job of its own, it can be stopped alone. Its parent then gets a report of that.
+	if job, err := f.addJob(ctx, record.Job{Session: c.spawned.Session}); err == nil {
+		defer job.Release()
+		var stop context.CancelCauseFunc
+		ctx, stop = context.WithCancelCause(ctx)
+		defer stop(nil)
+		context.AfterFunc(job.Context(), func() {
+			if errors.Is(context.Cause(job.Context()), context.Canceled) {
+				stop(errAbandoned)
+			}
+		})
+	}
 	own := f.newFamily(ctx, c.spawned.Session)
 	own.self, own.approve, own.watcher = c, f.approve, turn.Watcher{Event: f.watcher.Child, Child: f.watcher.Child}
 	request.Watcher, request.Approve = own.watcher, own.approve

@@ -11,7 +11,6 @@ import (
 	"os"
 	"time"
 
-	"spoor/internal/cli/attach"
 	"spoor/internal/cli/terminal"
 	"spoor/internal/config/policy"
 	"spoor/internal/door"
@@ -19,6 +18,7 @@ import (
 	"spoor/internal/record/session"
 	"spoor/internal/scheduler"
 	"spoor/internal/turn"
+	"spoor/internal/turn/attach"
 )
 
 // twice is how soon a second Ctrl-C ends a chat that reads a pipe, and so has no /quit to type.

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"spoor/internal/cli/attach"
 	"spoor/internal/cli/terminal"
 	"spoor/internal/record/event"
+	"spoor/internal/turn/attach"
 )
 
 // completionTimeout keeps the prompt alive on a slow disk.

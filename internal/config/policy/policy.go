@@ -48,8 +48,8 @@ func (p Policy) DenyReason(tool Tool) string {
 	return ""
 }
 
-// MayUse reports whether any tool of a server could be allowed. If none could, the server need not start.
-func (p Policy) MayUse(server string) bool {
+// KeepsOut names the rule that denies every tool which a server could have, or returns "".
+func (p Policy) KeepsOut(server string) string {
 	prefix := strings.ToLower(server) + "__"
 	coversAll := func(rule string) bool {
 		rule = normal(rule)
@@ -59,9 +59,14 @@ func (p Policy) MayUse(server string) bool {
 		head, _, wild := strings.Cut(normal(rule), "*")
 		return isServerGroup(head) || strings.HasPrefix(head, prefix) || wild && strings.HasPrefix(prefix, head)
 	}
-	return !slices.ContainsFunc(p, func(layer Layer) bool {
-		return slices.ContainsFunc(layer.Deny, coversAll) || len(layer.Allow) > 0 && !slices.ContainsFunc(layer.Allow, coversSome)
-	})
+	for _, layer := range p {
+		if i := slices.IndexFunc(layer.Deny, coversAll); i >= 0 {
+			return layer.Origin + ".deny has " + layer.Deny[i]
+		} else if len(layer.Allow) > 0 && !slices.ContainsFunc(layer.Allow, coversSome) {
+			return layer.Origin + " does not allow them"
+		}
+	}
+	return ""
 }
 
 // Rules returns every rule of every layer.

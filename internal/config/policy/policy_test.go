@@ -56,7 +56,7 @@ func TestGlobsAgreeWithRegexpAndAServerWithAnAllowedToolIsUsed(t *testing.T) {
 			if Glob(allow, name) != pattern.MatchString(name) {
 				t.Errorf("Glob is wrong about %s", name)
 			}
-			if p := (Policy{{Allow: []string{allow}, Deny: []string{deny}}}); p.Allows(Tool{Name: name, Server: server}) && !p.MayUse(server) {
+			if p := (Policy{{Allow: []string{allow}, Deny: []string{deny}}}); p.Allows(Tool{Name: name, Server: server}) && p.KeepsOut(server) != "" {
 				t.Errorf("%s is allowed, but its server would not start", name)
 			}
 		}

@@ -10,7 +10,6 @@ import (
 	"html"
 	"io"
 	"iter"
-	"time"
 
 	"spoor/internal/record"
 	"spoor/internal/record/event"
@@ -34,23 +33,6 @@ const pageHead = `<!doctype html>
 <body>
 <noscript>This page needs JavaScript to show the session.</noscript>
 `
-
-// Head says where a session ends, so that the viewer can read it from there backwards.
-type Head struct {
-	Key     string     `json:"key"`
-	Started event.Data `json:"started"`
-	Seq     int64      `json:"seq"`
-	// HasTurns is false for a session that only records a client's calls.
-	HasTurns bool `json:"hasTurns"`
-	Running  bool `json:"running"`
-}
-
-type entry struct {
-	Seq  int64      `json:"seq"`
-	Time time.Time  `json:"ts"`
-	Type event.Type `json:"type"`
-	Data event.Data `json:"data"`
-}
 
 // WritePage writes a session as one page that needs no other file, an event at a time.
 func WritePage(to io.Writer, key string, events iter.Seq2[event.Event, error]) error {
@@ -81,7 +63,7 @@ func WritePage(to io.Writer, key string, events iter.Seq2[event.Event, error]) e
 			fmt.Fprintf(w, `<script type="application/jsonl" data-first="%d">`, e.Seq)
 		}
 		head.HasTurns = head.HasTurns || e.Data.Type() == event.TypeTurnStarted
-		if err := encoder.Encode(entry{e.Seq, e.Time, e.Data.Type(), e.Data}); err != nil {
+		if err := encoder.Encode(EntryOf(e)); err != nil {
 			return err
 		}
 	}

@@ -115,6 +115,7 @@ func (s *Store) list(ctx context.Context, q record.Query, terms []string) ([]rec
 	where(q.Parent != "", `parent = ?`, q.Parent)
 	where(q.Agent != "", `agent = ?`, q.Agent)
 	where(q.Verdict != "", `verdict = ?`, string(q.Verdict))
+	where(q.Stops != nil, `stop = ANY (?)`, q.Stops)
 	where(q.Unreported, `unreported > ?`, 0)
 	for _, term := range terms {
 		ids, err := all(ctx, s, pgx.RowTo[int64], `SELECT session FROM spoor_texts WHERE terms @@ $1::text::tsquery LIMIT $2`, args[0], term, rareRows)

@@ -69,6 +69,7 @@ func (s *Store) list(ctx context.Context, q record.Query, terms []string) ([]rec
 	where(q.Sender != "" && rare+q.ID != "", `+s.sender = ?`, q.Sender) // the plus keeps this index out of the plan
 	where(q.Agent != "", `agent = ?`, q.Agent)
 	where(q.Verdict != "", `verdict = ?`, string(q.Verdict))
+	where(q.Stops != nil, `instr(?, ',' || stop || ',') > 0`, ","+strings.Join(q.Stops, ",")+",")
 	for _, term := range terms {
 		// Only a session from before the window costs a lookup of its own.
 		where(term != rare, `(+s.id IN (SELECT rowid >> 24 FROM texts(?) ORDER BY rowid DESC LIMIT ?) OR

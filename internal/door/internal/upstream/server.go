@@ -198,6 +198,24 @@ func (s *Server) connection(ctx context.Context) (*connection, error) {
 	return s.conn, s.failure
 }
 
+// Trouble says why a server that has been connected is not now. It starts nothing.
+func (s *Server) Trouble() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.failure != nil || s.conn == nil || s.conn.alive() {
+		return s.failure
+	}
+	return s.spec.fail(ErrUnavailable, "has stopped. The next call starts it again")
+}
+
+// Retry starts a server that has failed or stopped, whatever the back-off, and waits for it until ctx ends.
+func (s *Server) Retry(ctx context.Context) {
+	s.mu.Lock()
+	s.retryAt, s.failure = time.Time{}, nil
+	s.mu.Unlock()
+	_, _ = s.connection(ctx) // Trouble tells
+}
+
 func (s *Server) closed() error {
 	return s.spec.fail(ErrUnavailable, "is not available: %v", errClosed)
 }
