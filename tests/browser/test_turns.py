@@ -8,6 +8,22 @@ from lab import ANSWER, MARKUP
 from scripted import call, read, say
 
 WRONG = "Retries are at src/config.py:5: `RETRIES = 5`.\n\nThey are used at src/client.py:18: `retry(RETRIES)`."
+MARKDOWN = """## Settings
+
+> *Two* of them matter; see [the guide](https://example.org/guide) and ![a chart](https://example.org/chart.png).
+
+| Name | Where | Line |
+|---|---|--:|
+| Timeout | **`src/config.py:4`** | `TIMEOUT = 30` |
+
+1. [Retries](src/config.py#L5): `RETRIES = 2`
+2. config.py(2): `import os`
+
+In src/config.py, lines 4 and 5: `TIMEOUT = 30`, `RETRIES = 2`.
+
+```python src/config.py:6
+问候 = "你好，世界"
+```"""
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -19,12 +35,13 @@ def sessions(lab):
     lab.ask("</title><b>键/?#%", MARKUP, call(MARKUP, **{MARKUP: MARKUP}), read("page.html"), say(answer))
     steps = call("devbench__search_code", query="redis_pool", path="src"), call("devbench__search_code", query=MARKUP)
     lab.ask("denial", "Where is the Redis pool?", *steps, say("NOT FOUND"))
+    lab.ask("markdown", "All of it?", read("src/config.py"), say(MARKDOWN))
+    lab.ask("twice", "Twice?", read("src/config.py"), say(f"{ANSWER}\n\nIt lasts 60 seconds, src/config.py:4 `TIMEOUT = 30`."))
     lab.ask("attached", "What is this?", flags=["--attach", "page.html"])
 
     started, *turn = lab.events("proof")
-    asked = turn[0][0], turn[0][1], json.dumps(json.loads(turn[0][2]) | {"question": "Question NUMBER"})
-    turns = [[(*asked[:2], asked[2].replace("NUMBER", str(n))), *turn[1:]] for n in range(1, 1501)]
-    lab.store("long", [started, *[event for one in turns for event in one]])
+    lab.store_turns("long", 1500)
+    lab.store_turns("medium", 35)
     calls = [event for event in turn if event[1].startswith("tool.")]
     lab.store("calls", [started, *[(ts, kind, data.replace('"c1"', f'"c{n}"')) for n in range(70) for ts, kind, data in calls]])
     big = calls[0][0], "tool.call", '{"toolCallId":"c1","name":"mail__send","args":{"id":12345678901234567890}}'
@@ -36,10 +53,14 @@ def test_a_citation_leads_to_its_lines_with_the_quote_highlighted(show, page, ex
     expect(page.locator(".verdict")).to_contain_text("VerifiedThe cited lines were shown to the model and hold what it quotes")
     expect(page.locator(".line mark")).to_have_text(['问候 = "你好，世界"', "TIMEOUT = 30"])
     page.locator(".answer").get_by_role("button", name="src/config.py:4").click()
-    selected = page.locator(".proof.selected")
+    selected = page.locator(".beside")
     expect(selected.locator(".line.cited")).to_have_text("4TIMEOUT = 30  # seconds")
     expect(selected.locator(".line.around").first).to_have_text("1# Настройки 设置")
-    selected.get_by_role("button", name="Show call c1").click()
+    expect(page.locator(".cite.selected")).to_be_in_viewport()
+    page.keyboard.press("Escape")
+    expect(selected).to_have_count(0)
+    expect(page.locator(".answer").get_by_role("button", name="src/config.py:4")).to_be_focused()
+    page.get_by_role("button", name="Show call c1").first.click()
     expect(page.locator(".step details[open]")).to_contain_text("5: RETRIES = 2")
 
 
@@ -47,9 +68,9 @@ def test_a_failed_turn_shows_why_and_all_that_was_tried(show, page, expect):
     show("wrong")
     expect(page.locator(".verdict .badge")).to_have_text("Unverified")
     page.locator(".cite.bad").first.click()
-    expect(page.locator(".proof.selected")).to_contain_text("RETRIES = 5 is not on src/config.py:5")
-    expect(page.locator(".proof.selected .line.cited")).to_have_text("5RETRIES = 2")
-    expect(page.locator(".proof").last).to_contain_text("Not observed")
+    expect(page.locator(".beside")).to_contain_text("RETRIES = 5 is not on src/config.py:5")
+    expect(page.locator(".beside .line.cited")).to_have_text("5RETRIES = 2")
+    expect(page.locator(".turn .proof").last).to_contain_text("Not observed")
     assert page.locator("mark, .cite.good, .proof.good").count() == 0
     expect(page.locator(".step .tag")).to_have_text(["invalid arguments", "denied", "refused", "unverified", "unverified"])
     page.get_by_text("Draft rejected").first.click()
@@ -77,7 +98,7 @@ def test_markup_in_keys_questions_calls_files_and_answers_stays_text(show, page,
     show("</title><b>键/?#%")
     expect(page.locator(".question")).to_have_text(MARKUP)
     expect(page).to_have_title("</title><b>键/?#% · Spoor")
-    expect(page.locator(".answer")).to_contain_text(f"{MARKUP} [link](javascript:alert(1)) ![image](x.png)")
+    expect(page.locator(".answer")).to_contain_text(f"{MARKUP} link (javascript:alert(1)) [image: image] (x.png)")
     expect(page.locator(".line.cited code")).to_have_text([MARKUP, "<p>admin⟨U+202E⟩ user</p>"])
     page.locator(".step details").evaluate_all("all => all.forEach(details => details.open = true)")
     expect(page.locator(".step.call .body")).to_contain_text(f"2: {MARKUP}")
@@ -139,9 +160,9 @@ def test_lines_that_have_changed_since_they_were_read_are_out_of_date(lab, page,
 
 
 def test_a_narrow_screen_never_scrolls_sideways(lab, page):
-    page.set_viewport_size({"width": 340, "height": 700})
-    for address, ready in [(lab.address("wrong"), ".proof"), (lab.url + "/#/tools", ".tool"), (lab.url + "/#/", ".rows a")]:
-        page.goto(address)
+    page.set_viewport_size({"width": 320, "height": 700})
+    for address, ready in [("sessions/wrong", ".proof"), ("sessions/markdown", "table"), ("tools", ".tool"), ("", ".rows a")]:
+        page.goto(f"{lab.url}/#/{address}")
         page.locator(ready).first.wait_for()
         assert page.locator("html, main, .top, .rows, .turn").evaluate_all(
             "all => all.every(e => e.scrollWidth <= e.clientWidth)"
@@ -160,3 +181,70 @@ def test_a_single_step_that_answers_shows_its_verdict(lab, page, expect):
     lab.ask("stepwise", "How many retries?", say(WRONG), flags=["--step"])
     page.goto(lab.address("stepwise"))
     expect(page.locator(".verdict .badge")).to_have_text(["Unverified", "One step"])
+
+
+def test_an_answer_is_markdown_and_its_citations_keep_their_marks(show, page, expect):
+    show("markdown")
+    answer = page.locator(".outcome .answer")
+    expect(answer.get_by_role("heading")).to_have_text("Settings")
+    expect(answer.locator("blockquote em")).to_have_text("Two")
+    expect(answer.get_by_role("columnheader")).to_have_text(["Name", "Where", "Line"])
+    expect(answer.locator("td strong .cite.good")).to_have_text("src/config.py:4")
+    expect(answer.locator("ol .cite.good")).to_have_text(["src/config.py:5", "config.py(2)"])
+    expect(answer.locator("> p .cite.good")).to_have_text(["4", "5"])
+    expect(answer.locator("pre .cite.good")).to_have_text("src/config.py:6")
+    expect(answer.get_by_role("link")).to_have_attribute("href", "https://example.org/guide")
+    expect(answer).to_contain_text("the guide (example.org) and [image: a chart]")
+    assert answer.locator("img").count() == 0
+
+
+def test_each_mention_has_its_own_result(show, page, expect):
+    show("twice")
+    expect(page.locator(".outcome .cite")).to_have_class(["cite good", "cite bad"])
+    page.locator(".cite.bad").click()
+    expect(page.locator(".beside")).to_contain_text("The stated value differs")
+    expect(page.locator(".beside")).to_contain_text("The answer says 60")
+    page.locator(".cite.good").click()
+    expect(page.locator(".beside .state")).to_have_text("Quote found")
+
+
+def test_an_unsure_answer_shows_the_nearest_places_as_no_proof(lab, page, expect):
+    *before, (ts, kind, data) = lab.events("proof")
+    unsure = json.loads(data) | {"verdict": "observed", "problems": [{"code": "unsure", "message": "No passage."}]}
+    lab.store("unsure", [*before, (ts, kind, json.dumps(unsure))])
+    page.goto(lab.address("unsure"))
+    expect(page.locator(".verdict .badge")).to_have_text("Not sure")
+    expect(page.locator(".proof .state")).to_have_text(["A nearest place"] * 2)
+    assert page.locator("main .good").count() == 0
+
+
+def test_a_line_from_an_earlier_turn_has_its_context(lab, show, page, expect):
+    lab.ask("recall", "First?")
+    lab.ask("recall", "Once more?", say(ANSWER))
+    show("recall")
+    page.locator(".cite").first.click()
+    expect(page.locator(".beside")).to_contain_text("in an earlier turn")
+    expect(page.locator(".beside .line.around").first).to_have_text("1# Настройки 设置")
+
+
+def test_an_answer_is_copied_with_its_verdict(lab, page, expect):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.goto(lab.address("wrong"))
+    page.get_by_role("button", name="Copy as Markdown").click()
+    page.get_by_role("button", name="Copied").wait_for()
+    copied = page.evaluate("navigator.clipboard.readText()")
+    assert copied.startswith("> Spoor’s verdict: **unverified**\n> - ") and copied.endswith(f"\n\n{WRONG}\n")
+
+
+def test_an_export_draws_every_turn(lab, page, expect):
+    page.goto(lab.export("medium").as_uri())
+    expect(page.locator(".turn")).to_have_count(35)
+
+
+def test_a_long_export_says_that_it_has_not_drawn_every_turn(lab, page, expect):
+    page.goto(lab.export("long").as_uri())
+    page.emulate_media(media="print")
+    expect(page.get_by_text("Earlier turns were not loaded")).to_be_visible()
+    page.emulate_media(media="screen")
+    page.get_by_role("button", name="Draw all turns").click()
+    expect(page.locator(".turn").nth(100)).to_be_attached()

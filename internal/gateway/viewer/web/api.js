@@ -1,10 +1,8 @@
 // The gateway's HTTP API. Addresses are relative, so the viewer also works under a proxy's prefix.
 import { parseExactly } from "./format.js";
-import { setting } from "./theme.js";
+import { currentPass, expire, keepPass, revocations, revoked } from "./pass.js";
 
-let pass = setting("pass");
-
-export const isSignedIn = () => pass !== "";
+const REVOKE_RETRY_MS = 3000;
 
 export class Refusal extends Error {
   /** @param {number} status is 0 when the gateway did not answer. @param {string} message */
@@ -14,18 +12,23 @@ export class Refusal extends Error {
   }
 }
 
-/** @typedef {{method?: string, body?: object, signal?: AbortSignal, accept?: string, secret?: string}} Options */
+/** @typedef {{method?: string, body?: object, signal?: AbortSignal, headers?: Record<string, string>, secret?: string}} Options */
 
-/** @param {string} path @param {Options} options */
-async function send(path, { method = "GET", body, signal, accept = "application/json", secret }) {
-  pass = setting("pass") || pass; // another tab may have signed in since
-  const sent = secret ?? pass;
-  const headers = { Authorization: `Bearer ${sent}`, Accept: accept, ...(body && { "Content-Type": "application/json" }) };
-  const response = await fetch(path, { method, headers, signal, body: body && JSON.stringify(body), credentials: "omit", redirect: "error" }).catch((error) => {
+/** @param {string} path @param {Options} options @returns {Promise<Response>} */
+async function send(path, options) {
+  const { method = "GET", body, signal, secret } = options;
+  const bearer = secret ?? currentPass()?.pass;
+  if (!bearer) throw new Refusal(401, "Nobody is signed in.");
+  const isJSON = body && !(body instanceof Blob);
+  const headers = { Authorization: `Bearer ${bearer}`, ...(isJSON && { "Content-Type": "application/json" }), ...options.headers };
+  const response = await fetch(path, { method, headers, signal, body: isJSON ? JSON.stringify(body) : body, credentials: "omit", redirect: "error" }).catch((error) => {
     throw signal?.aborted ? error : new Refusal(0, "The gateway cannot be reached. Check that it is still running.");
   });
   if (response.ok) return response;
-  if (response.status === 401 && secret === undefined && sent === pass) forget("Your sign-in has ended. It lasts eight hours, or until the gateway stops.");
+  if (response.status === 401 && secret === undefined) {
+    if (bearer !== currentPass()?.pass) return send(path, options); // another tab has renewed it
+    expire();
+  }
   const answer = await response.json().catch(() => undefined);
   throw new Refusal(response.status, answer?.error?.message ?? `The gateway answered with status ${response.status}.`);
 }
@@ -40,7 +43,7 @@ export async function request(path, options = {}) {
  * @param {string} path @param {Options} options @returns {AsyncGenerator<{name: string, data: any}>}
  */
 export async function* stream(path, options) {
-  const { body } = await send(path, { ...options, accept: "text/event-stream" });
+  const { body } = await send(path, { ...options, headers: { ...options.headers, Accept: "text/event-stream" } });
   const reader = /** @type {NonNullable<typeof body>} */ (body).pipeThrough(new TextDecoderStream()).getReader();
   try {
     for (let text = "", chunk; !(chunk = await reader.read()).done; ) {
@@ -60,25 +63,35 @@ export async function* stream(path, options) {
 /** Trades a token or a single-use code for a pass, which is all that the browser keeps. @param {string} secret */
 export async function signIn(secret) {
   if (!/^[ -~]+$/.test(secret)) throw new Refusal(401, "not a token");
-  pass = setting("pass", (await request("viewer/pass", { method: "POST", secret })).pass);
+  keepPass(await request("viewer/pass", { method: "POST", secret }));
+  await revokeOldPasses();
 }
 
 export async function signOut() {
-  await request("viewer/pass", { method: "DELETE" }).catch(() => {}); // a gateway that is gone has forgotten it too
-  forget("");
+  keepPass(undefined);
+  await revokeOldPasses();
 }
 
-/** @param {string} why */
-function forget(why) {
-  pass = setting("pass", "");
-  dispatchEvent(new CustomEvent("signedout", { detail: why }));
+let revokeTimer = 0;
+
+/** Ends the passes that this browser has given up, and goes on trying while the gateway is away. */
+export async function revokeOldPasses() {
+  for (const digest of revocations()) {
+    const status = await request("viewer/pass", { method: "DELETE", secret: digest }).then(() => 200, (error) => error.status);
+    if (status === 200 || status === 401) revoked(digest);
+  }
+  clearTimeout(revokeTimer);
+  if (revocations().length > 0) revokeTimer = setTimeout(revokeOldPasses, REVOKE_RETRY_MS);
+  dispatchEvent(new CustomEvent("revoking", { detail: revocations().length > 0 }));
 }
 
-/** @param {string} key */
-export const sessionHref = (key) => `#/sessions/${encodeURIComponent(key)}`;
-
-/** Waits, and goes on waiting while the tab is hidden. @param {number} ms @param {AbortSignal} signal */
-export async function rest(ms, signal) {
-  do await new Promise((resolve) => setTimeout(resolve, ms));
-  while (document.hidden && !signal.aborted);
+/** Waits, and goes on waiting while the tab is hidden. The named event ends it early. @param {number} ms @param {AbortSignal} signal @param {string} wake */
+export async function rest(ms, signal, wake) {
+  const over = new AbortController();
+  await new Promise((resolve) => {
+    for (const name of [wake, "visibilitychange"]) addEventListener(name, () => document.hidden || resolve(undefined), { signal: over.signal });
+    signal.addEventListener("abort", resolve, { signal: over.signal });
+    setTimeout(() => document.hidden || resolve(undefined), ms);
+  });
+  over.abort();
 }

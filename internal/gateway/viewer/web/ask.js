@@ -1,37 +1,78 @@
-import { request, sessionHref, stream } from "./api.js";
-import { busy, callout, fill, h } from "./dom.js";
+// The box in which a question is typed. The tab keeps its draft: the text, the agent and the attachments.
+import { request } from "./api.js";
+import { callout, fill, h, icon } from "./dom.js";
 import { reason } from "./format.js";
+import { sendQuestion } from "./outbox.js";
+import { randomName, sessionHref } from "./place.js";
+import { withCode } from "./proof.js";
+import { tabStore } from "./storage.js";
 import { STANDINGS, badge } from "./verdict.js";
 
-/** What was typed and not sent, by session, so that it outlasts a look at another page. @type {Map<string, string>} */
-const drafts = new Map();
+// The gateway refuses far less, but only once it has the bytes.
+const MAX_UPLOAD_BYTES = 1 << 20;
 
-/**
- * Starts a turn, and returns its session's key once it is in the record. The turn goes on without this request.
- * @param {object} body @param {() => void} waiting
- */
-async function startTurn(body, waiting) {
-  for await (const { name, data } of stream("v1/turns", { method: "POST", body })) {
-    if (name === "waiting") waiting();
-    else if (name === "turn.started") return String(data.sessionKey);
-    else if (name === "turn" && data.error) throw new Error(data.error.message);
-  }
-  throw new Error("The gateway stopped before the turn began. Ask again.");
+/** @param {string} session is "" for a new one. @returns {Question} */
+const draftOf = (session) => tabStore.get(`draft.${session}`) ?? { message: "" };
+
+/** @param {string} session @param {Partial<Question>} change */
+const amendDraft = (session, change) => tabStore.set(`draft.${session}`, { ...draftOf(session), ...change });
+
+/** Puts a question back in its box, before whatever has been typed since. @param {string} session @param {Question} question */
+export function putInDraft(session, question) {
+  const { message, attachments = [] } = draftOf(session);
+  amendDraft(session, { ...question, message: `${question.message}\n${message}`.trim(), attachments: [...(question.attachments ?? []), ...attachments] });
+  dispatchEvent(new Event("drafted"));
 }
 
-/**
- * @param {string} session is "" for a new one.
- * @param {(key: string) => void} started @param {Content} controls @param {() => string | undefined} agent
- */
-export function askForm(session, started, controls, agent = () => undefined) {
+/** @param {string} session @param {(question: Question) => void} ask @param {AbortSignal} signal */
+export function askForm(session, ask, signal) {
   const label = session ? "Ask a follow-up" : "Ask about the project";
-  const status = h("div", { "aria-live": "polite" });
+  const [status, files, controls] = [h("div", { "aria-live": "polite" }), h("div", "files"), h("span", "more")];
   const button = h("button", "primary", "Ask");
-  const text = h("textarea", { id: "question", rows: session ? "1" : "3", placeholder: label, "aria-label": label, dir: "auto", onkeydown: key, oninput: keep });
-  text.value = drafts.get(session) ?? "";
+  const text = h("textarea", {
+    id: "question", rows: session ? "1" : "3", placeholder: label, "aria-label": label, dir: "auto",
+    onkeydown: key, oninput: () => amendDraft(session, { message: text.value }),
+  });
+  const chooser = h("input", { type: "file", multiple: true, hidden: true, onchange: () => attach([...(chooser.files ?? [])]) });
 
-  function keep() {
-    drafts.set(session, text.value);
+  function draw() {
+    const { message, attachments = [] } = draftOf(session);
+    /** @param {number} i */
+    const remove = (i) => {
+      amendDraft(session, { attachments: attachments.filter((_, other) => other !== i) });
+      draw();
+      text.focus();
+    };
+    if (text.value !== message) text.value = message;
+    fill(files, attachments.map(({ name }, i) => h("button", { type: "button", "aria-label": `Remove ${name}`, onclick: () => remove(i) }, h("code", "", name), icon("cross"))));
+  }
+
+  /** @param {File[]} chosen */
+  async function attach(chosen) {
+    const notes = [];
+    button.disabled = true;
+    for (const file of chosen) {
+      try {
+        const body = file.slice(0, MAX_UPLOAD_BYTES);
+        const { name, text, doubt } = await request(`viewer/attachment?name=${encodeURIComponent(file.name)}`, { method: "POST", body, signal });
+        amendDraft(session, { attachments: [...(draftOf(session).attachments ?? []), { name, text }] });
+        notes.push(doubt && callout("warn", doubt));
+      } catch (error) {
+        notes.push(callout("bad", withCode(reason(error))));
+      }
+    }
+    button.disabled = false;
+    chooser.value = "";
+    fill(status, notes);
+    draw();
+    text.focus();
+  }
+
+  /** @param {DragEvent} event */
+  function drag(event) {
+    if (!event.dataTransfer?.types.includes("Files")) return;
+    event.preventDefault();
+    if (event.type === "drop") attach([...event.dataTransfer.files]);
   }
 
   /** Enter also ends an input method's composition, which Safari reports only as key 229. @param {KeyboardEvent} event */
@@ -40,43 +81,47 @@ export function askForm(session, started, controls, agent = () => undefined) {
   }
 
   /** @param {Event} event */
-  async function submit(event) {
+  function submit(event) {
     event.preventDefault();
-    if (button.disabled || !text.value.trim()) return text.focus();
-    button.disabled = text.readOnly = true;
-    fill(status, busy("Starting"));
-    try {
-      const body = { message: text.value, session: session || undefined, agent: agent() };
-      const key = await startTurn(body, () => fill(status, busy("Waiting for the turn before this one")));
-      text.value = "";
-      keep();
-      fill(status);
-      started(key);
-    } catch (error) {
-      fill(status, callout("bad", reason(error)));
-    }
-    button.disabled = text.readOnly = false;
+    text.focus();
+    if (button.disabled || !text.value.trim()) return;
+    const question = { ...draftOf(session), message: text.value.trim() };
+    tabStore.set(`draft.${session}`, { message: "", agent: session ? undefined : question.agent });
+    fill(status);
+    draw();
+    ask(question);
   }
 
-  return h("form", { class: session ? "ask" : "ask tall", onsubmit: submit }, h("div", "box", text, h("div", "controls", controls, button)), status);
+  draw();
+  addEventListener("drafted", () => (draw(), text.focus()), { signal });
+  const clip = h("button", { type: "button", class: "quiet square", "aria-label": "Attach a file", title: "Attach a file", onclick: () => chooser.click() }, icon("clip"));
+  const element = h("form", { class: session ? "ask" : "ask tall", onsubmit: submit, ondragover: drag, ondrop: drag },
+    h("div", "box", text, h("div", "controls", controls, chooser, clip, button)), files, status);
+  return { element, controls };
 }
 
-/** @param {Agent[]} agents @param {string} chosen */
+/** An agent that has left the config stays chosen, so that no other takes its place unseen. @param {Agent[]} agents @param {string} chosen */
 export function agentPicker(agents, chosen = "") {
-  const options = agents.map((agent) => h("option", { value: agent.id, selected: chosen ? agent.id === chosen : agent.default },
+  const listed = !chosen || agents.some((agent) => agent.id === chosen) ? agents : [...agents, { id: chosen, model: "no longer there", default: false }];
+  const options = listed.map((agent) => h("option", { value: agent.id, selected: chosen ? agent.id === chosen : agent.default },
     agent.name || agent.id, agent.model && ` · ${agent.model}`));
   return h("select", { "aria-label": "Agent" }, options);
 }
 
 /** @param {AbortSignal} signal */
 export async function askPage(signal) {
-  const picker = agentPicker((await request("v1/agents", { signal })).agents);
-  /** @param {string} key */
-  const started = (key) => signal.aborted || (location.hash = sessionHref(key));
+  const picker = agentPicker((await request("v1/agents", { signal })).agents, draftOf("").agent);
+  picker.addEventListener("change", () => amendDraft("", { agent: picker.value }));
+  const form = askForm("", (question) => {
+    const key = randomName(10);
+    sendQuestion(key, 0, { ...question, agent: picker.value || undefined });
+    location.hash = sessionHref(key);
+  }, signal);
+  form.controls.append(picker);
   document.title = "Spoor";
   return h("div", "page narrow",
     h("header", "heading", h("h1", "", "Ask a question")),
     h("p", "lead", "The model searches and reads the project. Every call is recorded, and each citation is checked against what the tools returned."),
-    askForm("", started, picker, () => picker.value || undefined),
+    form.element,
     h("dl", "legend", ["verified", "observed", "not_found", "unverified"].map((name) => [h("dt", "", badge(name)), h("dd", "", STANDINGS[name].meaning)])));
 }

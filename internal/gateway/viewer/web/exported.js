@@ -4,6 +4,9 @@ import { parseExactly } from "./format.js";
 import { SessionView } from "./session.js";
 import { brand, themeButton } from "./theme.js";
 
+// A longer session is drawn as the reader scrolls, unless they ask for all of it.
+const EVENTS_UNASKED = 3000;
+
 /** @param {number} first @param {number} last @returns {Promise<Entry[]>} */
 async function readBlocks(first, last) {
   const blocks = [...document.querySelectorAll("script[data-first]")];
@@ -32,7 +35,11 @@ function showExport() {
   const view = new SessionView({ head, read: readBlocks, link: () => "" });
   fill(view.slot, h("p", "aside", "An exported copy, which is not signed. To check a session, export it as a bundle and run ", h("code", "", "spoor verify"), "."));
   main.append(view.element);
-  view.showEarlier();
+  if (head.seq <= EVENTS_UNASKED) return view.showBackTo(0);
+  const partial = h("p", "aside", "This session is long. Printing and find in page see only the turns that have been drawn. ",
+    h("button", { class: "link", onclick: () => view.showBackTo(0).then(() => partial.remove()) }, "Draw all turns"));
+  view.slot.append(partial);
+  return view.showEarlier();
 }
 
 showExport();

@@ -1,101 +1,125 @@
-import { request, rest, sessionHref } from "./api.js";
+import { request, rest } from "./api.js";
 import { busy, callout, fill, h, icon, placeholder } from "./dom.js";
 import { moment, oneLine, reason } from "./format.js";
+import { outbox } from "./outbox.js";
+import { amendAddress, keepScroll, readAddress, scrollOf, sessionHref } from "./place.js";
 import { STANDINGS, badge, standingOf } from "./verdict.js";
 
 const PAGE = 50;
 const MOST = 1000;
-const LIST_POLL_MS = 5000;
+const LIST_POLL_MS = 4000;
 
-/** The sessions, the latest first, with search and a filter by verdict. */
+/** What the gateway is asked for each standing. @type {Record<string, Record<string, string>>} */
+const FILTERS = {
+  verified: { verdict: "verified" }, observed: { verdict: "observed" }, not_found: { verdict: "not_found" },
+  unverified: { verdict: "unverified", stop: "answered,step_limit,loop" }, error: { stop: "error" }, stopped: { stop: "cancelled,timeout" },
+};
+
+/** The sessions, the latest first. Its search, filter and length are in the address. */
 export class SessionList {
-  search = h("input", { type: "search", placeholder: "Search", "aria-label": "Search keys and latest questions", oninput: () => this.#typed() });
-  #verdict = h("select", { "aria-label": "Verdict", onchange: () => this.#restart() },
-    h("option", {}, "All verdicts"), ["verified", "observed", "not_found", "unverified"].map((value) => h("option", { value }, STANDINGS[value].label)));
-  #rows = h("div", "rows", busy("Loading"));
-  #limit = PAGE;
+  search = h("input", { type: "search", placeholder: "Search", "aria-label": "Search keys, questions and answers", oninput: () => this.#filterChanged(150) });
+  #standing = h("select", { "aria-label": "Verdict", onchange: () => this.#filterChanged(0) },
+    h("option", { value: "all" }, "All verdicts"), Object.keys(FILTERS).map((value) => h("option", { value }, STANDINGS[value].label)));
+  #trouble = h("div", { role: "alert" });
+  /** @type {HTMLElement} */
+  #rows = h("div", { class: "rows", onscroll: () => this.#drawn && keepScroll("list", { top: this.#rows.scrollTop }) }, busy("Loading"));
+  #hasMore = false;
   #current = "";
   #revealed = "";
   #drawn = "";
   #typing = 0;
   #loading = new AbortController();
   element = h("nav", { class: "list", "aria-label": "Sessions" },
-    h("div", { class: "filters", role: "search" }, h("label", "search", icon("search"), this.search), this.#verdict),
-    this.#rows,
+    h("div", { class: "filters", role: "search" }, h("label", "search", icon("search"), this.search), this.#standing),
+    this.#trouble, this.#rows,
     h("p", "keys", [["/", "search"], ["j", "next"], ["k", "previous"], ["n", "ask"]].map(([key, does]) => h("span", "", h("kbd", "", key), does))));
 
-  get #filter() {
-    return { q: this.search.value.trim(), verdict: this.#verdict.selectedIndex > 0 ? this.#verdict.value : "" };
+  get #asked() {
+    const { query } = readAddress();
+    const show = query.get("show") ?? "";
+    return { q: query.get("q") ?? "", show: Object.hasOwn(FILTERS, show) ? show : "", rows: Math.min(MOST, Math.max(PAGE, parseInt(query.get("rows") ?? "") || 0)) };
   }
 
-  /** Keeps the list fresh. A search reads every session, so it is not repeated. @param {AbortSignal} signal */
+  /** @param {AbortSignal} signal */
   async watch(signal) {
-    for (; !signal.aborted; await rest(LIST_POLL_MS, signal)) {
-      if (!this.#filter.q && !this.#filter.verdict) await this.refresh();
-    }
+    signal.addEventListener("abort", () => this.#loading.abort());
+    for (await rest(LIST_POLL_MS, signal, "changed"); !signal.aborted; await rest(LIST_POLL_MS, signal, "changed")) await this.#refresh();
   }
 
-  #typed() {
+  /** Follows the address. @param {string} key is "" when no session is open. */
+  show(key) {
+    const scroll = scrollOf("list");
+    this.search.value = this.#asked.q;
+    this.#standing.value = this.#asked.show || "all";
+    if (scroll && key !== this.#current) this.#revealed = key;
+    this.#rows.scrollTop = scroll?.top ?? 0;
+    this.#select(key);
+    this.#refresh();
+  }
+
+  /** @param {number} patience */
+  #filterChanged(patience) {
+    amendAddress({ q: this.search.value, show: this.#standing.selectedIndex > 0 ? this.#standing.value : "", rows: "" });
+    keepScroll("list", undefined);
     clearTimeout(this.#typing);
-    this.#typing = setTimeout(() => this.#restart(), 150);
+    this.#typing = setTimeout(() => this.#refresh(), patience);
   }
 
-  #restart() {
-    this.#limit = PAGE;
-    this.#rows.scrollTop = 0;
-    this.refresh();
+  #showMore() {
+    amendAddress({ rows: String(Math.min(MOST, this.#asked.rows + PAGE)) });
+    return this.#refresh();
   }
 
-  async refresh() {
+  async #refresh() {
     this.#loading.abort();
     const { signal } = (this.#loading = new AbortController());
-    const query = new URLSearchParams({ ...this.#filter, limit: String(this.#limit) });
+    const { q, show, rows } = this.#asked;
+    const query = new URLSearchParams({ q: q.trim(), ...FILTERS[show], limit: String(rows) });
     try {
+      /** @type {{sessions: Summary[], hasMore: boolean}} */
       const { sessions, hasMore } = await request(`v1/sessions?${query}`, { signal });
-      const drawn = JSON.stringify([String(query), sessions, hasMore]);
-      if (drawn !== this.#drawn) this.#draw(sessions, hasMore);
+      const unrecorded = q || show ? [] : outbox().filter(({ key, seq }) => seq === 0 && !sessions.some((session) => session.key === key));
+      const drawn = JSON.stringify([String(query), sessions, hasMore, unrecorded]);
+      this.#hasMore = hasMore;
+      if (drawn !== this.#drawn) this.#draw([...unrecorded.map(unrecordedRow), ...sessions.map(recordedRow)]);
       this.#drawn = drawn;
+      fill(this.#trouble);
     } catch (error) {
       if (signal.aborted) return;
-      this.#drawn = "";
-      fill(this.#rows, callout("bad", reason(error)));
+      if (!this.#drawn) fill(this.#rows);
+      fill(this.#trouble, callout("warn", reason(error)));
     }
   }
 
-  /** @param {Summary[]} sessions @param {boolean} hasMore */
-  #draw(sessions, hasMore) {
+  /** @param {HTMLElement[]} rows */
+  #draw(rows) {
     const focused = this.#rows.contains(document.activeElement) && (document.activeElement?.getAttribute("href") ?? this.#links.at(-1)?.getAttribute("href"));
-    const scrolled = this.#rows.scrollTop;
-    const more = () => {
-      this.#limit += PAGE;
-      this.refresh();
-    };
-    fill(this.#rows, sessions.length > 0 ? h("ul", "", sessions.map(sessionRow)) : this.#nothing(),
-      hasMore && h("div", "end", this.#limit < MOST ? h("button", { onclick: more }, "Show more") : "Search to find older sessions."));
-    this.#rows.scrollTop = scrolled;
-    this.select(this.#current);
+    fill(this.#rows, rows.length > 0 ? h("ul", "", rows) : this.#nothing(),
+      this.#hasMore && h("div", "end", this.#asked.rows < MOST ? h("button", { onclick: () => this.#showMore() }, "Show more") : "Search to find older sessions."));
+    this.#rows.scrollTop = scrollOf("list")?.top ?? 0;
+    this.#select(this.#current);
     this.#links.find((link) => link.getAttribute("href") === focused)?.focus({ preventScroll: true });
   }
 
   #nothing() {
-    if (!this.#filter.q && !this.#filter.verdict) return placeholder("No sessions yet", h("p", "", "Ask a question here, or run ", h("code", "", "spoor ask"), "."));
+    if (!this.#asked.q && !this.#asked.show) return placeholder("No sessions yet", h("p", "", "Ask a question here, or run ", h("code", "", "spoor ask"), "."));
     const clear = () => {
       this.search.value = "";
-      this.#verdict.selectedIndex = 0;
+      this.#standing.selectedIndex = 0;
       this.search.focus();
-      this.#restart();
+      this.#filterChanged(0);
     };
-    return placeholder("No session matches", h("p", "", "Search looks at each session’s key and latest question."), h("button", { onclick: clear }, "Clear filters"));
+    return placeholder("No session matches", h("p", "", "Search looks at keys, questions and answers."), h("button", { onclick: clear }, "Clear filters"));
   }
 
   get #links() {
     return [...this.#rows.querySelectorAll("a")];
   }
 
-  /** @param {string} key is "" when no session is open. */
-  select(key) {
+  /** @param {string} key */
+  #select(key) {
     this.#current = key;
-    for (const link of this.#links) link.ariaCurrent = link.getAttribute("href") === sessionHref(key) ? "page" : null;
+    for (const link of this.#links) link.ariaCurrent = link.dataset.key === key ? "page" : null;
     const current = this.#rows.querySelector("[aria-current]");
     if (!current || this.#revealed === key) return;
     current.scrollIntoView({ block: "nearest" });
@@ -103,18 +127,33 @@ export class SessionList {
   }
 
   /** Opens the next session, or the one before. @param {1 | -1} by */
-  move(by) {
-    const links = this.#links;
-    const next = links[Math.max(0, links.findIndex((link) => link.getAttribute("href") === location.hash) + by)];
-    next?.focus();
-    next?.click();
+  async move(by) {
+    const next = () => this.#links[Math.max(0, this.#links.findIndex((link) => link.dataset.key === this.#current) + by)];
+    if (!next() && this.#hasMore) await this.#showMore();
+    const link = next();
+    if (!link) return;
+    link.focus();
+    this.#select(link.dataset.key ?? "");
+    keepScroll("list", { top: this.#rows.scrollTop });
+    link.click();
   }
 }
 
 /** @param {Summary} session */
-function sessionRow(session) {
-  const standing = !session.question ? "calls" : session.running ? "running" : standingOf(session);
-  return h("li", "", h("a", { href: sessionHref(session.key) },
-    h("span", "status", badge(standing), h("span", "key", session.key), moment(session.updated, true)),
-    h("span", { class: "asked", dir: "auto" }, session.parent && icon("child"), oneLine(session.question) || "Calls from a client")));
+function recordedRow(session) {
+  return sessionRow(session, session.running ? "running" : session.question ? standingOf(session) : "calls");
+}
+
+/** @param {Sent} sent */
+function unrecordedRow({ key, since, question, error }) {
+  return sessionRow({ key, updated: new Date(since).toISOString(), question: question.message }, error ? "unasked" : "waiting");
+}
+
+/** @param {{key: string, updated: string, question: string, parent?: string}} session @param {string} standing */
+function sessionRow({ key, updated, question, parent }, standing) {
+  const link = h("a", { href: sessionHref(key) },
+    h("span", "status", badge(standing), h("span", "key", key), moment(updated, true)),
+    h("span", { class: "asked", dir: "auto" }, parent && icon("child"), oneLine(question) || (standing === "calls" && "Calls from a client")));
+  link.dataset.key = key;
+  return h("li", "", link);
 }

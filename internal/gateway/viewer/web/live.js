@@ -1,71 +1,119 @@
-// A session in a gateway, which may still grow.
-import { Refusal, request, rest, sessionHref, stream } from "./api.js";
-import { askForm } from "./ask.js";
-import { callout, fill, h } from "./dom.js";
+// A session in a gateway, which may still grow. The page asks again and again: a stream would hold one of the browser's few connections.
+import { request, rest } from "./api.js";
+import { askForm, putInDraft } from "./ask.js";
+import { callout, fill, h, placeholder } from "./dom.js";
 import { reason } from "./format.js";
+import { inFlight, outbox, sendQuestion, settle } from "./outbox.js";
+import { currentPass } from "./pass.js";
+import { PendingList } from "./pending.js";
+import { scrollOf, sessionHref } from "./place.js";
 import { SessionView } from "./session.js";
 
+const BUSY_POLL_MS = 300;
 const IDLE_POLL_MS = 2000;
+const EVENTS_PER_POLL = 200;
 
-/** @param {string} key @param {AbortSignal} signal @param {() => void} changed is called when a turn begins or ends. */
-export async function sessionPage(key, signal, changed) {
+/** @param {string} key @param {AbortSignal} signal */
+export async function sessionPage(key, signal) {
   if (/^\.\.?$/.test(key)) throw new Error("A browser cannot put this key in an address. Export the session with --format html instead.");
   const path = `sessions/${encodeURIComponent(key)}`;
-  /** @param {number} first @param {number} last */
-  const read = async (first, last) => (await request(`v1/${path}/events?after=${first - 1}&limit=${last - first + 1}`, { signal })).events;
+  /** @param {number} after @param {number} limit @returns {Promise<Head>} */
+  const fetchHead = (after, limit) => request(`viewer/${path}?after=${after}&limit=${limit}`, { signal });
+  // A session that was begun this instant is shown without a wait, so that no key that is typed goes astray.
+  const isNew = outbox(key).some((sent) => sent.seq === 0 && inFlight.has(sent.id));
   /** @type {Head} */
-  const head = await request(`viewer/${path}`, { signal });
-  const view = new SessionView({ head, read, link: sessionHref });
-  const trouble = h("div", { role: "alert" });
-  const stop = h("button", { type: "button", hidden: !head.running, onclick: cancel }, "Stop");
-  let wake = () => {};
-  const takesQuestions = head.hasTurns && !head.started.parent;
-  fill(view.slot, takesQuestions ? askForm(key, () => wake(), stop) : stop, trouble);
-  await view.showEarlier();
+  let head = isNew ? { key, started: null, seq: 0, hasTurns: true, running: true } : await fetchHead(0, 0);
+  let agent = outbox(key)[0]?.question.agent;
 
-  function cancel() {
-    request(`v1/${path}/cancel`, { method: "POST" }).then(
-      ({ cancelled }) => cancelled === 0 && view.running && fill(trouble, callout("warn", "This gateway did not start the turn. Stop it where it was started.")),
-      (error) => fill(trouble, callout("bad", reason(error))));
+  const view = new SessionView({ head, read, link: sessionHref, again: (question) => ask(question) });
+  const [trouble, notice, controls] = [h("div", { role: "alert" }), h("div"), h("div", "slot")];
+  const stop = h("button", { type: "button", onclick: () => cancel("") }, "Stop");
+  const form = askForm(key, ask, signal);
+  const pending = new PendingList(key, { stop: cancel, edit });
+  fill(view.slot, controls, notice, trouble, pending.element);
+
+  /** @param {number} first @param {number} last */
+  async function read(first, last) {
+    const { entries = [], started } = await fetchHead(first - 1, last - first + 1);
+    if (started?.sessionId !== head.started?.sessionId) throw new Error("This session has been deleted.");
+    entries.forEach((entry) => settle(key, entry));
+    return entries;
   }
 
-  /** @param {boolean} running */
-  function setRunning(running) {
-    view.setRunning(running);
-    stop.hidden = !running;
+  /** Until the session has a turn, only the question itself can name its agent. @param {Question} question */
+  function ask(question) {
+    sendQuestion(key, head.seq, head.started && head.hasTurns ? question : { agent, ...question });
+    view.element.scrollIntoView({ block: "start" });
   }
 
-  async function follow() {
-    for await (const { name, data } of stream(`v1/${path}/events?after=${view.seq}`, { signal })) {
-      if (name === "idle") {
-        setRunning(false);
-        return fill(trouble);
-      }
-      if (!data.type || data.seq !== view.seq + 1) continue;
-      setRunning(true);
-      view.add(data);
-      if (name === "turn.started" || name === "turn.ended") changed();
+  /** @param {Question} question */
+  function edit(question) {
+    putInDraft(head.started ? key : "", question);
+    if (!head.started) location.hash = "#/new";
+  }
+
+  /** @param {string} id is "" for all of the session's work. */
+  async function cancel(id) {
+    const { children } = head;
+    try {
+      const { cancelled } = await request(`v1/${path}/cancel?request=${id}`, { method: "POST" });
+      if (cancelled === 0 && !id && !children && view.isInTurn) fill(notice, callout("warn", "This turn cannot be stopped from here. Stop it where it was started."));
+    } catch (error) {
+      fill(notice, callout("bad", reason(error)));
     }
+    dispatchEvent(new Event("asked"));
   }
 
-  // Turns may also be started elsewhere, and a stream may break, so the page keeps looking.
+  /** @param {Set<string>} unanswered are the requests that were on their way when the head was asked for. */
+  function draw(unanswered) {
+    const { started, running, children, requests = [] } = head;
+    const isAbsent = !started && !running && outbox(key).length === 0;
+    const isOwn = (started?.sender ?? "") === currentPass()?.sender;
+    const takesQuestions = started ? (head.hasTurns || running) && !started.parent && isOwn : outbox(key).length > 0 || form.element.isConnected && !isAbsent;
+    view.setRunning(running, takesQuestions);
+    stop.hidden = !running && !children;
+    stop.title = running ? "" : "Stop the children that are still working";
+    const shown = takesQuestions ? form.element : isAbsent ? absent : stop;
+    if (controls.firstChild !== shown) fill(controls, shown);
+    if (takesQuestions && !form.controls.contains(stop)) form.controls.append(stop);
+    if (stop.hidden) fill(notice);
+    pending.draw(head, (id) => requests.includes(id) || unanswered.has(id) || inFlight.has(id), view.isInTurn);
+  }
+
+  async function poll() {
+    const unanswered = new Set(inFlight);
+    const before = head;
+    do {
+      head = await fetchHead(view.seq, EVENTS_PER_POLL);
+      if (head.started?.sessionId !== view.sessionId) {
+        await view.restart(head);
+        continue;
+      }
+      for (const entry of head.entries ?? []) {
+        settle(key, entry);
+        view.add(entry);
+      }
+    } while (view.seq < head.seq);
+    draw(unanswered);
+    if (head.running !== before.running || !before.started !== !head.started) dispatchEvent(new Event("changed"));
+    if (head.entries?.some(({ type, data }) => data.needsApproval || type === "tool.approval")) dispatchEvent(new Event("held"));
+  }
+
   async function watch() {
-    for (let failing = false; !signal.aborted; ) {
-      const woken = new Promise((resolve) => (wake = () => resolve(undefined)));
-      try {
-        const isNews = (await read(view.seq + 1, view.seq + 1)).length > 0;
-        if (failing) fill(trouble);
-        failing = false;
-        if (isNews || view.running) await follow();
-      } catch (error) {
-        failing = true;
-        if (error instanceof Refusal && error.status === 404) return fill(view.slot, callout("warn", "This session has been deleted."));
-        fill(trouble, callout("warn", error instanceof Refusal ? reason(error) : "The connection broke.", " Trying again."));
-      }
-      await Promise.race([woken, rest(IDLE_POLL_MS, signal)]);
+    let isDue = false;
+    addEventListener("asked", () => (isDue = true), { signal });
+    for (let isFailing = false; !signal.aborted; ) {
+      if (!isDue) await rest(!isFailing && (head.running || head.children || inFlight.size > 0) ? BUSY_POLL_MS : IDLE_POLL_MS, signal, "asked");
+      isDue = false;
+      const failure = await poll().then(() => "", reason);
+      if (failure) pending.draw(head, (id) => inFlight.has(id) || !outbox(key).some((sent) => sent.id === id && sent.error), view.isInTurn);
+      if (isFailing !== (isFailing = Boolean(failure))) fill(trouble, failure && callout("warn", failure, " Trying again."));
     }
   }
 
+  const absent = placeholder("No such session", h("p", "", h("code", "", key), " is not in the record. It may have been deleted."), h("a", { class: "button", href: "#/" }, "All sessions"));
+  await view.showBackTo(scrollOf("page")?.seq ?? Infinity);
+  draw(new Set(inFlight));
   watch();
   return view.element;
 }

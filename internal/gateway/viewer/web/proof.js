@@ -4,13 +4,21 @@ import { counted } from "./format.js";
 import { highlighted, quotedIn } from "./quotes.js";
 
 const LINES_AT_FIRST = 8;
-const LINES_AROUND = 4;
+const LINES_AROUND = 10;
 
 /** @type {Record<string, string>} */
-const FAULTS = { no_quote: "No quote", unquoted: "No quote", stale: "Out of date", value_mismatch: "Another value" };
+const FAULTS = { no_quote: "No quote", unquoted: "No quote", stale: "Out of date", value_mismatch: "The stated value differs" };
+
+/** Says how a citation fared. @param {Citation} citation @param {Outcome} ended */
+export function lookOf(citation, { problems }) {
+  const code = citation.result ?? problems.find((problem) => concerns(problem, citation))?.code ?? "";
+  if (!citation.ok) return { tone: "bad", icon: "cross", state: FAULTS[code] ?? (citation.call ? "No matching quote" : "Not observed") };
+  if (problems.some((problem) => problem.code === "unsure")) return { tone: "plain", icon: "search", state: "A nearest place" };
+  return code === "unquoted" ? { tone: "plain", icon: "eye", state: "Shown, not quoted" } : { tone: "good", icon: "check", state: "Quote found" };
+}
 
 /** @param {Citation} citation */
-function placeOf({ path, start, end, commit }) {
+export function placeOf({ path, start, end, commit }) {
   if (commit) return `commit ${commit.slice(0, 10)}`;
   return (path ? `${path}:` : "line ") + (end > start ? `${start}-${end}` : start);
 }
@@ -66,39 +74,24 @@ export function withCode(message) {
 }
 
 /**
- * Makes a citation's panel. It always shows the cited lines, and when it is expanded also those around them.
- * @param {Citation} citation @param {Problem[]} problems @param {string[]} quotes
- * @param {Result | undefined} result is the call that showed the lines, if it was in this turn.
- * @param {Content} origin
+ * Makes a citation's panel. With `around` it has all the cited lines and those near them, and with `open` only the first few.
+ * @param {Citation} citation @param {Outcome} ended @param {string[]} quotes @param {Content} origin
+ * @param {{around?: Promise<Result | undefined>, open?: (button: HTMLElement) => void}} how
  */
-export function proofPanel(citation, problems, quotes, result, origin) {
-  const lines = h("div", "lines");
-  const toggle = h("button", { class: "place", onclick: () => expand(toggle.ariaExpanded !== "true") },
-    icon(citation.ok ? "check" : "cross"), h("span", "", placeOf(citation)));
-  const code = citation.result ?? problems.find((problem) => concerns(problem, citation))?.code ?? "";
-  const held = code === "unquoted" ? "Shown, not quoted" : "Quote found";
-  const state = citation.ok ? held : (FAULTS[code] ?? (citation.call ? "No matching quote" : "Not observed"));
-  const element = h("figure", `proof ${citation.ok ? "good" : "bad"}`,
-    h("figcaption", "", toggle, h("span", "state", state), h("span", "origin", origin)),
-    !citation.ok && whyFailed(citation, problems), citation.call && lines);
-
-  /** @param {boolean} expanded */
-  function expand(expanded) {
-    toggle.ariaExpanded = String(expanded);
-    const shown = expanded ? linesShown(result, citation.path) : new Map();
-    const hidden = expanded ? 0 : citation.text.split("\n").length - LINES_AT_FIRST;
-    fill(lines, linesAround(shown, citation.start, -1), citedLines(citation, quotes, expanded ? Infinity : LINES_AT_FIRST), linesAround(shown, citation.end, 1),
-      hidden > 0 && h("button", { class: "link more", onclick: select }, `Show ${counted(hidden, "more line")}`));
-  }
-
-  function select() {
-    expand(true);
-    element.parentElement?.querySelector(".selected")?.classList.remove("selected");
-    element.classList.add("selected");
-    toggle.focus({ preventScroll: true });
-    element.scrollIntoView({ block: "nearest" });
-  }
-
-  expand(false);
-  return { element, select };
+export function proofPanel(citation, ended, quotes, origin, { around, open }) {
+  const { tone, icon: name, state } = lookOf(citation, ended);
+  /** @param {Event} event */
+  const onclick = (event) => open?.(/** @type {HTMLElement} */ (event.currentTarget));
+  const hidden = open ? citation.text.split("\n").length - LINES_AT_FIRST : 0;
+  const cited = citedLines(citation, quotes, open ? LINES_AT_FIRST : Infinity);
+  const lines = h("div", "lines", cited, hidden > 0 && h("button", { class: "link more", onclick }, `Show ${counted(hidden, "more line")}`));
+  around?.then((result) => {
+    const shown = linesShown(result, citation.path);
+    fill(lines, linesAround(shown, citation.start, -1), cited, linesAround(shown, citation.end, 1));
+    cited[0].scrollIntoView({ block: "nearest" });
+  });
+  const place = [icon(name), h("span", "", placeOf(citation))];
+  return h("figure", `proof ${tone}`,
+    h("figcaption", "", open ? h("button", { class: "place", onclick }, place) : h("span", "place", place), h("span", "state", state), h("span", "origin", origin)),
+    !citation.ok && whyFailed(citation, ended.problems), citation.call && lines);
 }

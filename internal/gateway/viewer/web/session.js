@@ -15,26 +15,61 @@ export class SessionView {
   #count = h("span");
   /** The events that are read and not shown yet. They end where the oldest turn on the page begins. @type {Entry[]} */
   #held = [];
-  #unread;
+  #unread = 0;
   #source;
   /** @type {TurnView | undefined} */
   #newest;
   #nearEnd = new IntersectionObserver((seen) => seen.some((one) => one.isIntersecting) && this.showEarlier(), { rootMargin: "600px" });
 
+  #facts = h("p", "facts");
+  /** Reads of earlier turns wait for each other. */
+  #reading = Promise.resolve();
+  #running = false;
+  seq = 0;
+
   /** @param {Source} source */
   constructor(source) {
-    const { key, seq, started } = source.head;
     this.#source = source;
+    document.title = visible(`${source.head.key} · Spoor`);
+    const heading = h("header", "heading", h("h1", "", h("span", "kind", "Session "), source.head.key), this.#facts);
+    this.element = h("div", "page", heading, this.slot, this.#turns, this.#end);
+    this.#begin(source.head);
+  }
+
+  /** @param {Head} head */
+  #begin(head) {
+    const { seq, started } = (this.#source.head = head);
     this.#unread = this.seq = seq;
-    this.running = source.head.running;
-    document.title = visible(`${key} · Spoor`);
+    this.#running = head.running;
+    this.#held = [];
+    this.#newest = undefined;
+    this.element.querySelector(".beside")?.remove();
+    fill(this.#turns);
     fill(this.#count, counted(seq, "event"));
-    const facts = h("p", "facts",
+    fill(this.#facts, started && [
       started.root && h("span", "mono", started.root),
       started.sender && h("span", "", `from ${started.sender}`),
-      started.parent && h("span", "", "child of ", sessionLink(source, started.parent)),
-      this.#count);
-    this.element = h("div", "page", h("header", "heading", h("h1", "", h("span", "kind", "Session "), key), facts), this.slot, this.#turns, this.#end);
+      started.parent && h("span", "", "child of ", sessionLink(this.#source, started.parent)),
+      this.#count]);
+  }
+
+  /** Starts afresh, when the key has come to name another session or none. @param {Head} head */
+  async restart(head) {
+    await this.#reading;
+    this.#begin(head);
+    await this.showEarlier();
+  }
+
+  get sessionId() {
+    return this.#source.head.started?.sessionId;
+  }
+
+  get isInTurn() {
+    return this.#running && Boolean(this.#newest?.isOpen);
+  }
+
+  get isWhole() {
+    return this.#unread + this.#held.length === 0;
   }
 
   /** Takes an event that has just happened. @param {Entry} entry */
@@ -45,18 +80,32 @@ export class SessionView {
     if (this.#newest && entry.type !== "turn.started") return this.#newest.add(entry);
     this.#newest?.setRunning(false);
     this.#newest = new TurnView(this.#source, [entry], true);
-    this.#newest.setRunning(this.running);
+    this.#newest.setRunning(true);
     this.#turns.prepend(this.#newest.element);
-    if (this.#unread + this.#held.length === 0) fill(this.#end);
+    if (this.isWhole) fill(this.#end);
   }
 
-  /** @param {boolean} running */
-  setRunning(running) {
-    this.running = running;
+  /** @param {boolean} running @param {boolean} takesQuestions */
+  setRunning(running, takesQuestions) {
+    this.#running = running;
     this.#newest?.setRunning(running);
+    this.element.classList.toggle("read-only", !takesQuestions);
   }
 
-  async showEarlier() {
+  /** Shows the newest turns, and all back to an event. It lets the page be drawn between reads. @param {number} seq */
+  async showBackTo(seq) {
+    for (let left = Infinity; left > (left = this.#unread + this.#held.length); ) {
+      await this.showEarlier();
+      if (this.#unread + this.#held.length < seq) return;
+      await new Promise((resolve) => setTimeout(resolve));
+    }
+  }
+
+  showEarlier() {
+    return (this.#reading = this.#reading.then(() => this.#showEarlier()));
+  }
+
+  async #showEarlier() {
     this.#nearEnd.disconnect();
     const hadFocus = this.#end.contains(document.activeElement);
     const more = h("button", { onclick: () => this.showEarlier() }, "Show earlier");
@@ -68,8 +117,8 @@ export class SessionView {
     } catch (error) {
       return fill(this.#end, callout("bad", reason(error)), more);
     }
-    if (this.#unread + this.#held.length === 0) return fill(this.#end, !this.#newest && placeholder("Nothing has happened in this session yet"));
-    fill(this.#end, more);
+    if (this.isWhole) return fill(this.#end, !this.#newest && this.seq > 0 && !this.#running && placeholder("Nothing has happened in this session yet"));
+    fill(this.#end, h("p", "on-paper", "Earlier turns were not loaded, and are not printed."), more);
     this.#nearEnd.observe(more);
   }
 
@@ -90,7 +139,7 @@ export class SessionView {
       const entries = this.#held.splice(Math.max(at, 0)).filter((entry) => entry.type !== "session.started");
       if (entries.length === 0) continue;
       const view = new TurnView(this.#source, entries, !this.#newest);
-      if (!this.#newest) (this.#newest = view).setRunning(this.running);
+      if (!this.#newest) (this.#newest = view).setRunning(this.#running);
       views.push(view);
     }
     return views;

@@ -23,7 +23,7 @@ export function sessionLink(source, key, label = key) {
 }
 
 /**
- * @param {{toolCallId: string, name: string, args?: unknown, recovered?: string[], native?: boolean}} call
+ * @param {{toolCallId: string, name: string, args?: unknown, recovered?: string[], native?: boolean, needsApproval?: boolean}} call
  * @param {Result | undefined} result @param {boolean} running
  * @returns {Step}
  */
@@ -38,7 +38,7 @@ export function callStep(call, result, running) {
       !result && !running && callout("warn", "The record has no result for this call, so its outcome is unknown."),
     ],
   };
-  if (!result) return running ? { ...step, icon: "spinner", tone: "live" } : { ...step, icon: "warning", tone: "warn", tag: "interrupted" };
+  if (!result) return running ? { ...step, icon: "spinner", tone: "live", tag: call.needsApproval ? "needs approval" : undefined } : { ...step, icon: "warning", tone: "warn", tag: "interrupted" };
   if (!result.success) {
     const mark = result.error === "denied" ? "ban" : "cross";
     return { ...step, icon: mark, tone: "bad", tag: spaced(result.error ?? "failed"), why: oneLine(result.observation), note: result.executed ? "" : "not run" };
@@ -47,7 +47,13 @@ export function callStep(call, result, running) {
   return { ...step, tone: "call", note: lines ? counted(lines, "line") : undefined, tag: call.native ? "native" : undefined };
 }
 
-/** @type {Record<string, (data: any, source: Source) => Step>} */
+/** @param {{approved: boolean, asked: boolean, by?: string}} approval */
+function deciderOf({ approved, asked, by }) {
+  if (by || approved) return `${approved ? "approved" : "refused"} by ${by === "owner" ? "the owner" : (by?.replace(":", " ") ?? "a person")}`;
+  return asked ? "a person was asked, and did not say yes" : "there was nobody to ask";
+}
+
+/** @type {Record<string, (data: any, source: Source, tree?: Part) => Step>} */
 const STEPS = {
   "turn.started": (data) => ({ icon: "child", title: "Report", summary: oneLine(data.question), body: () => field("Shown to the model", data.question) }),
   "context.compiled": (data) => ({
@@ -72,7 +78,7 @@ const STEPS = {
   "model.notice": (data) => ({ icon: "redo", title: "Notice", summary: oneLine(data.text), body: () => field("Shown to the model", data.text) }),
   "tool.approval": (data) => ({
     icon: "person", title: "Approval", tone: data.approved ? "" : "bad", tag: data.approved ? "approved" : "refused",
-    summary: data.asked ? `A person ${data.approved ? "said" : "was asked, and did not say"} yes to call ${data.toolCallId}` : `There was nobody to ask about call ${data.toolCallId}`,
+    summary: `Call ${data.toolCallId}: ${deciderOf(data)}`,
   }),
   "tool.search": (data) => ({ icon: "search", title: "Tool search", summary: oneLine(data.query), body: () => field("Shown to the model", data.observation) }),
   "message.imported": (data) => ({
@@ -98,10 +104,10 @@ const STEPS = {
     icon: "search", title: "Look-up", summary: `${counted(Object.keys(data.found ?? {}).length, "name")} looked for in the project`,
     body: () => field("Names", Object.entries(data.found ?? {}).map(([name, found]) => `${name}: ${found ? "found" : "not found"}`).join("\n")),
   }),
-  "answer.rejected": (data) => ({
+  "answer.rejected": (data, _, tree = {}) => ({
     icon: "redo", title: "Draft rejected", tone: "warn", tag: spaced(data.verdict), summary: oneLine(data.problems?.[0]?.message ?? ""),
     body: () => [
-      field("Draft", answerView(data.draft)),
+      field("Draft", answerView(tree)),
       data.problems?.map((/** @type {Problem} */ problem) => callout("warn", withCode(problem.message))),
       field("Shown to the model", data.feedback),
     ],
@@ -109,6 +115,6 @@ const STEPS = {
 };
 
 /** An event of a kind that this file does not know is shown as it is. @param {Entry} entry @param {Source} source @returns {Step} */
-export function stepOf({ type, data }, source) {
-  return STEPS[type]?.(data, source) ?? { icon: "dot", title: type, summary: oneLine(pairs(data)), mono: true, body: () => field("Event", indented(data)) };
+export function stepOf({ type, data, tree }, source) {
+  return STEPS[type]?.(data, source, tree) ?? { icon: "dot", title: type, summary: oneLine(pairs(data)), mono: true, body: () => field("Event", indented(data)) };
 }

@@ -1,23 +1,13 @@
 import { h, icon } from "./dom.js";
+import { browserStore } from "./storage.js";
 
-/** Reads or writes a setting. A browser may refuse to keep any. @param {string} name @param {string} [value] */
-export function setting(name, value) {
-  try {
-    if (value) localStorage.setItem(`spoor.${name}`, value);
-    else if (value === "") localStorage.removeItem(`spoor.${name}`);
-    return localStorage.getItem(`spoor.${name}`) ?? "";
-  } catch {
-    return value ?? "";
-  }
-}
-
-document.documentElement.dataset.theme = setting("theme");
+document.documentElement.dataset.theme = browserStore.get("theme") ?? "";
 
 /** Choosing the system's own theme goes back to following the system. */
 function switchTheme() {
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
   const next = (document.documentElement.dataset.theme || system) === "dark" ? "light" : "dark";
-  document.documentElement.dataset.theme = setting("theme", next === system ? "" : next);
+  browserStore.set("theme", (document.documentElement.dataset.theme = next === system ? "" : next));
 }
 
 export function themeButton() {
@@ -26,5 +16,5 @@ export function themeButton() {
 }
 
 export function brand() {
-  return h("span", "brand", icon("trail"), "Spoor");
+  return h("span", "brand", icon("trail"), h("span", "name", "Spoor"));
 }

@@ -1,11 +1,13 @@
-import { answerView, quotesOf } from "./answer.js";
-import { callout, disclosure, fill, h } from "./dom.js";
+import { disclosure, fill, h } from "./dom.js";
 import { counted, duration, grouped, moment } from "./format.js";
-import { concerns, proofPanel, withCode } from "./proof.js";
-import { searchesPanel } from "./searches.js";
+import { outcomeView } from "./outcome.js";
 import { sessionLink } from "./steps.js";
 import { Timeline } from "./timeline.js";
-import { STANDINGS, STOPS, badge, standingOf } from "./verdict.js";
+import { STANDINGS, badge, standingOf } from "./verdict.js";
+
+// How far back the call behind a citation is looked for.
+const EVENTS_BACK = 5000;
+const EVENTS_PER_LOOK = 250;
 
 /** One question and all that came of it, verdict first. Events that belong to no turn are shown the same way. */
 export class TurnView {
@@ -34,8 +36,13 @@ export class TurnView {
         asked.attachments?.map(attachmentView),
         this.#outcome),
       this.#trace);
+    this.element.dataset.seq = String(entries[0].seq);
     this.#drawOutcome();
     this.#drawTotals();
+  }
+
+  get isOpen() {
+    return Boolean(this.#asked) && this.#all("turn.ended").length === 0;
   }
 
   get #asked() {
@@ -57,9 +64,11 @@ export class TurnView {
 
   /** @param {boolean} running */
   setRunning(running) {
-    if (running === this.#running) return;
+    const changed = running !== this.#running;
     this.#running = running;
     if (this.#all("turn.ended").length > 0) return;
+    this.#drawTotals();
+    if (!changed) return;
     this.#timeline?.setRunning(running && Boolean(this.#asked));
     this.#drawOutcome();
   }
@@ -80,39 +89,43 @@ export class TurnView {
     const failed = this.#all("tool.result").filter((result) => !result.success).length;
     const [calls, rejected, children] = ["tool.call", "answer.rejected", "child.spawned"].map((type) => this.#all(type).length);
     const last = this.#entries.find((entry) => entry.type === "turn.ended") ?? this.#entries[this.#entries.length - 1];
+    const until = Math.max(Date.parse(last.ts), this.#running && this.isOpen ? Date.now() : 0);
     fill(this.#totals,
       h("span", "", calls > 0 ? counted(calls, "call") : "No calls"),
       failed > 0 && h("span", "bad", `${failed} failed`),
       rejected > 0 && h("span", "warn", counted(rejected, "rejected draft")),
       children > 0 && h("span", "", children === 1 ? "1 child" : `${children} children`),
       sum("inputTokens") + sum("outputTokens") > 0 && h("span", "", `${grouped(sum("inputTokens"))} tokens in, ${grouped(sum("outputTokens"))} out`),
-      this.#asked ? h("span", "", duration(Date.parse(last.ts) - Date.parse(this.#entries[0].ts))) : moment(last.ts));
+      this.#asked ? h("span", "", duration(until - Date.parse(this.#entries[0].ts))) : moment(last.ts));
   }
 
   #drawOutcome() {
-    /** @type {Outcome | undefined} */
-    const ended = this.#all("turn.ended")[0];
-    const standing = ended ? standingOf(ended) : !this.#asked ? "calls" : this.#running ? "running" : "unfinished";
+    const last = this.#entries.find((entry) => entry.type === "turn.ended");
+    const standing = last ? standingOf(last.data) : !this.#asked ? "calls" : this.#running ? "running" : "unfinished";
     this.#verdict.className = `verdict ${STANDINGS[standing]?.tone ?? "plain"}`;
-    fill(this.#verdict, badge(standing), h("p", "", STANDINGS[standing]?.meaning, ended && this.#remark(ended)));
-    if (!ended) return;
+    fill(this.#verdict, badge(standing), h("p", "", STANDINGS[standing]?.meaning, last && this.#remark(last.data)));
+    const again = this.#asked && !this.#asked.follows && (["error", "unfinished"].includes(standing) || (last && !last.data.answer && standing !== "step"));
+    const button = again && this.#source.again && h("button", { class: "again", onclick: () => this.#askAgain() }, "Ask again");
+    const calls = { results: this.#all("tool.result"), find: (/** @type {string} */ id) => this.#findResult(id), origin: (/** @type {string} */ id) => this.#origin(id) };
+    fill(this.#outcome, last ? outcomeView(last.data, last.tree ?? {}, calls, button) : button && h("div", "actions", button));
+  }
 
-    const { answer, citations, problems, warnings, error, stop } = ended;
-    const quotes = quotesOf(answer);
-    const results = this.#all("tool.result");
-    const panels = citations.map((citation) => {
-      const result = results.find((result) => result.toolCallId === citation.call);
-      return proofPanel(citation, problems, quotes, result, this.#origin(citation.call, result));
-    });
-    const general = problems.filter((problem) => !citations.some((citation) => concerns(problem, citation)) && !(error && problem.code === "no_answer"));
-    fill(this.#outcome,
-      error && callout("bad", withCode(error.message)),
-      STOPS[stop] && callout("warn", STOPS[stop]),
-      answer && answerView(answer, citations, (citation) => panels[citations.indexOf(citation)].select()),
-      standing === "not_found" && searchesPanel(results),
-      panels.map((panel) => panel.element),
-      messages(standing === "observed" ? "warn" : "bad", general.map((problem) => problem.message)),
-      messages("warn", warnings));
+  /** The same limits hold, so that asking again never widens the tools. */
+  #askAgain() {
+    const { question, agent, attachments, tools, require, maxSteps } = this.#asked;
+    this.#source.again?.({ message: question, agent, attachments, tools: tools ?? undefined, require: require || undefined, maxSteps: maxSteps || undefined });
+  }
+
+  /** @param {string} id @returns {Promise<Result | undefined>} */
+  async #findResult(id) {
+    /** @param {Entry} entry */
+    const isIt = ({ type, data }) => type === "tool.result" && data.toolCallId === id;
+    const floor = id.includes("#") ? Infinity : Math.max(0, this.#entries[0].seq - EVENTS_BACK);
+    let found = this.#entries.find(isIt);
+    for (let last = this.#entries[0].seq - 1; !found && last > floor; last -= EVENTS_PER_LOOK) {
+      found = (await this.#source.read(Math.max(1, last - EVENTS_PER_LOOK + 1), last).catch(() => [])).find(isIt); // the cited lines show without it
+    }
+    return found?.data;
   }
 
   /** Says what the verdict alone would leave unclear. @param {Outcome} ended */
@@ -122,10 +135,10 @@ export class TurnView {
     return verdict === "unverified" ? "" : " The turn required more.";
   }
 
-  /** Says which call showed a citation's lines. @param {string} call @param {Result | undefined} result */
-  #origin(call, result) {
+  /** Says which call showed a citation's lines. @param {string} call */
+  #origin(call) {
     if (call.includes("#")) return sessionLink(this.#source, call.slice(0, call.lastIndexOf("#")), "Read by a child");
-    if (!result) return call && `Call ${call}, in an earlier turn`;
+    if (!this.#all("tool.result").some((result) => result.toolCallId === call)) return call && `Call ${call}, in an earlier turn`;
     const reveal = () => {
       this.#trace.open = true;
       this.#trace.dispatchEvent(new Event("toggle")); // the real one comes too late to move the focus
@@ -138,11 +151,6 @@ export class TurnView {
 /** @param {{name: string, text: string}} attachment */
 function attachmentView({ name, text }) {
   return disclosure("attachment", ["Attached, and no evidence: ", h("code", "", name)], () => h("div", "field", h("pre", "", text)));
-}
-
-/** @param {string} tone @param {string[]} texts */
-function messages(tone, texts) {
-  return texts.length > 0 && callout(tone, texts.map((text) => h("p", "", withCode(text.replace(/^the .*/, (rest) => `T${rest.slice(1)}.`)))));
 }
 
 /** @param {{agent: string, model: string, require: string, tools: string[] | null, follows?: string}} asked */

@@ -1,12 +1,29 @@
 // The JSON that the viewer reads. Only the type checker uses this file.
 
 /** An event of the record. Its body is one of the structs in package event. */
-interface Entry { seq: number; ts: string; type: string; data: any }
+interface Entry { seq: number; ts: string; type: string; data: any; tree?: Part }
+
+/** A part of a parsed answer. Text has no kind. */
+interface Part { kind?: string; text?: string; parts?: Part[]; detail?: string; mark?: Mark }
+interface Mark { citation: number; ok: boolean; result?: string }
 
 interface Head {
-  key: string; seq: number; hasTurns: boolean; running: boolean;
-  started: { sessionId: string; agent: string; root: string; sender?: string; parent?: string };
+  key: string; seq: number; hasTurns: boolean; running: boolean; children?: boolean; requests?: string[]; entries?: Entry[];
+  started: { sessionId: string; agent: string; root: string; sender?: string; parent?: string } | null;
 }
+
+/** The sender is "" for the owner. */
+interface Pass { pass: string; digest: string; sender: string }
+
+/** How far a box is scrolled: from its top, or from that of the turn that begins at seq. */
+interface Scroll { top: number; seq?: number }
+
+interface Question { message: string; agent?: string; attachments?: { name: string; text: string }[]; tools?: string[]; require?: string; maxSteps?: number }
+
+/** A question in the outbox. Its turn begins after the event seq. */
+interface Sent { id: string; key: string; seq: number; question: Question; since: number; error?: string }
+
+interface Held { id: string; session: string; name: string; args: unknown; expires: string; mayApprove: boolean }
 
 /** Where a session comes from: a gateway, or the page itself. */
 interface Source {
@@ -15,6 +32,8 @@ interface Source {
   read(first: number, last: number): Promise<Entry[]>;
   /** Returns the address of another session, or "" if it cannot be shown from here. */
   link(key: string): string;
+  /** Asks a question in this session, if that can be done from here. */
+  again?(question: Question): void;
 }
 
 interface Problem { code: string; message: string }

@@ -9,6 +9,10 @@ export const STANDINGS = {
   observed: { label: "Observed", icon: "eye", tone: "warn", meaning: "A tool ran, but the answer has no quoted line to check." },
   not_found: { label: "Not found", icon: "search", tone: "plain", meaning: "The model looked, and did not find it." },
   unverified: { label: "Unverified", icon: "cross", tone: "bad", meaning: "The record does not back this up." },
+  unsure: { label: "Not sure", icon: "eye", tone: "warn", meaning: "These places are the nearest, and no answer. The verdict is observed." },
+  stopped: { label: "Stopped", icon: "ban", tone: "plain", meaning: "The turn ended before it had an answer." },
+  waiting: { label: "Waiting", icon: "spinner", tone: "live", meaning: "" },
+  unasked: { label: "Not asked", icon: "dash", tone: "plain", meaning: "" },
   error: { label: "Failed", icon: "warning", tone: "bad", meaning: "Something broke before the turn could end." },
   step: { label: "One step", icon: "dash", tone: "plain", meaning: "One request and its calls were asked for, and no answer." },
   running: { label: "Running", icon: "spinner", tone: "live", meaning: "The answer is checked when the turn ends." },
@@ -21,12 +25,15 @@ export const STOPS = {
   step_limit: "The step limit was reached.",
   loop: "The model kept repeating itself, and was stopped.",
   timeout: "The time limit passed.",
-  cancelled: "The turn was interrupted.",
+  cancelled: "The turn was stopped.",
 };
 
-/** A single step that answered has a verdict like any other turn. @param {{verdict?: string, stop?: string, answer?: string}} ended */
-export function standingOf({ verdict, stop, answer }) {
-  return stop === "error" || (stop === "step" && verdict === "unverified" && !answer) ? stop : (verdict ?? "unfinished");
+/** A turn that was cut short and still answered has a verdict like any other. @param {{verdict?: string, stop?: string, answer?: string, problems?: Problem[]}} ended */
+export function standingOf({ verdict, stop, answer, problems }) {
+  if (stop === "error") return stop;
+  if (verdict === "unverified" && !answer && stop === "step") return stop;
+  if (verdict === "unverified" && !answer && (stop === "cancelled" || stop === "timeout")) return "stopped";
+  return verdict === "observed" && problems?.some((problem) => problem.code === "unsure") ? "unsure" : (verdict ?? "unfinished");
 }
 
 /** @param {string} standing */
