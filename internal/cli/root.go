@@ -96,6 +96,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root := group("spoor", "Ask a model about a project, and get an answer with proof",
 		a.askCommand(),
 		a.chatCommand(),
+		a.acpCommand(),
 		a.agentCommand(),
 		a.gatewayCommand(),
 		a.nodeCommand(),

@@ -33,8 +33,10 @@ func openConfig[T any](flag string, open func(config.Location) (*T, error)) (*T,
 }
 
 // watchConfig loads the config, and says what is odd about it.
-func (a *app) watchConfig() (*config.Live, error) {
-	live, err := openConfig(a.configFlag, config.Watch)
+func (a *app) watchConfig() (*config.Live, error) { return a.watchConfigWith(nil) }
+
+func (a *app) watchConfigWith(servers map[string]config.Server) (*config.Live, error) {
+	live, err := openConfig(a.configFlag, func(at config.Location) (*config.Live, error) { return config.WatchWith(at, servers) })
 	if err != nil {
 		return nil, err
 	}

@@ -16,7 +16,8 @@ const mtimeResolution = 2 * time.Second
 
 // Live is a config that follows its file, and the files that it includes.
 type Live struct {
-	at Location
+	at    Location
+	added map[string]Server
 
 	mu      sync.Mutex
 	current *Config
@@ -36,14 +37,7 @@ type snapshot struct {
 }
 
 // Watch loads the config for the first time.
-func Watch(at Location) (*Live, error) {
-	l := &Live{at: at}
-	l.load()
-	if l.broken != nil {
-		return nil, l.broken
-	}
-	return l, nil
-}
+func Watch(at Location) (*Live, error) { return WatchWith(at, nil) }
 
 // Defaults returns the config that holds with no file, for a command that can do without a broken one.
 func Defaults(at Location) *Live {
@@ -83,6 +77,7 @@ func (l *Live) load() {
 	})
 	l.broken = err
 	if err == nil {
+		next.addServers(l.added)
 		l.current = next
 		// An editor may remove the file for a moment, and that must not drop its rules.
 		l.at.Named = l.at.Named || next.Exists

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"spoor/internal/config/safename"
 	"spoor/internal/lib/json5"
 )
 
@@ -55,14 +54,13 @@ func (p *pluginReader) addServers(servers *json5.Value, from *origin) {
 		return
 	}
 	for _, member := range servers.Members {
-		names := append(p.config.ServerNames(), member.Key)
 		own, taken := p.config.MCP.Servers[member.Key]
 		switch {
 		case member.Key == "$schema", slices.Contains(p.Servers, member.Key), taken && !own.IsEnabled():
 		case len(p.Servers) == maxPluginServers:
 			p.warn("skipped the servers past the limit of %d", maxPluginServers)
 			return
-		case taken || safename.Servers(names)[len(names)-1].Contested: // it could take over the rules written for the other
+		case p.config.isTaken(member.Key):
 			p.warn("skipped the server %q, since another server has that name", member.Key)
 		default:
 			if server, err := p.decodeServer(member, from); err != nil {

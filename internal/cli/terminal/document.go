@@ -13,13 +13,26 @@ import (
 // The answer is a block quote, which is to a page what the margin is to a terminal.
 func WriteMarkdown(w io.Writer, turn session.TurnResult, link func(evidence.Citation) string) {
 	if turn.Answer != "" {
-		writeBlockQuote(w, turn.Answer)
+		writeAnswer(w, "> ", turn.Answer)
 	}
+	writeProof(w, turn, link)
+}
+
+// WriteReply is WriteMarkdown for a chat, where the answer stands as it is and a rule sets the proof apart.
+func WriteReply(w io.Writer, turn session.TurnResult, link func(evidence.Citation) string) {
+	if turn.Answer != "" {
+		writeAnswer(w, "", turn.Answer)
+		fmt.Fprint(w, "---\n\n")
+	}
+	writeProof(w, turn, link)
+}
+
+func writeProof(w io.Writer, turn session.TurnResult, link func(evidence.Citation) string) {
 	for _, search := range grounds(turn) {
 		fmt.Fprintf(w, "searched: %s\n\n", literal(search))
 	}
 	for _, c := range turn.Citations {
-		standing, place := StandingOf(c), codeSpan(Place(c, turn.Citations))
+		standing, place := StandingOf(c), CodeSpan(Place(c, turn.Citations))
 		if address := link(c); address != "" {
 			place = "[" + place + "](" + address + ")"
 		}
@@ -46,7 +59,7 @@ func WriteMarkdown(w io.Writer, turn session.TurnResult, link func(evidence.Cita
 	}
 }
 
-func writeBlockQuote(w io.Writer, text string) {
+func writeAnswer(w io.Writer, margin, text string) {
 	var code fence
 	for line := range strings.SplitSeq(Safe(strings.TrimRight(text, "\r\n")), "\n") {
 		switch {
@@ -57,7 +70,10 @@ func writeBlockQuote(w io.Writer, text string) {
 		default:
 			line = inert(line)
 		}
-		fmt.Fprintln(w, strings.TrimSuffix("> "+line, " "))
+		fmt.Fprintln(w, strings.TrimSuffix(margin+line, " "))
+	}
+	if code.marker != "" && margin == "" { // it would swallow the verdict
+		fmt.Fprintln(w, code.marker)
 	}
 	fmt.Fprintln(w)
 }
@@ -104,7 +120,8 @@ func backticksFor(text string, least int) string {
 	return strings.Repeat("`", max(least, longest+1))
 }
 
-func codeSpan(text string) string {
+// CodeSpan returns one line of text as Markdown code.
+func CodeSpan(text string) string {
 	marker := backticksFor(text, 1)
 	if len(marker) > 1 {
 		text = " " + text + " "
@@ -112,12 +129,17 @@ func codeSpan(text string) string {
 	return marker + text + marker
 }
 
+// Fenced returns text as a Markdown code block.
+func Fenced(text string) string {
+	text = Safe(text)
+	return fmt.Sprintf("%[1]s\n%[2]s\n%[1]s", backticksFor(text, 3), text)
+}
+
 func writeFenced(w io.Writer, lines []string) {
 	if len(lines) == 0 {
 		return
 	}
-	text := Safe(strings.Join(lines[:min(len(lines), maxLinesPiped)], "\n"))
-	fmt.Fprintf(w, "%[1]s\n%[2]s\n%[1]s\n\n", backticksFor(text, 3), text)
+	fmt.Fprintf(w, "%s\n\n", Fenced(strings.Join(lines[:min(len(lines), maxLinesPiped)], "\n")))
 	if more := len(lines) - maxLinesPiped; more > 0 {
 		fmt.Fprintf(w, "and %s\n\n", Count(more, "more line"))
 	}

@@ -1,6 +1,7 @@
 package attach
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -61,6 +62,14 @@ func Mentioned(ctx context.Context, project Project, question string, tell func(
 		files = append(files, file)
 	}
 	return files, ctx.Err()
+}
+
+// Named reads the file at a path in the project.
+func Named(ctx context.Context, project Project, path string) (File, error) {
+	if found, why := firstFile(ctx, project, []string{path}); found == "" {
+		return File{}, errors.New(cmp.Or(why, "cannot attach "+path+": the project has no such file"))
+	}
+	return fromProject(ctx, project, path)
 }
 
 // mentions yields what follows each @, as a quoted path or else as a word.

@@ -28,7 +28,7 @@ class Lab:
     def __init__(self, folder, binary):
         self.folder, self.binary, self.model, self.processes = folder, binary, Model(), []
         self.home, self.project = folder / "home", folder / "project"
-        self.home.mkdir()
+        self.home.mkdir(parents=True)
         for name, text in FILES.items():
             (self.project / name).parent.mkdir(parents=True, exist_ok=True)
             (self.project / name).write_text(text, encoding="utf-8")
