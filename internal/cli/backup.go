@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"spoor/internal/cli/backup"
+	"spoor/internal/cli/setup"
 	"spoor/internal/config"
 	"spoor/internal/door"
 	"spoor/internal/lib/wholefile"
@@ -32,7 +33,7 @@ func (a *app) backupCommand() *cobra.Command {
 				return misuse(cmd, "DIR is empty; name a folder")
 			}
 			target := fromHere(args[0])
-			passing := []string{"locks", "cache", sqlite.ReserveName, recordName, recordName + "-wal", recordName + "-shm"}
+			passing := []string{"locks", "cache", setup.Folder, sqlite.ReserveName, recordName, recordName + "-wal", recordName + "-shm"}
 			record := func() error {
 				return copyRecord(cmd.Context(), filepath.Join(at.Home, recordName), filepath.Join(target, recordName))
 			}

@@ -107,6 +107,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.checkCommand(),
 		a.verifyCommand(),
 		a.initCommand(),
+		a.setupCommand(),
 		a.evalCommand(),
 		a.doctorCommand(),
 		a.configCommand(),
@@ -118,8 +119,9 @@ path:line in the answer against what the tools really returned.
 
 Exit codes: 0 the required verdict was reached, 1 something failed, 2 bad usage or config,
 3 it ran but fell short, 4 eval skipped something, 130 interrupted.`
-	root.Example = `  spoor ask "Where is a default value set?"
-  spoor doctor`
+	root.Example = `  spoor setup
+  spoor ask "Where is a default value set?"
+  spoor check NOTES.md`
 	root.Version = release
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.PersistentFlags().StringVar(&a.configFlag, "config", "", "the config `FILE` (default $SPOOR_CONFIG, else ~/.spoor/spoor.json)")

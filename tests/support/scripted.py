@@ -1,6 +1,10 @@
-"""A model that speaks as much of Ollama's protocol as Spoor needs, and says what it is told to."""
+"""A model that speaks as much of Ollama's protocol as Spoor needs, and says what it is told to.
+
+As a program it prints its address, and then answers each question by reading a file: scripted.py PATH ANSWER
+"""
 
 import json
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -71,3 +75,10 @@ class Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(text)))
         self.end_headers()
         self.wfile.write(text)
+
+
+if __name__ == "__main__":
+    model = Model()
+    model.script(lambda request: say(sys.argv[2]) if request["messages"][-1]["role"] == "tool" else read(sys.argv[1]))
+    print(model.url, flush=True)
+    threading.Event().wait()

@@ -17,3 +17,6 @@ func startGroup(cmd *exec.Cmd) (kill, untie func(), err error) {
 	id := cmd.Process.Pid
 	return sync.OnceFunc(func() { _ = syscall.Kill(-id, syscall.SIGKILL) }), tie(id), nil
 }
+
+// Detach prepares a command that is meant to outlive Spoor and its terminal.
+func Detach(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} }

@@ -44,3 +44,8 @@ func assign(job windows.Handle, pid int) error {
 	defer windows.CloseHandle(process)
 	return windows.AssignProcessToJobObject(job, process)
 }
+
+// Detach prepares a command that is meant to outlive Spoor and its terminal.
+func Detach(cmd *exec.Cmd) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW}
+}

@@ -28,7 +28,7 @@ type Client struct{ *wire.Server }
 func NewClient(base string, header http.Header, timeouts model.Timeouts) *Client {
 	return &Client{wire.NewServer(base, header, timeouts, wire.Wording{
 		Name:    "Ollama",
-		Start:   "Start it with `ollama serve`, or set OLLAMA_HOST to where it runs",
+		Start:   "`spoor setup` installs and starts it. Or run `ollama serve`, or set OLLAMA_HOST to where it runs",
 		Address: "Check OLLAMA_HOST or the provider's baseUrl",
 		Missing: "`ollama list` shows what is installed",
 		Key:     "Address a local server as 127.0.0.1; a remote one may need the provider's apiKey",

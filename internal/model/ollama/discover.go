@@ -114,7 +114,7 @@ func (c *Client) Best(ctx context.Context) (string, Description, error) {
 		}
 	}
 	if fallback == "" {
-		return "", Description{}, model.Faultf(model.Missing, "Ollama at %s has no local model that can chat. Run `ollama pull %s`", c.Base(), Recommended)
+		return "", Description{}, model.Faultf(model.Missing, "Ollama at %s has no local model that can chat. Run `spoor setup` to get one that fits this machine, or `ollama pull %s`", c.Base(), Recommended)
 	}
 	return fallback, fallbackDescription, nil
 }

@@ -49,14 +49,18 @@ func (s *Server) String() string { return s.wording.Name + " at " + s.Base() }
 // Close drops idle connections.
 func (s *Server) Close() { s.http.CloseIdleConnections() }
 
-// Send posts body, or gets when it is nil, and returns the body of a 200 response.
+// Send posts body as JSON, or as it is if it is a reader, or gets when it is nil. It returns the body of a response that succeeded.
 func (s *Server) Send(ctx context.Context, path string, body any) (io.ReadCloser, error) {
-	method, payload := http.MethodGet, &bytes.Buffer{}
-	if body != nil {
-		method = http.MethodPost
-		if err := plainjson.NewEncoder(payload).Encode(body); err != nil {
+	method := http.MethodPost
+	payload, isRaw := body.(io.Reader)
+	if body == nil {
+		method = http.MethodGet
+	} else if !isRaw {
+		var encoded bytes.Buffer
+		if err := plainjson.NewEncoder(&encoded).Encode(body); err != nil {
 			return nil, model.Faultf(model.Refused, "the request cannot be written as JSON (%v). Check the model's params", err)
 		}
+		payload = &encoded
 	}
 	base, query, _ := strings.Cut(s.base, "?")
 	request, err := http.NewRequestWithContext(ctx, method, strings.TrimRight(base, "/")+path, payload)
@@ -75,7 +79,7 @@ func (s *Server) Send(ctx context.Context, path string, body any) (io.ReadCloser
 	if err != nil {
 		return nil, s.transportFault(ctx, err)
 	}
-	if response.StatusCode == http.StatusOK {
+	if response.StatusCode == http.StatusOK || isRaw && response.StatusCode == http.StatusCreated {
 		return response.Body, nil
 	}
 	defer response.Body.Close()
