@@ -73,7 +73,7 @@ func TestOnlyTheDoorReachesToolsAndOnlyTheWiringNamesAStore(t *testing.T) {
 		"./record/sqlite":          {"./cli"},
 		"./record/postgres":        {"./cli"},
 		"./devbench":               {"./door", "./cli"},
-		"./lib/subprocess":         {"./door/internal/upstream", "./agent/claudecli"},
+		"./lib/subprocess":         {"./door/internal/upstream", "./agent/claudecli", "./cli/setup"},
 		"testing":                  {},
 	}
 	for name, direct := range imports(t) {

@@ -108,7 +108,7 @@ func (s *Setup) getModel(ctx context.Context) (string, error) {
 			s.Out.Say("%s cannot be had: %v", o.name, err)
 			continue
 		}
-		what := fmt.Sprintf("the model %s, %s, from %s. Converting it takes about %s of disk for a while", o.name, size(o.size), hostOf(s.Hub), size(o.size*9/2))
+		what := fmt.Sprintf("the model %s, %s, from %s. Converting it takes about %s of disk for a while", o.name, size(o.size), hostOf(s.Hub), size(4*o.size))
 		// After a broken download, a worse model would stay for good, where another run would finish this one.
 		if worked, err := s.firstOf(ctx, []source{{what, func(ctx context.Context) error { return s.fromHub(ctx, base, name, o) }}}); worked || err != nil {
 			return name, err
