@@ -106,11 +106,12 @@ func (g *Gateway) toolsOf(r *http.Request, who caller, patience time.Duration, r
 		if !who.IsOwner() && row.Reason != "" {
 			row.Reason = "the gateway's owner can see why"
 		}
-		if server.Starting {
+		switch {
+		case server.Starting:
 			row.State = "starting"
-		} else if server.Fault != "" {
+		case server.Fault != "":
 			row.State = "failed"
-		} else if server.Skipped != "" {
+		case server.Skipped != "":
 			row.State = "skipped"
 		}
 		if who.IsOwner() || slices.ContainsFunc(tools, func(tool toolRow) bool { return tool.Server == server.Name }) {

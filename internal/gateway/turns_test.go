@@ -227,6 +227,9 @@ func TestSessionsArePagedFilteredAndFoundUnderAnyKey(t *testing.T) {
 	list("verdict=verified&limit=1").is(200, "hasMore", "true", "sessions.0.key", keys[2])
 	list("verdict=verified&offset=1").is(200, "count", "1", "sessions.0.key", keys[0])
 	list("q="+url.QueryEscape("таймаут 1")).is(200, "count", "1", "sessions.0.key", keys[1])
+	list("stop=error,cancelled").is(200, "count", "0")
+	list("stop=answered&verdict=verified").is(200, "count", "2")
+	list("stop=ended").is(400, "error.type", "usage")
 	list("agent=other").is(200, "count", "0")
 }
 

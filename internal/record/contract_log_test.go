@@ -93,9 +93,9 @@ func (c check) summaries() {
 		"[a%/1 A%/1 a%/貳]": {{}, {Words: []string{"a%"}}},
 		"[a%/1 a%/貳]":      {{Prefix: "a%/"}},
 		"[a%/1]":           {{Sender: "ann"}, {Unreported: true}, {Words: []string{"лимит", "ГДЕ"}}, {Limit: 1}},
-		"[a%/貳]":           {{Parent: "a%/1"}, {Verdict: "verified"}, {Offset: 2}},
+		"[a%/貳]":           {{Parent: "a%/1"}, {Verdict: "verified"}, {Stops: []string{"error", "answered"}}, {Offset: 2}},
 		"[A%/1]":           {{ID: "id3"}, {Agent: "x"}, {Words: []string{"id3"}}},
-		"[]":               {{Sender: "ann", Agent: "x"}, {Prefix: "a%", Words: []string{"%"}}, {Words: []string{"лимит", "нет"}}},
+		"[]":               {{Sender: "ann", Agent: "x"}, {Stops: []string{"error"}}, {Prefix: "a%", Words: []string{"%"}}, {Words: []string{"лимит", "нет"}}},
 	} {
 		for _, query := range queries {
 			var keys []string

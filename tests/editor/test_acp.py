@@ -45,7 +45,10 @@ class Editor:
 
 @asynccontextmanager
 async def started(lab, editor, *flags):
-    async with asyncio.timeout(60), acp.spawn_agent_process(editor, lab.binary, "acp", *flags, env=lab.env, cwd="/") as (agent, _):
+    async with (
+        asyncio.timeout(60),
+        acp.spawn_agent_process(editor, lab.binary, "acp", *flags, env=lab.env, cwd="/") as (agent, _),
+    ):
         assert (await agent.initialize(protocol_version=2)).protocol_version == 1
         yield agent
 

@@ -154,11 +154,12 @@ func (a *Agent) open(ctx context.Context, id acp.SessionId, cwd string, servers 
 	a.mu.Lock()
 	before, isOpen := a.sessions[id]
 	a.mu.Unlock()
-	if isOpen {
+	switch {
+	case isOpen:
 		s.root = before.root
-	} else if isRecorded {
+	case isRecorded:
 		s.root, err = recordedRoot(ctx, s.Scheduler, string(id))
-	} else {
+	default:
 		_, err = s.Host.Config.Current().Terms(a.Request.Agent)
 	}
 	if err != nil {

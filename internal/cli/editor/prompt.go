@@ -55,7 +55,7 @@ func (a *Agent) Prompt(ctx context.Context, params acp.PromptRequest) (acp.Promp
 
 	f.failOpenCalls()
 	if ctx.Err() != nil || result.Stop == event.StopCancelled {
-		return acp.PromptResponse{StopReason: acp.StopReasonCancelled}, nil
+		return acp.PromptResponse{StopReason: acp.StopReasonCancelled}, nil //nolint:nilerr // the protocol wants no error for it
 	} else if result.Error != nil {
 		return acp.PromptResponse{}, refusal(result.Error)
 	}

@@ -8,29 +8,27 @@ import (
 
 // The SDK wants these methods, which Initialize does not offer.
 
-func lacking[T any](method string) (none T, _ error) { return none, acp.NewMethodNotFound(method) }
-
 // Authenticate is not offered.
 func (*Agent) Authenticate(context.Context, acp.AuthenticateRequest) (acp.AuthenticateResponse, error) {
-	return lacking[acp.AuthenticateResponse](acp.AgentMethodAuthenticate)
+	return acp.AuthenticateResponse{}, acp.NewMethodNotFound(acp.AgentMethodAuthenticate)
 }
 
 // Logout is not offered.
 func (*Agent) Logout(context.Context, acp.LogoutRequest) (acp.LogoutResponse, error) {
-	return lacking[acp.LogoutResponse](acp.AgentMethodLogout)
+	return acp.LogoutResponse{}, acp.NewMethodNotFound(acp.AgentMethodLogout)
 }
 
 // DeleteSession is not offered, so that tidying an editor's list removes no record.
 func (*Agent) DeleteSession(context.Context, acp.DeleteSessionRequest) (acp.DeleteSessionResponse, error) {
-	return lacking[acp.DeleteSessionResponse](acp.AgentMethodSessionDelete)
+	return acp.DeleteSessionResponse{}, acp.NewMethodNotFound(acp.AgentMethodSessionDelete)
 }
 
 // SetSessionConfigOption is not offered.
 func (*Agent) SetSessionConfigOption(context.Context, acp.SetSessionConfigOptionRequest) (acp.SetSessionConfigOptionResponse, error) {
-	return lacking[acp.SetSessionConfigOptionResponse](acp.AgentMethodSessionSetConfigOption)
+	return acp.SetSessionConfigOptionResponse{}, acp.NewMethodNotFound(acp.AgentMethodSessionSetConfigOption)
 }
 
 // SetSessionMode is not offered.
 func (*Agent) SetSessionMode(context.Context, acp.SetSessionModeRequest) (acp.SetSessionModeResponse, error) {
-	return lacking[acp.SetSessionModeResponse](acp.AgentMethodSessionSetMode)
+	return acp.SetSessionModeResponse{}, acp.NewMethodNotFound(acp.AgentMethodSessionSetMode)
 }

@@ -111,9 +111,10 @@ func get(ctx context.Context, address string, from int64, use func(body io.Reade
 	} else if response.StatusCode != http.StatusPartialContent {
 		return fmt.Errorf("%s answered %s", request.URL.Redacted(), response.Status)
 	}
+	body := response.Body
 	return use(readerFunc(func(p []byte) (int, error) {
 		stall.Reset(stallTime)
-		return response.Body.Read(p)
+		return body.Read(p)
 	}), from)
 }
 

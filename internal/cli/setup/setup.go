@@ -21,7 +21,7 @@ import (
 	"spoor/internal/model/ollama"
 )
 
-// Folder, in the home, has all that setup installs or is downloading.
+// Folder is the one in the home that has all that setup installs or is downloading.
 const Folder = "ollama"
 
 // Setup is one run. Its fields must all be set, except Model.

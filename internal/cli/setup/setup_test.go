@@ -43,7 +43,7 @@ func archiveOf(name string, files map[string]string) []byte {
 			header := &zip.FileHeader{Name: filepath.Clean(path)}
 			header.SetMode(0o755)
 			file, _ := w.CreateHeader(header)
-			io.WriteString(file, text)
+			_, _ = io.WriteString(file, text)
 		}
 		w.Close()
 		return out.Bytes()
@@ -53,11 +53,11 @@ func archiveOf(name string, files map[string]string) []byte {
 		packed, _ = zstd.NewWriter(&out)
 	}
 	w := tar.NewWriter(packed)
-	w.WriteHeader(&tar.Header{Name: "./", Typeflag: tar.TypeDir})
-	w.WriteHeader(&tar.Header{Name: "./lib/libggml.so", Typeflag: tar.TypeSymlink, Linkname: "libggml.so.0"})
+	_ = w.WriteHeader(&tar.Header{Name: "./", Typeflag: tar.TypeDir})
+	_ = w.WriteHeader(&tar.Header{Name: "./lib/libggml.so", Typeflag: tar.TypeSymlink, Linkname: "libggml.so.0"})
 	for path, text := range files {
-		w.WriteHeader(&tar.Header{Name: path, Mode: 0o755, Size: int64(len(text))})
-		io.WriteString(w, text)
+		_ = w.WriteHeader(&tar.Header{Name: path, Mode: 0o755, Size: int64(len(text))})
+		_, _ = io.WriteString(w, text)
 	}
 	w.Close()
 	packed.Close()
@@ -110,7 +110,7 @@ func (m *machine) listenOnceStarted(address string) {
 	if listener, err := new(net.ListenConfig).Listen(m.t.Context(), "tcp", address); err == nil {
 		m.api = &http.Server{Handler: http.HandlerFunc(m.serveOllama)}
 		m.api.SetKeepAlivesEnabled(false)
-		go m.api.Serve(listener)
+		go m.api.Serve(listener) //nolint:errcheck // it ends when it is closed
 	}
 }
 
@@ -127,7 +127,7 @@ func (m *machine) stopOllama() {
 	}
 	text, _ := os.ReadFile(m.path("pid"))
 	if pid, err := strconv.Atoi(strings.TrimSpace(string(text))); err == nil {
-		syscall.Kill(pid, syscall.SIGKILL)
+		_ = syscall.Kill(pid, syscall.SIGKILL)
 		os.Remove(m.path("pid"))
 	}
 }
@@ -148,9 +148,9 @@ func (m *machine) serveFile(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "not now", http.StatusServiceUnavailable)
 	case m.cutAt > 0:
 		w.Header().Set("Content-Length", strconv.Itoa(len(content)))
-		w.Write(content[:m.cutAt])
+		_, _ = w.Write(content[:m.cutAt])
 	case m.noRanges:
-		w.Write(content)
+		_, _ = w.Write(content)
 	default:
 		http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(content))
 	}
@@ -164,7 +164,7 @@ func (m *machine) serveOllama(w http.ResponseWriter, r *http.Request) {
 		Files map[string]string
 	}
 	body, _ := io.ReadAll(r.Body)
-	json.Unmarshal(body, &request)
+	_ = json.Unmarshal(body, &request)
 	switch path := r.URL.Path; {
 	case path == "/api/tags" && len(m.models) > 0:
 		fmt.Fprintf(w, `{"models":[{"name":%q}]}`, m.models[0])
@@ -253,9 +253,9 @@ func TestNoEntryLeavesItsFolder(t *testing.T) {
 
 func TestPackageManagersComeFirstAndOneThatFailsIsPassedOver(t *testing.T) {
 	m := usual(t)
-	os.WriteFile(filepath.Join(m.bin, "brew"), []byte("#!/bin/sh\nexit 1\n"), 0o755)
-	os.WriteFile(filepath.Join(m.bin, "program"), []byte(program), 0o755)
-	os.WriteFile(filepath.Join(m.bin, "conda"), []byte("#!/bin/sh\n/bin/mkdir -p $5/bin; /bin/cp $PATH/program $5/bin/ollama\n"), 0o755)
+	_ = os.WriteFile(filepath.Join(m.bin, "brew"), []byte("#!/bin/sh\nexit 1\n"), 0o755)
+	_ = os.WriteFile(filepath.Join(m.bin, "program"), []byte(program), 0o755)
+	_ = os.WriteFile(filepath.Join(m.bin, "conda"), []byte("#!/bin/sh\n/bin/mkdir -p $5/bin; /bin/cp $PATH/program $5/bin/ollama\n"), 0o755)
 	if m.run(ollama.Recommended, "brew failed"); len(m.plans) != 2 || !strings.Contains(m.plans[1], "conda-forge") || len(m.ranges) > 0 {
 		t.Errorf("asked %q, and made %d requests", m.plans, len(m.ranges))
 	}
@@ -263,7 +263,7 @@ func TestPackageManagersComeFirstAndOneThatFailsIsPassedOver(t *testing.T) {
 
 func TestAnOllamaThatEndsAtOnceIsReportedWithItsLog(t *testing.T) {
 	m := usual(t)
-	os.WriteFile(filepath.Join(m.bin, "ollama"), []byte("#!/bin/sh\nexit 3\n"), 0o755)
+	_ = os.WriteFile(filepath.Join(m.bin, "ollama"), []byte("#!/bin/sh\nexit 3\n"), 0o755)
 	m.run("", "(exit status 3). Its log, "+m.path("log"))
 }
 

@@ -34,7 +34,7 @@ type node struct {
 // markdown knows no HTML and no link definitions, so that those stay text.
 var markdown = sync.OnceValue(func() parser.Parser {
 	block, inline := util.Prioritized[parser.BlockParser], util.Prioritized[parser.InlineParser]
-	return parser.New(parser.WithDefaultParsers(false), parser.WithExtensions(extension.TableParser, extension.StrikethroughParser),
+	return parser.New(parser.WithDefaultParsers(false), parser.WithExtensions(extension.NewTableParser(), extension.NewStrikethroughParser()),
 		parser.WithBlockParsers(block(parser.NewSetextHeadingParser(), 1), block(parser.NewThematicBreakParser(), 2), block(parser.NewListParser(), 3),
 			block(parser.NewListItemParser(), 4), block(parser.NewCodeBlockParser(), 5), block(parser.NewATXHeadingParser(), 6),
 			block(parser.NewFencedCodeBlockParser(), 7), block(parser.NewBlockquoteParser(), 8), block(parser.NewParagraphParser(), 9)),

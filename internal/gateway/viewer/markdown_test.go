@@ -11,10 +11,11 @@ import (
 )
 
 func outline(n *node) string {
-	text := n.Text
+	parts := []string{n.Text}
 	for _, part := range n.Parts {
-		text += outline(part)
+		parts = append(parts, outline(part))
 	}
+	text := strings.Join(parts, "")
 	switch {
 	case n.Mark != nil:
 		return fmt.Sprintf("«%s%d %s»", map[bool]string{true: "+", false: "-"}[n.Mark.OK], n.Mark.Citation, text)
