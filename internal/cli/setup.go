@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -86,7 +85,7 @@ func (a *app) suggestQuestion(flag string) error {
 	return err
 }
 
-// confirmer takes an empty line for yes, and the end of the input for no.
+// confirmer takes Enter alone for yes, but only from a terminal.
 func (a *app) confirmer() func(context.Context, string) error {
 	lines := bufio.NewReader(a.in)
 	return func(ctx context.Context, plan string) error {
@@ -95,7 +94,8 @@ func (a *app) confirmer() func(context.Context, string) error {
 		if line == "" || !terminal.IsTerminal(a.in) {
 			fmt.Fprintln(a.err)
 		}
-		if ctx.Err() != nil || line != "" && slices.Contains([]string{"", "y", "yes"}, strings.ToLower(strings.TrimSpace(line))) {
+		answer := strings.ToLower(strings.TrimSpace(line))
+		if ctx.Err() != nil || answer == "y" || answer == "yes" || answer == "" && line != "" && terminal.IsTerminal(a.in) {
 			return ctx.Err()
 		}
 		return fail.Errorf(fail.Usage, "that was not downloaded. Run `spoor setup` again and answer y, or add --yes")

@@ -31,7 +31,7 @@ func (c *Config) addServers(servers map[string]Server) {
 		d := &decoder{origin: &origin{files: []file{{path: "the editor"}}, tree: c.origin.tree}}
 		switch server = d.checkServer(c, server, keyPath{"mcpServers", name}); {
 		case len(d.mistakes) > 0:
-			c.Warnings = append(c.Warnings, "skipped a server: "+d.mistakes[0])
+			c.Warnings = append(c.Warnings, fmt.Sprintf("skipped the editor's server %q: it needs a name, and a command or an http(s) address", name))
 			continue
 		case c.isTaken(name):
 			c.Warnings = append(c.Warnings, fmt.Sprintf("skipped the editor's server %q, since another server has that name", name))

@@ -81,6 +81,29 @@ def test_signing_out_empties_every_tab_and_the_next_person_inherits_nothing(lab,
     expect(second.get_by_label("Ask a follow-up")).to_have_value("")
 
 
+def test_back_does_not_show_what_an_earlier_person_searched_for(lab, stranger, expect):
+    lab.sign_in(stranger, SENDER_TOKEN)
+    stranger.get_by_role("searchbox").fill("secret")
+    stranger.get_by_role("link", name="Tools").click()
+    stranger.get_by_label("Sign out").click()
+    lab.sign_in(stranger, OTHER_TOKEN)
+    stranger.go_back()
+    expect(stranger).to_have_url(lab.url + "/#/")
+    expect(stranger.get_by_role("searchbox")).to_have_value("")
+
+
+def test_a_tab_whose_sign_in_had_ended_is_emptied_too(lab, stranger, expect):
+    stranger.tolerated = ["401"]
+    lab.sign_in(stranger, SENDER_TOKEN)
+    stranger.locator("#question").fill("secret")
+    stranger.get_by_role("searchbox").fill("secret")
+    stranger.request.delete(lab.url + "/viewer/pass", headers={"Authorization": f"Bearer {pass_of(stranger)}"})
+    expect(stranger.get_by_role("alert")).to_contain_text("Your sign-in has ended")
+    lab.sign_in(stranger.context.new_page(), OTHER_TOKEN)
+    expect(stranger).to_have_url(lab.url + "/#/")
+    assert "secret" not in stranger.evaluate("JSON.stringify(sessionStorage)")
+
+
 def test_a_pass_ends_when_it_is_replaced_or_given_up_offline(lab, stranger, expect):
     lab.ask("replaced", "Whose?")
     lab.sign_in(stranger, SENDER_TOKEN)

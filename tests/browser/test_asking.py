@@ -3,7 +3,7 @@
 import json
 import re
 
-from lab import ANSWER, MARKUP, OTHER_TOKEN
+from lab import ANSWER, MARKUP, OTHER_TOKEN, TOKEN
 from scripted import call, read, say
 
 
@@ -46,7 +46,8 @@ def test_a_failed_turn_is_asked_again_on_the_same_terms(lab, page, expect):
     lab.ask("retry", "Again?", 400, flags=["--agent", "reader", "--tools", "devbench__read_file", "--attach", "page.html"])
     lab.model.script(read("src/config.py"), say(ANSWER))
     page.goto(lab.address("retry"))
-    page.get_by_role("button", name="Ask again").click()
+    expect(page.locator(".ask .agent")).to_have_text("to reader")
+    page.get_by_role("button", name="Ask again").evaluate("button => { button.click(); button.click() }")
     expect(page.locator(".verdict .badge")).to_have_text(["Verified", "Failed"])
     first, second = asked(lab, page)
     assert first == second and second["tools"] == ["devbench__read_file"]
@@ -85,7 +86,7 @@ def test_a_queued_follow_up_stays_queued_and_runs_once(lab, page, expect, gate):
     page.goto(lab.url + "/#/new")
     ask(page, "First?")
     expect(page.locator(".verdict .badge")).to_have_text("Running")
-    ask(page, "Second?")
+    ask(page, f"Second, {TOKEN}?")
     ask(page, "Withdrawn?")
     expect(page.locator(".pending .verdict")).to_contain_text(["the turn before this one"] * 2)
     page.get_by_role("button", name="Withdraw").first.click()
@@ -95,7 +96,7 @@ def test_a_queued_follow_up_stays_queued_and_runs_once(lab, page, expect, gate):
     expect(page.locator("#question")).to_have_value("")
     gate.set()
     expect(page.locator(".verdict .badge")).to_have_text(["Not asked", "Verified", "Verified"])
-    assert [turn["question"] for turn in asked(lab, page)] == ["First?", "Second?"]
+    assert [turn["question"] for turn in asked(lab, page)] == ["First?", "Second, [redacted]?"]
 
 
 def test_stop_works_with_many_tabs_on_the_turn(lab, page, expect, gate):

@@ -133,17 +133,30 @@ func (a *Agent) replay(ctx context.Context, key string, s opened) error {
 	if err != nil {
 		return err
 	}
+	// A turn's end is held back, since a child's report may go on with its question.
+	end := func() {}
 	for part, err := range session.Split(ctx, store, key) {
 		if err != nil {
 			return record.Fault(ctx, err)
-		} else if part.LastTurn() != nil {
-			a.feed(ctx, key, s.root).replay(part.LastTurn(), session.Describe(key, &event.SessionStarted{Root: s.root}, part))
+		} else if part.LastTurn() == nil {
+			continue
 		}
+		f, events := a.feed(ctx, key, s.root), part.LastTurn()
+		if started := session.Last[*event.TurnStarted](events); started.Follows == "" {
+			end()
+			f.send(acp.UpdateUserMessageText(started.Question))
+		}
+		for _, e := range events {
+			f.event(key, e)
+		}
+		f.failOpenCalls()
+		end = func() { f.recall(session.Describe(key, &event.SessionStarted{Root: s.root}, part)) }
 	}
+	end()
 	return nil
 }
 
-// open makes a session take prompts. One that is recorded keeps its root.
+// open makes a session take prompts.
 func (a *Agent) open(ctx context.Context, id acp.SessionId, cwd string, servers []acp.McpServer, isRecorded bool) (s opened, err error) {
 	if s.root, err = rootOf(cwd); err != nil {
 		return s, err
@@ -154,13 +167,17 @@ func (a *Agent) open(ctx context.Context, id acp.SessionId, cwd string, servers 
 	a.mu.Lock()
 	before, isOpen := a.sessions[id]
 	a.mu.Unlock()
+	root := s.root
 	switch {
 	case isOpen:
-		s.root = before.root
+		root = before.root
 	case isRecorded:
-		s.root, err = recordedRoot(ctx, s.Scheduler, string(id))
+		root, err = recordedRoot(ctx, s.Scheduler, string(id))
 	default:
 		_, err = s.Host.Config.Current().Terms(a.Request.Agent)
+	}
+	if err == nil && !door.SameFolder(root, s.root) {
+		err = fail.Errorf(fail.Usage, "session %s is about %s; open that folder, or start a new session", id, root)
 	}
 	if err != nil {
 		a.releasePool(s.pool)

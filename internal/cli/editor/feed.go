@@ -142,16 +142,14 @@ func (f *feed) answer(t session.TurnResult) {
 	f.send(acp.UpdateAgentMessageText(text.String()))
 }
 
-func (f *feed) replay(events session.Events, t session.TurnResult) {
-	if started := events[0].Data.(*event.TurnStarted); started.Follows == "" {
-		f.send(acp.UpdateUserMessageText(started.Question))
-	}
-	for _, e := range events {
-		f.event(f.key, e)
-	}
-	if f.failOpenCalls(); t.Error != nil {
+// recall says how a recorded turn ended.
+func (f *feed) recall(t session.TurnResult) {
+	switch {
+	case t.Stop == event.StopCancelled:
+		f.send(acp.UpdateAgentMessageText("*The turn was stopped, or has not ended.*\n\n"))
+	case t.Error != nil:
 		f.send(acp.UpdateAgentMessageText("The turn failed:\n\n" + terminal.Fenced(t.Error.Message) + "\n"))
-	} else {
+	default:
 		f.answer(t)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
+	"errors"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -15,7 +16,9 @@ import (
 	"github.com/coder/acp-go-sdk"
 
 	"spoor/internal/config/policy"
+	"spoor/internal/door"
 	"spoor/internal/lib/fail"
+	"spoor/internal/record"
 	"spoor/internal/record/event"
 	"spoor/internal/scheduler"
 	"spoor/internal/turn"
@@ -34,7 +37,7 @@ func (a *Agent) Prompt(ctx context.Context, params acp.PromptRequest) (acp.Promp
 	key := string(params.SessionId)
 	f := a.feed(ctx, key, s.root)
 	q := question{root: s.root, note: f.note}
-	q.openProject = func() (attach.Project, error) { return a.OpenProject(s.Host.Config.Current(), s.root) }
+	q.openProject = func() (attach.Project, error) { return a.openProject(ctx, key, s) }
 	for _, block := range params.Prompt {
 		if err := q.add(ctx, block); err != nil && ctx.Err() == nil {
 			return acp.PromptResponse{}, refusal(err)
@@ -44,7 +47,8 @@ func (a *Agent) Prompt(ctx context.Context, params acp.PromptRequest) (acp.Promp
 	request := a.Request
 	request.Session, request.Root, request.Principal, request.Conversational = key, s.root, policy.Owner(), true
 	request.Question, request.Attachments = q.text, slices.Concat(q.given, q.linked)
-	request.Approve, request.Watcher = f.approve, turn.Watcher{Event: f.event, Child: f.event}
+	request.Approve, request.Watcher = f.approve, turn.Watcher{Event: f.event, Child: f.event, Log: f.note}
+	request.Watcher.Waiting = func() { f.note("Another turn is running on this session; waiting for it.") }
 	result, _ := s.Ask(ctx, scheduler.Request{Request: request, WaitForChildren: true}) // the turn carries its error
 	// An editor may link the open file unasked, and that should not cost the question.
 	if len(q.linked) > 0 && !f.hasBegun() && result.Error != nil && result.Error.Type == fail.Usage {
@@ -69,6 +73,35 @@ func (a *Agent) Prompt(ctx context.Context, params acp.PromptRequest) (acp.Promp
 	})
 }
 
+// openProject fails unless the agent could read the project without asking, since an editor may link a file by itself.
+func (a *Agent) openProject(ctx context.Context, key string, s opened) (attach.Project, error) {
+	store, err := s.Host.Store(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c, agent := s.Host.Config.Current(), a.Request.Agent
+	if found, err := store.Sessions(ctx, record.Query{Key: key}); err != nil {
+		return nil, err
+	} else if len(found) > 0 {
+		agent = cmp.Or(agent, found[0].Agent)
+	}
+	terms, err := c.Terms(agent)
+	if err != nil {
+		return nil, err
+	}
+	catalog, err := s.Host.Door.Catalog(ctx, door.NewScope(policy.Owner(), terms.OnModel(a.Request.Model), s.root))
+	if err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(catalog.Offered(), func(tool *door.Tool) bool {
+		server := c.MCP.Servers[tool.Server]
+		return tool.Raw == "read_file" && !tool.NeedsApproval && server.Builtin != "" && server.Root == ""
+	}) {
+		return nil, errors.New("the agent's policy does not let it read this folder unasked")
+	}
+	return a.OpenProject(c, s.root)
+}
+
 // question gathers a prompt's blocks. Each file is named in the text, where the user put it.
 type question struct {
 	root        string
@@ -87,7 +120,8 @@ func (q *question) add(ctx context.Context, block acp.ContentBlock) error {
 		q.write(block.Text.Text, false)
 		return nil
 	case block.ResourceLink != nil:
-		return q.addLink(ctx, block.ResourceLink.Uri)
+		q.addLink(ctx, block.ResourceLink.Uri)
+		return nil
 	case block.Resource != nil && block.Resource.Resource.TextResourceContents != nil:
 		contents := block.Resource.Resource.TextResourceContents
 		return q.addGiven(contents.Uri, []byte(contents.Text))
@@ -140,7 +174,7 @@ func (q *question) addGiven(uri string, raw []byte) error {
 	name, _ := q.locate(uri)
 	q.write(name, true)
 	file, err := attach.Read(name, bytes.NewReader(raw))
-	if err == nil {
+	if err == nil && strings.TrimSpace(file.Text) != "" {
 		q.given = append(q.given, file.Attachment)
 		q.note(file.Doubt)
 	}
@@ -148,20 +182,18 @@ func (q *question) addGiven(uri string, raw []byte) error {
 }
 
 // addLink reads only what the tools could read too.
-func (q *question) addLink(ctx context.Context, uri string) error {
+func (q *question) addLink(ctx context.Context, uri string) {
 	name, path := q.locate(uri)
 	if q.write(name, true); path == "" || strings.Contains(name, "#") && !strings.Contains(path, "#") {
-		return nil
+		return
 	}
 	project, err := q.openProject()
 	if err != nil {
-		return err
-	}
-	if file, err := attach.Named(ctx, project, path); err != nil {
+		q.note(attach.Refusal(name, err).Error())
+	} else if file, err := attach.Named(ctx, project, path); err != nil {
 		q.note(err.Error())
 	} else if !slices.Contains(q.linked, file.Attachment) {
 		q.linked = append(q.linked, file.Attachment)
 		q.note(file.Doubt)
 	}
-	return nil
 }

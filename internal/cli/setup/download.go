@@ -62,7 +62,10 @@ func (s *Setup) download(ctx context.Context, address, path string, want Release
 }
 
 func (s *Setup) fetchRest(ctx context.Context, address string, file *os.File, from int64, want Release) error {
-	return get(ctx, address, from, func(body io.Reader, begins int64) error {
+	return get(ctx, address, from, func(body io.Reader, begins, length int64) error {
+		if length >= 0 && begins+length != want.Size { // such as the login page of a network, which must not become the file's start
+			return fmt.Errorf("%s sent %d bytes as %s, which has %d", hostOf(address), begins+length, want.Name, want.Size)
+		}
 		if _, err := file.Seek(begins, io.SeekStart); err != nil {
 			return err
 		}
@@ -81,15 +84,15 @@ func (s *Setup) fetchRest(ctx context.Context, address string, file *os.File, fr
 }
 
 func fetchSmall(ctx context.Context, address string) (content []byte, _ error) {
-	err := get(ctx, address, 0, func(body io.Reader, _ int64) (err error) {
+	err := get(ctx, address, 0, func(body io.Reader, _, _ int64) (err error) {
 		content, err = io.ReadAll(io.LimitReader(body, maxSmallBytes))
 		return err
 	})
 	return content, err
 }
 
-// get passes on a file from an offset, or from its start if the server cannot do that.
-func get(ctx context.Context, address string, from int64, use func(body io.Reader, begins int64) error) error {
+// get passes on a file from an offset, or from its start if the server cannot do that. A length of -1 is unknown.
+func get(ctx context.Context, address string, from int64, use func(body io.Reader, begins, length int64) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	stall := time.AfterFunc(stallTime, func() { cancel(errStalled) })
@@ -115,7 +118,7 @@ func get(ctx context.Context, address string, from int64, use func(body io.Reade
 	return use(readerFunc(func(p []byte) (int, error) {
 		stall.Reset(stallTime)
 		return body.Read(p)
-	}), from)
+	}), from, response.ContentLength)
 }
 
 type readerFunc func([]byte) (int, error)

@@ -86,7 +86,7 @@ func (s *Setup) fromLibrary() source {
 	return source{fmt.Sprintf("the model %s, %s, from Ollama's library", name, about), func(ctx context.Context) error {
 		return s.Ollama.Pull(ctx, name, func(step ollama.Step) {
 			if step.Total > 0 {
-				step.Status = name
+				step.Status, s.pullBegan = name, true
 			}
 			s.Out.Show(step.Status, step.Completed, step.Total)
 		})
@@ -97,6 +97,8 @@ func (s *Setup) getModel(ctx context.Context) (string, error) {
 	name, _ := s.libraryModel()
 	if worked, err := s.firstOf(ctx, []source{s.fromLibrary()}); worked || err != nil {
 		return name, err
+	} else if s.pullBegan {
+		return "", fmt.Errorf("the download of %s broke off. Check the network and the room on the disk, and run `spoor setup` again, which goes on where it stopped", name)
 	} else if s.Model != "" {
 		return "", fmt.Errorf("could not get %s. Check its name at https://ollama.com/library, and the network", name)
 	}

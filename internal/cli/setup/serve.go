@@ -41,7 +41,7 @@ func (s *Setup) serve(ctx context.Context, program, host string) error {
 		select {
 		case <-time.After(startPoll):
 		case <-ended:
-			return fmt.Errorf("%s ended as it started (%s). Its log, %s, says why", program, cmd.ProcessState, log.Name())
+			return fmt.Errorf("%s ended as it started (%s). Its log, %s, says why. If it is broken, remove it and run `spoor setup` again", program, cmd.ProcessState, log.Name())
 		case <-waiting.Done():
 			_ = cmd.Process.Kill() // it may have ended meanwhile
 			if ctx.Err() != nil {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -40,6 +41,8 @@ type Setup struct {
 	Out     *Meter
 
 	agreed []string
+	// pullBegan is set once the library has been reached. Then no lesser model takes its place.
+	pullBegan bool
 }
 
 // Run returns the name of the model that is ready.
@@ -80,6 +83,10 @@ func (s *Setup) reachOllama(ctx context.Context) error {
 	address, _ := url.Parse(s.Ollama.Base()) // the client has parsed it
 	if !config.IsLocal(address.Hostname()) || address.Scheme != "http" || address.Path != "" {
 		return fmt.Errorf("nothing answers at %s, and Ollama cannot be started there from here. Start it there, or check OLLAMA_HOST and the provider's baseUrl", address)
+	}
+	if other, err := new(net.Dialer).DialContext(ctx, "tcp", address.Host); err == nil {
+		other.Close()
+		return fmt.Errorf("a program listens at %s, and does not answer as Ollama. End it, or set OLLAMA_HOST to a free port", address.Host)
 	}
 	program := s.findOllama()
 	if program == "" {

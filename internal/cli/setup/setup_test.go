@@ -75,7 +75,7 @@ type machine struct {
 	mu    sync.Mutex
 	api   *http.Server
 	files map[string][]byte
-	// cutAt is the offset past which downloads break, if it is not 0.
+	// cutAt is the offset past which downloads break, if it is over 0. Below 0, pulls break.
 	cutAt               int
 	noRanges, noLibrary bool
 	ranges, models      []string
@@ -170,6 +170,8 @@ func (m *machine) serveOllama(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(w, `{"models":[{"name":%q}]}`, m.models[0])
 	case path == "/api/show" && !slices.Contains(m.models, request.Model):
 		http.Error(w, `{"error":"model not found"}`, http.StatusNotFound)
+	case path == "/api/pull" && m.cutAt < 0:
+		fmt.Fprintln(w, `{"total":9,"completed":8}`+"\n"+`{"error":"no space left"}`)
 	case path == "/api/pull" && m.noLibrary:
 		fmt.Fprintln(w, `{"error":"no such host \u001b[2J"}`)
 	case path == "/api/pull", path == "/api/create":
@@ -190,7 +192,7 @@ func (m *machine) serveOllama(w http.ResponseWriter, r *http.Request) {
 func (m *machine) run(model, words string) {
 	m.t.Helper()
 	m.out.Reset()
-	m.agreed = nil
+	m.agreed, m.pullBegan = nil, false
 	got, err := m.Run(m.t.Context())
 	if said := fmt.Sprint(m.out.String(), err); (err == nil) != (model != "") || err == nil && got != model || !strings.Contains(said, words) || strings.Contains(said, "\x1b") {
 		m.t.Fatalf("got %q, want %q and %q in:\n%s", got, model, words, said)
@@ -229,6 +231,32 @@ func TestABrokenDownloadGoesOnWhereItStopped(t *testing.T) {
 		if m.run(ollama.Recommended, "Going on with"); !slices.Equal(m.ranges, []string{"bytes=40-"}) {
 			t.Errorf("asked for %q", m.ranges)
 		}
+	}
+}
+
+func TestAPullThatBreaksIsNotReplacedByALesserModel(t *testing.T) {
+	m := usual(t)
+	m.cutAt = -1
+	if m.run("", "broke off"); len(m.ranges) != 1 {
+		t.Errorf("made %d requests", len(m.ranges))
+	}
+}
+
+func TestAPageInTheArchivesPlaceIsNotKept(t *testing.T) {
+	m := usual(t)
+	m.files["/"+m.Release.Name] = []byte("<p>Log in")
+	m.run("", "sent 9 bytes")
+	if kept, _ := os.ReadFile(m.path("downloads", m.Release.Name)); len(kept) > 0 {
+		t.Errorf("kept %q", kept)
+	}
+}
+
+func TestAnotherProgramOnThePortIsNamedBeforeAnyDownload(t *testing.T) {
+	m, other := usual(t), httptest.NewServer(http.NotFoundHandler())
+	defer other.Close()
+	m.Ollama = ollama.NewClient(other.URL, nil, model.Timeouts{})
+	if m.run("", "does not answer as Ollama"); len(m.plans) > 0 {
+		t.Errorf("asked %q", m.plans)
 	}
 }
 

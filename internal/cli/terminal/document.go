@@ -3,6 +3,7 @@ package terminal
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"spoor/internal/evidence"
@@ -18,10 +19,15 @@ func WriteMarkdown(w io.Writer, turn session.TurnResult, link func(evidence.Cita
 	writeProof(w, turn, link)
 }
 
-// WriteReply is WriteMarkdown for a chat, where the answer stands as it is and a rule sets the proof apart.
+// WriteReply is WriteMarkdown for a chat. A rule sets the proof apart, and only the proof has links.
+// As in a pipe, the answer gets a margin only if it resembles Spoor's own lines.
 func WriteReply(w io.Writer, turn session.TurnResult, link func(evidence.Citation) string) {
 	if turn.Answer != "" {
-		writeAnswer(w, "", turn.Answer)
+		margin, bare := "", strings.NewReplacer("*", "", "__", "", "#", "").Replace(turn.Answer)
+		if strings.ContainsAny(bare, "✓✔") || slices.ContainsFunc(strings.Split(bare, "\n"), imitatesSpoor) {
+			margin = "> "
+		}
+		writeAnswer(w, margin, turn.Answer, "](", `]\(`, "]:", `]\:`)
 		fmt.Fprint(w, "---\n\n")
 	}
 	writeProof(w, turn, link)
@@ -59,7 +65,7 @@ func writeProof(w io.Writer, turn session.TurnResult, link func(evidence.Citatio
 	}
 }
 
-func writeAnswer(w io.Writer, margin, text string) {
+func writeAnswer(w io.Writer, margin, text string, escapes ...string) {
 	var code fence
 	for line := range strings.SplitSeq(Safe(strings.TrimRight(text, "\r\n")), "\n") {
 		switch {
@@ -68,7 +74,7 @@ func writeAnswer(w io.Writer, margin, text string) {
 		case code.marker != "":
 			line = strings.TrimPrefix(line, code.indent)
 		default:
-			line = inert(line)
+			line = inert(line, escapes...)
 		}
 		fmt.Fprintln(w, strings.TrimSuffix(margin+line, " "))
 	}
@@ -79,9 +85,9 @@ func writeAnswer(w io.Writer, margin, text string) {
 }
 
 // inert disarms HTML, which could close the block quote or hide the verdict, and images, which a page would fetch.
-// Code spans stay as they are, and a stray backtick cannot pair with one of theirs.
-func inert(line string) string {
-	disarm := strings.NewReplacer(`\\`, `\\`, "\\`", "\\`", "`", "\\`", "<", "&lt;", "![", `!\[`)
+// Code spans stay as they are, and a stray backtick cannot pair with one of theirs. Escapes are further pairs to replace.
+func inert(line string, escapes ...string) string {
+	disarm := strings.NewReplacer(append([]string{`\\`, `\\`, "\\`", "\\`", "`", "\\`", "<", "&lt;", "![", `!\[`}, escapes...)...)
 	var out, prose strings.Builder
 	spans, _ := (&inline{codeOnly: true}).parse(line, true)
 	for _, s := range spans {

@@ -42,12 +42,34 @@ var markdown = sync.OnceValue(func() parser.Parser {
 	)
 })
 
-// likeCode matches what Markdown would take apart and a model means as code: a span, whose bar would end a cell, and __init__.py.
-var likeCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("`[^`\n]+`|__[a-z_]+__[.(]\\w?|[./]__[a-z_]+__") })
+// likeCode matches what Markdown would take apart and a model means as it stands: a span, whose bar would end a cell;
+// __init__, 2*3*4, src/*.py, 5~10 and a[i](x).
+var likeCode = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile("`[^`\n]+`" + `|__[a-z_]+__|(?:[\w)]\*)+[\w(]|/\*+|\*+[./][\w*]|~+|[A-Za-z0-9]\[`)
+})
+
+// masked hides those marks from the parser, and keeps every offset.
+func masked(source []byte) []byte {
+	return likeCode().ReplaceAllFunc(source, func(code []byte) []byte {
+		marks := "_*~["
+		if string(code) == "~~" || len(code) > 2 && code[0] == '~' || bytes.Contains(code, []byte(`\|`)) {
+			return code
+		} else if code[0] == '`' {
+			marks = "|"
+		}
+		code = bytes.Clone(code)
+		for i, c := range code {
+			if strings.IndexByte(marks, c) >= 0 {
+				code[i] = 'x'
+			}
+		}
+		return code
+	})
+}
 
 // builder makes the tree of one answer.
 type builder struct {
-	source []byte
+	source, parsed []byte
 	// marks are those that have not been passed, and placed says whether the first has its node.
 	marks   []mark
 	placed  bool
@@ -62,15 +84,8 @@ func treeOf(answer string, citations []evidence.Citation) *node {
 		return asWritten
 	}
 	b, root := &builder{source: []byte(answer), marks: marksOf(answer, citations)}, &node{}
-	masked := likeCode().ReplaceAllFunc(b.source, func(code []byte) []byte {
-		if code[0] != '`' {
-			return bytes.ReplaceAll(code, []byte("_"), []byte("x"))
-		} else if bytes.Contains(code, []byte(`\|`)) {
-			return code
-		}
-		return bytes.ReplaceAll(code, []byte("|"), []byte("x"))
-	})
-	b.addChildren(root, markdown().Parse(masked), 0)
+	b.parsed = masked(b.source)
+	b.addChildren(root, markdown().Parse(b.parsed), 0)
 	if b.passTo(root, math.MaxInt); b.tooDeep {
 		return asWritten
 	}
@@ -84,7 +99,7 @@ func (b *builder) addChildren(to *node, parent ast.Node, depth int) {
 	}
 	for child := parent.FirstChild(); child != nil; child = child.NextSibling() {
 		if t, isText := child.(*ast.Text); isText {
-			b.addValue(to, t.Value, text.NewDecoder())
+			b.addValue(to, t.Value)
 			if t.SoftLineBreak() || t.HardLineBreak() {
 				to.Parts = append(to.Parts, &node{Text: "\n"})
 			}
@@ -96,45 +111,65 @@ func (b *builder) addChildren(to *node, parent ast.Node, depth int) {
 
 func (b *builder) nodeOf(from ast.Node, depth int) *node {
 	n := &node{Kind: from.Kind().String()}
+	before := b.end
 	b.addChildren(n, from, depth+1)
-	address := func(destination text.SingleLineValue) {
+	address := func(destination text.SingleLineValue, title text.Value) {
 		n.Detail = destination.Value(b.source)
+		if said := title.Value(b.source); said != "" {
+			n.Parts = append(n.Parts, &node{Text: ` "` + said + `"`})
+		}
 		b.passTo(n, destination.Index().Stop+len(")")) // a citation may be in the address alone
 	}
 	switch from := from.(type) {
 	case *ast.Heading:
 		n.Detail = strconv.Itoa(from.Level)
 	case *ast.CodeSpan:
-		b.addValue(n, from.Value, text.IdentityDecoder)
+		b.addValue(n, from.Value)
 	case *ast.List:
 		if from.IsOrdered() {
 			n.Detail = strconv.Itoa(from.Start)
 		}
 	case *gfm.TableCell:
 		n.Detail = from.Alignment.String()
+	case *gfm.TableRow:
+		if b.end > before {
+			b.addSpareCells(n)
+		}
 	case *ast.Link:
-		address(from.Destination)
+		address(from.Destination, from.Title)
 	case *ast.Image:
-		address(from.Destination)
+		address(from.Destination, from.Title)
 	case *ast.CodeBlock:
-		if strings.ContainsAny(from.Info.Value(b.source), " .:") { // it is more than a language
+		if strings.Trim(from.Info.Value(b.source), "abcdefghijklmnopqrstuvwxyz0123456789+#-") != "" { // it is more than a language
 			n.Parts = []*node{{Kind: "Caption"}}
-			b.addValue(n.Parts[0], from.Info, text.IdentityDecoder)
+			b.addValue(n.Parts[0], from.Info)
 		}
 		for _, line := range from.Value.Segments() {
-			b.addText(n, text.NewIndexFromSegment(line), text.IdentityDecoder)
+			b.addText(n, text.NewIndexFromSegment(line))
 		}
 	}
 	return n
 }
 
-func (b *builder) addValue(to *node, value text.Value, decoder text.Decoder) {
+// addSpareCells keeps what stands in a row past the header's columns, which Markdown drops.
+func (b *builder) addSpareCells(row *node) {
+	line, _, _ := bytes.Cut(b.parsed[b.end:], []byte("\n"))
+	_, rest, _ := bytes.Cut(line, []byte("|"))
+	rest = bytes.TrimLeft(rest, "| \t")
+	if spare := len(bytes.TrimRight(rest, "| \t\r")); spare > 0 {
+		cell, from := &node{Kind: "TableCell"}, b.end+len(line)-len(rest)
+		b.addText(cell, text.Index{Start: from, Stop: from + spare})
+		row.Parts = append(row.Parts, cell)
+	}
+}
+
+func (b *builder) addValue(to *node, value text.Value) {
 	if value.IsOwned() {
 		to.Parts = append(to.Parts, &node{Text: value.Value(b.source)})
 		return
 	}
 	for _, run := range value.Indices() {
-		b.addText(to, run, decoder)
+		b.addText(to, run)
 	}
 }
 
@@ -148,8 +183,8 @@ func (b *builder) passTo(to *node, offset int) {
 	}
 }
 
-// addText cuts a run of text at the marks in it.
-func (b *builder) addText(to *node, run text.Index, decoder text.Decoder) {
+// addText cuts a run of text at the marks in it. Backslashes and entities stay, since in talk of code they are meant.
+func (b *builder) addText(to *node, run text.Index) {
 	for at := run.Start; at < run.Stop; at = b.end {
 		b.passTo(to, at)
 		part := &node{}
@@ -159,9 +194,6 @@ func (b *builder) addText(to *node, run text.Index, decoder text.Decoder) {
 			b.end = min(b.end, b.marks[0].from)
 		}
 		value := bytes.ReplaceAll(b.source[at:b.end], []byte("\r"), nil)
-		if part.Mark == nil {
-			value = decoder.Decode(value)
-		}
 		if last := len(to.Parts) - 1; last >= 0 && to.Parts[last].Kind == part.Kind && to.Parts[last].Mark == part.Mark {
 			to.Parts[last].Text += string(value)
 		} else {

@@ -36,19 +36,16 @@ func marksOf(answer string, citations []evidence.Citation) (marks []mark) {
 	}
 	mentions := evidence.Check(evidence.Input{Answer: answer, Observations: []evidence.Observation{shown}, Document: true}).Mentions
 	for _, m := range mentions {
-		i := slices.IndexFunc(citations, func(c evidence.Citation) bool { return c.Path == m.Path && c.Server == m.Server && isAt(m, c) })
-		if i < 0 {
-			i = slices.IndexFunc(citations, func(c evidence.Citation) bool {
-				return strings.HasSuffix("/"+c.Path, "/"+m.Path) && isAt(m, c) || m.Commit != "" && isAt(m, c)
-			})
-		}
+		i := recorded(m, citations)
 		if i < 0 || len(m.Spans) == 0 {
 			continue
 		}
 		c := citations[i]
 		found := mark{Citation: i, OK: c.OK, Result: c.Result}
 		found.from, found.to = extent(answer, m, mentions)
-		if !c.OK && m.Result == evidence.Quoted && slices.ContainsFunc(mentions, func(other evidence.Mention) bool {
+		if c.OK && m.Result == evidence.Unquoted { // the quote is another mention's
+			found.Result = m.Result
+		} else if !c.OK && m.Result == evidence.Quoted && slices.ContainsFunc(mentions, func(other evidence.Mention) bool {
 			return other.Path == m.Path && isAt(other, c) && !other.OK && other.Result == c.Result
 		}) {
 			found.OK, found.Result = true, m.Result
@@ -57,6 +54,21 @@ func marksOf(answer string, citations []evidence.Citation) (marks []mark) {
 	}
 	slices.SortStableFunc(marks, func(a, b mark) int { return a.from - b.from })
 	return marks
+}
+
+// recorded returns the index of a mention's citation, or -1. One that was not observed comes first, since its
+// path may have fitted several files then, and fit only a cited one now.
+func recorded(m evidence.Mention, citations []evidence.Citation) int {
+	for _, fits := range []func(evidence.Citation) bool{
+		func(c evidence.Citation) bool { return c.Call == "" && c.Server == "" && c.Path == m.Written },
+		func(c evidence.Citation) bool { return c.Path == m.Path && c.Server == m.Server },
+		func(c evidence.Citation) bool { return strings.HasSuffix("/"+c.Path, "/"+m.Path) || m.Commit != "" },
+	} {
+		if i := slices.IndexFunc(citations, func(c evidence.Citation) bool { return fits(c) && isAt(m, c) }); i >= 0 {
+			return i
+		}
+	}
+	return -1
 }
 
 // extent returns the bytes of a mention, from its path on. In a list such as "lines 7 and 9", it is that one number.

@@ -83,8 +83,8 @@ func (c *Client) missing(ctx context.Context, name string) error {
 	for i, entry := range installed {
 		names[i] = entry.Name
 	}
-	return model.Faultf(model.Missing, "model %q was not found in Ollama at %s (installed: %s). Run `ollama pull %s`, or choose another with --model",
-		name, c.Base(), cmp.Or(strings.Join(names, ", "), "none"), name)
+	return model.Faultf(model.Missing, "model %q was not found in Ollama at %s (installed: %s). Run `spoor setup --model ollama/%[1]s` or `ollama pull %[1]s`, or choose another with --model",
+		name, c.Base(), cmp.Or(strings.Join(names, ", "), "none"))
 }
 
 // Best picks the largest local model up to maxLaptopBytes that can call tools, or failing that one that can chat.

@@ -8,7 +8,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"time"
 )
+
+// maxSilence leaves time to check or convert a large model on a slow disk.
+const maxSilence = 10 * time.Minute
 
 // Step is how far Ollama is with getting a model. Total is 0 unless it is downloading.
 type Step struct {
@@ -64,6 +68,10 @@ func (c *Client) upload(ctx context.Context, folder fs.FS, name string) (digest 
 }
 
 func (c *Client) follow(ctx context.Context, path string, body any, report func(Step)) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	silence := time.AfterFunc(maxSilence, func() { cancel(fmt.Errorf("%s has said nothing for %s", c.Server, maxSilence)) })
+	defer silence.Stop()
 	stream, err := c.Send(ctx, path, body)
 	if err != nil {
 		return err
@@ -82,6 +90,7 @@ func (c *Client) follow(ctx context.Context, path string, body any, report func(
 		case line.Status == "success":
 			return nil
 		}
+		silence.Reset(maxSilence)
 		report(line.Step)
 	}
 }

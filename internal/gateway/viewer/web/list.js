@@ -128,7 +128,7 @@ export class SessionList {
 
   /** Opens the next session, or the one before. @param {1 | -1} by */
   async move(by) {
-    const next = () => this.#links[Math.max(0, this.#links.findIndex((link) => link.dataset.key === this.#current) + by)];
+    const next = () => this.#links[Math.max(0, this.#links.findIndex((link) => link.dataset.key === readAddress().name) + by)];
     if (!next() && this.#hasMore) await this.#showMore();
     const link = next();
     if (!link) return;

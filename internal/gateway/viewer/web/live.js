@@ -23,12 +23,15 @@ export async function sessionPage(key, signal) {
   const isNew = outbox(key).some((sent) => sent.seq === 0 && inFlight.has(sent.id));
   /** @type {Head} */
   let head = isNew ? { key, started: null, seq: 0, hasTurns: true, running: true } : await fetchHead(0, 0);
+  /** The box asks the agent that it names. Until the session has a turn, that is its first question's. */
   let agent = outbox(key)[0]?.question.agent;
+  const agentLabel = h("span", "agent");
 
   const view = new SessionView({ head, read, link: sessionHref, again: (question) => ask(question) });
   const [trouble, notice, controls] = [h("div", { role: "alert" }), h("div"), h("div", "slot")];
   const stop = h("button", { type: "button", onclick: () => cancel("") }, "Stop");
-  const form = askForm(key, ask, signal);
+  const form = askForm(key, (question) => ask({ ...question, agent }), signal);
+  form.controls.append(agentLabel);
   const pending = new PendingList(key, { stop: cancel, edit });
   fill(view.slot, controls, notice, trouble, pending.element);
 
@@ -40,9 +43,9 @@ export async function sessionPage(key, signal) {
     return entries;
   }
 
-  /** Until the session has a turn, only the question itself can name its agent. @param {Question} question */
+  /** @param {Question} question */
   function ask(question) {
-    sendQuestion(key, head.seq, head.started && head.hasTurns ? question : { agent, ...question });
+    sendQuestion(key, head.seq, question);
     view.element.scrollIntoView({ block: "start" });
   }
 
@@ -71,6 +74,8 @@ export async function sessionPage(key, signal) {
     const isOwn = (started?.sender ?? "") === currentPass()?.sender;
     const takesQuestions = started ? (head.hasTurns || running) && !started.parent && isOwn : outbox(key).length > 0 || form.element.isConnected && !isAbsent;
     view.setRunning(running, takesQuestions);
+    agent = view.agent ?? agent;
+    fill(agentLabel, agent && `to ${agent}`);
     stop.hidden = !running && !children;
     stop.title = running ? "" : "Stop the children that are still working";
     const shown = takesQuestions ? form.element : isAbsent ? absent : stop;

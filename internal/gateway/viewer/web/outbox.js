@@ -21,11 +21,18 @@ export function amendSent(id, change) {
   tabStore.set("outbox", outbox().flatMap((sent) => (sent.id !== id ? [sent] : change ? [{ ...sent, ...change }] : [])));
 }
 
+/** The record has a question trimmed, and without its secrets. @param {string} typed @param {string} recorded */
+function isRecordOf(typed, recorded) {
+  const [bare, kept] = [typed, recorded].map((text) => text.replace(/[\s\x85]/g, ""));
+  const parts = kept.split("[redacted]");
+  return bare === kept || (parts.length > 1 && bare.startsWith(parts[0]) && bare.endsWith(parts[parts.length - 1]) && parts.every((part) => bare.includes(part)));
+}
+
 /** Removes the question that a turn has begun with. @param {string} key @param {Entry} entry @param {string} [id] */
 export function settle(key, { type, seq, data }, id) {
   if (type !== "turn.started") return;
   const earlier = outbox(key).filter((sent) => sent.seq < seq);
-  const begun = earlier.find((sent) => (id ? sent.id === id : sent.question.message === data.question));
+  const begun = earlier.find((sent) => (id ? sent.id === id : isRecordOf(sent.question.message, data.question)));
   if (begun) earlier.forEach((sent) => amendSent(sent.id, sent === begun ? undefined : { seq }));
 }
 

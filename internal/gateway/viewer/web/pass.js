@@ -46,10 +46,10 @@ export const revocations = () => browserStore.get("revoke") ?? [];
 export const revoked = (digest) => browserStore.set("revoke", revocations().filter((other) => other !== digest));
 
 function followOtherTabs(why = "The sign-in was ended or changed in another tab.") {
-  if (!tabPass) return;
-  const shared = sharedPass();
-  const isSamePerson = shared?.sender === tabPass.sender;
-  tabPass = isSamePerson && shared.pass ? shared : undefined;
+  const [shared, sender] = [sharedPass(), tabPass?.sender ?? tabStore.get("sender")];
+  const isSamePerson = shared?.sender === sender;
+  if (!tabPass && (isSamePerson || sender === undefined)) return;
+  tabPass = isSamePerson && shared?.pass ? shared : undefined;
   if (tabPass) return;
   // After an expiry the place and the drafts stay, for the same person to come back to.
   if (!isSamePerson) tabStore.clear();

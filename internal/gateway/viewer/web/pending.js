@@ -50,6 +50,7 @@ export class PendingList {
     /** @param {string} label @param {() => void} then */
     const taking = (label, then) => h("button", {
       onclick: () => {
+        if (!outbox().some((sent) => sent.id === id)) return; // a second click
         amendSent(id);
         then();
         dispatchEvent(new Event("asked"));

@@ -39,9 +39,13 @@ export function amendAddress(values, path = readAddress().path) {
 
 /** Notes that the address has changed. A new entry keeps the list as it was, unless it has a query of its own. */
 export function arrive() {
+  // A sign-out clears the stamp, so Back never shows what an earlier person searched for or read.
+  const stamp = tabStore.get("stamp") ?? randomName(8);
+  tabStore.set("stamp", stamp);
+  if (history.state && !String(history.state).startsWith(stamp)) forgetPlace();
   const list = scrollOf("list");
   const inherits = !history.state && readAddress().query.size === 0;
-  history.replaceState((entryName = history.state ?? randomName(8)), "");
+  history.replaceState((entryName = history.state ?? stamp + randomName(8)), "");
   amendAddress(inherits ? Object.fromEntries(new URLSearchParams(lastQuery)) : {});
   if (inherits) keepScroll("list", list);
 }

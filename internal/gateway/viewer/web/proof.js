@@ -7,14 +7,15 @@ const LINES_AT_FIRST = 8;
 const LINES_AROUND = 10;
 
 /** @type {Record<string, string>} */
-const FAULTS = { no_quote: "No quote", unquoted: "No quote", stale: "Out of date", value_mismatch: "The stated value differs" };
+const FAULTS = { stale: "Out of date", value_mismatch: "The stated value differs" };
 
 /** Says how a citation fared. @param {Citation} citation @param {Outcome} ended */
 export function lookOf(citation, { problems }) {
   const code = citation.result ?? problems.find((problem) => concerns(problem, citation))?.code ?? "";
+  if (code === "unquoted" || code === "no_quote") return { tone: citation.ok ? "plain" : "warn", icon: "eye", state: "Shown, not quoted" };
   if (!citation.ok) return { tone: "bad", icon: "cross", state: FAULTS[code] ?? (citation.call ? "No matching quote" : "Not observed") };
   if (problems.some((problem) => problem.code === "unsure")) return { tone: "plain", icon: "search", state: "A nearest place" };
-  return code === "unquoted" ? { tone: "plain", icon: "eye", state: "Shown, not quoted" } : { tone: "good", icon: "check", state: "Quote found" };
+  return { tone: "good", icon: "check", state: "Quote found" };
 }
 
 /** @param {Citation} citation */

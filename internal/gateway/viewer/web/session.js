@@ -64,6 +64,11 @@ export class SessionView {
     return this.#source.head.started?.sessionId;
   }
 
+  /** The agent of the newest turn. */
+  get agent() {
+    return this.#newest?.agent;
+  }
+
   get isInTurn() {
     return this.#running && Boolean(this.#newest?.isOpen);
   }

@@ -8,6 +8,7 @@ import { STANDINGS, badge, standingOf } from "./verdict.js";
 // How far back the call behind a citation is looked for.
 const EVENTS_BACK = 5000;
 const EVENTS_PER_LOOK = 250;
+const DOUBLE_CLICK_MS = 1500;
 
 /** One question and all that came of it, verdict first. Events that belong to no turn are shown the same way. */
 export class TurnView {
@@ -39,6 +40,11 @@ export class TurnView {
     this.element.dataset.seq = String(entries[0].seq);
     this.#drawOutcome();
     this.#drawTotals();
+  }
+
+  /** @returns {string | undefined} */
+  get agent() {
+    return this.#asked?.agent;
   }
 
   get isOpen() {
@@ -105,13 +111,15 @@ export class TurnView {
     this.#verdict.className = `verdict ${STANDINGS[standing]?.tone ?? "plain"}`;
     fill(this.#verdict, badge(standing), h("p", "", STANDINGS[standing]?.meaning, last && this.#remark(last.data)));
     const again = this.#asked && !this.#asked.follows && (["error", "unfinished"].includes(standing) || (last && !last.data.answer && standing !== "step"));
-    const button = again && this.#source.again && h("button", { class: "again", onclick: () => this.#askAgain() }, "Ask again");
+    const button = again && this.#source.again && h("button", { class: "again", onclick: (event) => this.#askAgain(event.currentTarget) }, "Ask again");
     const calls = { results: this.#all("tool.result"), find: (/** @type {string} */ id) => this.#findResult(id), origin: (/** @type {string} */ id) => this.#origin(id) };
     fill(this.#outcome, last ? outcomeView(last.data, last.tree ?? {}, calls, button) : button && h("div", "actions", button));
   }
 
-  /** The same limits hold, so that asking again never widens the tools. */
-  #askAgain() {
+  /** The same limits hold, so that asking again never widens the tools. @param {HTMLButtonElement} button */
+  #askAgain(button) {
+    button.disabled = true;
+    setTimeout(() => (button.disabled = false), DOUBLE_CLICK_MS);
     const { question, agent, attachments, tools, require, maxSteps } = this.#asked;
     this.#source.again?.({ message: question, agent, attachments, tools: tools ?? undefined, require: require || undefined, maxSteps: maxSteps || undefined });
   }
