@@ -25,7 +25,7 @@ func spoorIn(t *testing.T, env map[string]string) func(args ...string) *exec.Cmd
 	env["HOME"], env["SPOOR_HOME"] = t.TempDir(), t.TempDir()
 	return func(args ...string) *exec.Cmd {
 		cmd := exec.CommandContext(t.Context(), "spoor", args...)
-		cmd.Dir, cmd.Env = "testdata/project", subprocess.Env(env)
+		cmd.Dir, cmd.Env = "testdata/project", append(subprocess.Env(env), "GORACE="+promptExit)
 		return cmd
 	}
 }

@@ -36,7 +36,7 @@ func newDesk(t *testing.T, config string, replies ...modeltest.Step) *desk {
 
 func (d *desk) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(d.Context(), "spoor", args...)
-	cmd.Dir, cmd.Env = "testdata/project", []string{"TERM=xterm", "HOME=" + d.home, "SPOOR_HOME=" + d.home, "OLLAMA_HOST=" + d.model.URL}
+	cmd.Dir, cmd.Env = "testdata/project", []string{"TERM=xterm", "GORACE=" + promptExit, "HOME=" + d.home, "SPOOR_HOME=" + d.home, "OLLAMA_HOST=" + d.model.URL}
 	return cmd
 }
 

@@ -158,7 +158,7 @@ func (s *site) must(err error) {
 
 func (s *site) spoor(args ...string) *exec.Cmd {
 	cmd := exec.Command("spoor", args...)
-	cmd.Dir, cmd.Env = "testdata/project", subprocess.Env(s.env)
+	cmd.Dir, cmd.Env = "testdata/project", append(subprocess.Env(s.env), "GORACE="+promptExit)
 	return cmd
 }
 

@@ -16,6 +16,9 @@ import (
 	"spoor/internal/model/modeltest"
 )
 
+// promptExit is for $GORACE. Without it, each run of a binary that has the race detector ends with a second's sleep.
+const promptExit = "atexit_sleep_ms=0"
+
 func TestMain(m *testing.M) {
 	mcptest.Main()
 	testscript.Main(m, map[string]func(){"spoor": main})
@@ -31,6 +34,7 @@ func runScripts(t *testing.T, folder string) {
 			model := modeltest.New(env.T().(testing.TB))
 			model.Script(modeltest.Func(readThenAnswer))
 			env.Values["model"], env.Values["t"], env.Cd = model, env.T(), filepath.Join(env.WorkDir, "project")
+			env.Setenv("GORACE", promptExit)
 			env.Setenv("OLLAMA_HOST", model.URL)
 			env.Setenv("SPOOR_HOME", filepath.Join(env.WorkDir, "home"))
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "user"))

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"spoor/internal/model/modeltest"
@@ -72,13 +73,15 @@ func TestANodeKeepsToItsOwnScopeAndItsTokenOpensNothingElse(t *testing.T) {
 	}
 
 	w.callThenAnswer("lab__sleep", `{"seconds":60}`)
-	go func() {
+	var killing sync.WaitGroup
+	killing.Go(func() {
 		w.eventually(func() string { return map[bool]string{true: "no call"}[len(w.server.Calls()) < 3] })
 		node.kill()
-	}()
+	})
 	if got := w.turn(relayed, `{"message": "Go."}`).Calls[0]; got.Error != event.Interrupted {
 		t.Errorf("got %+v", got)
 	}
+	killing.Wait()
 	w.awaitNode(false)
 	w.start(node)
 	if calls := w.server.Calls(); len(calls) != 3 {

@@ -130,7 +130,7 @@ func (w *team) addGateway(home string) {
 func (w *team) command(d *daemon, args ...string) *exec.Cmd {
 	cmd := exec.Command("spoor", args...)
 	cmd.Env = append(subprocess.Env(map[string]string{
-		"SPOOR_HOME": d.home, "HOME": d.home, "SPOOR_CONFIG": d.config, "OLLAMA_HOST": w.model.URL, "SPOOR_NODE_TOKEN": tokenOf("desk"),
+		"SPOOR_HOME": d.home, "HOME": d.home, "SPOOR_CONFIG": d.config, "OLLAMA_HOST": w.model.URL, "SPOOR_NODE_TOKEN": tokenOf("desk"), "GORACE": promptExit,
 	}), append(w.env, d.env...)...)
 	return cmd
 }

@@ -73,6 +73,7 @@ func TestTracesFollowTheCallerThroughTurnsCallsAndChildren(t *testing.T) {
 		w.turn(g, `{"message": "Marmalade with a child", "waitForChildren": true}`, "Traceparent", "00-"+traceID+"-"+callerID+"-01")
 		w.must(g.cmd.Process.Signal(syscall.SIGTERM))
 		w.must(g.cmd.Wait())
+		server.Close() // it waits for its handlers
 
 		want := []string{
 			"abcd " + callerID + " > invoke_agent main", "abcd execute_tool sessions_spawn > invoke_agent main", "abcd invoke_agent main > chat scripted:latest",

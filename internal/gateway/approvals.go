@@ -69,7 +69,8 @@ func (g *Gateway) approver(who caller, seconds float64) (door.Approver, error) {
 func (g *Gateway) awaitDecision(ctx context.Context, call heldCall) heldCall {
 	ctx, cancel := context.WithDeadline(ctx, call.Expires)
 	defer cancel()
-	isIt := func(c heldCall) bool { return c.ID == call.ID }
+	id := call.ID // the poll may outlast the wait, when call is written
+	isIt := func(c heldCall) bool { return c.ID == id }
 	if g.updateHeld(ctx, func(calls []heldCall) []heldCall { return append(calls, call) }) == nil {
 		undecided, stop := whileTrue(ctx, heldPoll, func() bool {
 			stored, _ := g.values.Get(ctx, heldName) // a store that is away ends the turn

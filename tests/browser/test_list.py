@@ -67,6 +67,7 @@ def test_reload_and_back_keep_the_filter_the_rows_and_both_scroll_positions(lab,
     lab.store_turns("deep", 40)
     page.goto(lab.url)
     page.get_by_role("searchbox").fill("walrus")
+    expect(page.locator(".rows a").first).to_contain_text("walrus-54")
     page.locator("[data-key=walrus-5]").click()
     page.keyboard.press("j")
     expect(page.locator("main h1")).to_have_text("Session walrus-4")

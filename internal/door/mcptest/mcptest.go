@@ -17,6 +17,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 	"testing"
 )
 
@@ -106,5 +107,5 @@ func Main() {
 	if len(os.Args) != 4 || os.Args[1] != marker {
 		return
 	}
-	os.Exit(serve(os.Args[2], os.Args[3]))
+	syscall.Exit(serve(os.Args[2], os.Args[3])) // under the race detector, os.Exit sleeps for a second
 }

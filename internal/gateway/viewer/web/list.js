@@ -29,6 +29,8 @@ export class SessionList {
   #drawn = "";
   #typing = 0;
   #loading = new AbortController();
+  /** The newest refresh, which has cut any earlier one short. */
+  #latest = Promise.resolve();
   element = h("nav", { class: "list", "aria-label": "Sessions" },
     h("div", { class: "filters", role: "search" }, h("label", "search", icon("search"), this.search), this.#standing),
     this.#trouble, this.#rows,
@@ -67,10 +69,14 @@ export class SessionList {
 
   #showMore() {
     amendAddress({ rows: String(Math.min(MOST, this.#asked.rows + PAGE)) });
-    return this.#refresh();
+    this.#refresh();
   }
 
-  async #refresh() {
+  #refresh() {
+    return (this.#latest = this.#load());
+  }
+
+  async #load() {
     this.#loading.abort();
     const { signal } = (this.#loading = new AbortController());
     const { q, show, rows } = this.#asked;
@@ -129,7 +135,8 @@ export class SessionList {
   /** Opens the next session, or the one before. @param {1 | -1} by */
   async move(by) {
     const next = () => this.#links[Math.max(0, this.#links.findIndex((link) => link.dataset.key === readAddress().name) + by)];
-    if (!next() && this.#hasMore) await this.#showMore();
+    if (!next() && this.#hasMore) this.#showMore();
+    for (let awaited; !next() && awaited !== this.#latest; ) await (awaited = this.#latest);
     const link = next();
     if (!link) return;
     link.focus();
