@@ -19,15 +19,18 @@ function unescaped(text) {
   }
 }
 
-/** Addresses are #/, #/new, #/sessions/KEY and #/tools/AGENT. After a ? come the list's q, show and rows, or a code that signs in. */
+let entryName = "";
+let lastQuery = "";
+
+/**
+ * Addresses are #/, #/new, #/sessions/KEY and #/tools/AGENT. After a ? come the list's q, show and rows, or a code that signs in.
+ * A new entry of the history keeps the last query, unless it has one of its own.
+ */
 export function readAddress() {
   const [path, ...query] = location.hash.split("?");
   const [, kind = "", ...name] = path.split("/");
-  return { path, kind, name: unescaped(name.join("/")), query: new URLSearchParams(query.join("?")) };
+  return { path, kind, name: unescaped(name.join("/")), query: new URLSearchParams(query.join("?") || (history.state ? "" : lastQuery)) };
 }
-
-let entryName = "";
-let lastQuery = "";
 
 /** Changes the address, and adds nothing to the history. @param {Record<string, string>} values @param {string} path */
 export function amendAddress(values, path = readAddress().path) {
@@ -37,17 +40,17 @@ export function amendAddress(values, path = readAddress().path) {
   history.replaceState(history.state, "", (path || "#/") + (lastQuery && `?${lastQuery}`));
 }
 
-/** Notes that the address has changed. A new entry keeps the list as it was, unless it has a query of its own. */
+/** Notes that the address has changed. */
 export function arrive() {
   // A sign-out clears the stamp, so Back never shows what an earlier person searched for or read.
   const stamp = tabStore.get("stamp") ?? randomName(8);
   tabStore.set("stamp", stamp);
   if (history.state && !String(history.state).startsWith(stamp)) forgetPlace();
   const list = scrollOf("list");
-  const inherits = !history.state && readAddress().query.size === 0;
+  const keepsList = !history.state && String(readAddress().query) === lastQuery;
+  amendAddress({});
   history.replaceState((entryName = history.state ?? stamp + randomName(8)), "");
-  amendAddress(inherits ? Object.fromEntries(new URLSearchParams(lastQuery)) : {});
-  if (inherits) keepScroll("list", list);
+  if (keepsList) keepScroll("list", list);
 }
 
 export function forgetPlace() {
