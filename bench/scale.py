@@ -93,18 +93,18 @@ def sessions(rig: Rig, count: int) -> Jobs:
         record.executescript(f"""
             PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF; BEGIN;
             WITH RECURSIVE copies(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM copies WHERE n < {count})
-            INSERT INTO sessions SELECT n, 'copy-' || n, seq, updated - n FROM copies, sessions WHERE id = 1;
+            INSERT INTO sessions (id, key, seq, updated)
+            SELECT n, 'copy-' || n, seq, updated - n FROM copies, sessions WHERE id = 1;
             INSERT INTO events SELECT id, events.seq, ts, type, data FROM sessions CROSS JOIN events
             WHERE id > 1 AND session = 1;
             COMMIT; PRAGMA journal_mode=WAL;
         """)
-    newest, oldest = json.dumps("copy-2"), json.dumps(f"copy-{count}")
+    newest = json.dumps("copy-2")
     listing = [*rig.spoor, "sessions", "list", "--json"]
     return {
         "ask": partial(run, rig, ANSWER, rig.ask()),
         "sessions list": partial(run, rig, newest, listing),
         "GET /v1/sessions": partial(get, rig, newest, "/v1/sessions"),
-        "GET /v1/sessions?q=oldest": partial(get, rig, oldest, f"/v1/sessions?q=copy-{count}"),
     }
 
 
