@@ -9,6 +9,9 @@ import (
 )
 
 func TestHeadFollowsCommitsCheckoutsAndPackedBranches(t *testing.T) {
+	if _, err := exec.LookPath("git"); err != nil {
+		t.Skip("git is not installed")
+	}
 	folder := t.TempDir()
 	git := func(line string) string {
 		cmd := exec.Command("git", append([]string{"-C", folder, "-c", "user.name=t", "-c", "user.email=t@example.com"}, strings.Fields(line)...)...)
