@@ -106,7 +106,7 @@ func historyFlag(cmd *cobra.Command, on *bool) {
 }
 
 // namesStore finds the key in a config that cannot be parsed.
-var namesStore = regexp.MustCompile(`\bstore["']?\s*:`)
+func namesStore(text []byte) bool { return regexp.MustCompile(`\bstore["']?\s*:`).Match(text) }
 
 // recordConfig is for a command that reads or prunes the record. A broken config must not lock anyone out of the home's
 // record, nor put that in the place of a shared one.
@@ -118,7 +118,7 @@ func (a *app) recordConfig() (*config.Live, error) {
 	live, err := config.Watch(at)
 	if err == nil {
 		return live, nil
-	} else if text, _ := os.ReadFile(at.Path); namesStore.Match(text) { // an unreadable file names none
+	} else if text, _ := os.ReadFile(at.Path); namesStore(text) { // an unreadable file names none
 		return nil, err
 	}
 	a.warn(fmt.Sprintf("%v\nSo this uses the record in %s, whatever store the config may name", err, at.Home))

@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 
 	"spoor/internal/config/safename"
@@ -39,9 +40,7 @@ func (c *Config) addServers(servers map[string]Server) {
 		}
 		for _, values := range []map[string]Scalar{server.Env, server.Headers} {
 			for key, value := range values {
-				if d.noteURLSecrets(string(value)); IsSecretName(key) {
-					d.addSecret(string(value))
-				}
+				d.noteSecrets(reflect.ValueOf(value), keyPath{key})
 			}
 		}
 		for _, text := range append([]string{server.URL}, server.Args...) {

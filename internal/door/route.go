@@ -50,6 +50,7 @@ func (d *Door) routesFor(c *config.Config, key routeKey, rules Rules) []route {
 	for i, published := range safename.Servers(names) {
 		r := route{name: names[i], published: published.Text, entry: c.MCP.Servers[names[i]]}
 		_, isSenders := r.entry.Senders[key.who.Name()]
+		objection := rules.Policy.KeepsOut(r.published)
 		switch {
 		case !r.entry.IsEnabled():
 			r.skipped = "it is disabled"
@@ -59,8 +60,8 @@ func (d *Door) routesFor(c *config.Config, key routeKey, rules Rules) []route {
 			r.fault = fmt.Errorf("there is no node %s under gateway.auth.nodes", r.entry.Node)
 		case key.probed != "" && key.probed != r.name:
 			r.skipped = "another server is being probed"
-		case key.probed == "" && rules.Policy.KeepsOut(r.published) != "":
-			r.skipped = "policy allows none of its tools: " + rules.Policy.KeepsOut(r.published)
+		case key.probed == "" && objection != "":
+			r.skipped = "policy allows none of its tools: " + objection
 		default:
 			if r.fault = c.NeedServer(r.name, key.who.Name()); r.fault == nil {
 				r.connection, r.fault = d.connectionFor(d.launchFor(c, r.name, key.who.Name(), key.root))

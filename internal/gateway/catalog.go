@@ -103,8 +103,8 @@ func (g *Gateway) toolsOf(r *http.Request, who caller, patience time.Duration, r
 	}
 	for _, server := range catalog.Servers {
 		row := serverRow{Name: server.Name, State: "ready", Reason: secrets.Text(cmp.Or(server.Fault, server.Skipped))}
-		if !who.IsOwner() && row.Reason != "" {
-			row.Reason = "the gateway's owner can see why"
+		if row.Reason != "" {
+			row.Reason = scope.Cause(row.Reason)
 		}
 		switch {
 		case server.Starting:

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -37,7 +38,7 @@ func (a *Agent) Prompt(ctx context.Context, params acp.PromptRequest) (acp.Promp
 	key := string(params.SessionId)
 	f := a.feed(ctx, key, s.root)
 	q := question{root: s.root, note: f.note}
-	q.openProject = func() (attach.Project, error) { return a.openProject(ctx, key, s) }
+	q.openProject = sync.OnceValues(func() (attach.Project, error) { return a.openProject(ctx, key, s) })
 	for _, block := range params.Prompt {
 		if err := q.add(ctx, block); err != nil && ctx.Err() == nil {
 			return acp.PromptResponse{}, refusal(err)
@@ -68,9 +69,10 @@ func (a *Agent) Prompt(ctx context.Context, params acp.PromptRequest) (acp.Promp
 	if result.Stop == event.StopStepLimit || result.Stop == event.StopLoop {
 		response.StopReason = acp.StopReasonMaxTurnRequests
 	}
-	return response, response.Meta.Set("spoor", map[string]any{
+	err = response.Meta.Set("spoor", map[string]any{
 		"ok": result.OK, "verdict": result.Verdict, "stop": result.Stop, "citations": result.Citations, "problems": result.Problems,
 	})
+	return response, err
 }
 
 // openProject fails unless the agent could read the project without asking, since an editor may link a file by itself.
