@@ -61,7 +61,7 @@ func newScheduler(live *config.Live) *scheduler.Scheduler {
 	return schedulerOn(live, func(ctx context.Context, path string) (*sqlite.Store, error) {
 		store, err := sqlite.Open(ctx, path)
 		if err == nil {
-			go store.Warm(ctx) // while the servers start
+			store.Warm() // while the servers start
 		}
 		return store, err
 	})

@@ -24,12 +24,14 @@ const (
 	insertTerms    = `INSERT INTO texts (rowid, terms) SELECT (?1 << 24) + ?2, ?3 WHERE ?2 < 1 << 24`
 )
 
-// Warm does what the first append would have to do besides its own work: it compiles, and starts the journal.
-func (s *Store) Warm(ctx context.Context) {
-	for _, text := range []string{insertSession, advanceSession, insertEvent, insertTerms} {
-		_, _ = s.statement(ctx, text) // the append will meet any fault again
-	}
-	_ = s.touch(ctx)
+// Warm does in the background what the first append would have to do besides its own work: it compiles, and starts the journal.
+func (s *Store) Warm() {
+	s.background.Go(func() {
+		for _, text := range []string{insertSession, advanceSession, insertEvent, insertTerms} {
+			_, _ = s.statement(s.ctx, text) // the append will meet any fault again
+		}
+		_ = s.touch(s.ctx)
+	})
 }
 
 // lease is a record.Lease. It is lost when its file is removed, since another process can then lock a new one.

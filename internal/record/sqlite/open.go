@@ -3,12 +3,12 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -33,12 +33,21 @@ type Store struct {
 	db *sql.DB
 	// scans is for reads that take long, so that they hold no turn up.
 	scans *sql.DB
-	path  string
-	files openFiles
+	// anchor is never used. The driver drops a connection whose query was interrupted, and a process
+	// with no connection holds no lock that would keep another from removing the journals.
+	anchor *sql.Conn
+	path   string
+	files  openFiles
 	// damage is the first that was met, and failedWrite is set while the last write failed for the disk's sake.
 	damage      atomic.Pointer[error]
 	failedWrite atomic.Bool
 	probing     sync.Mutex
+
+	// ctx ends at Close, which then waits for the store's own background work.
+	ctx        context.Context
+	cancel     context.CancelFunc
+	background sync.WaitGroup
+	closing    sync.Once
 
 	compiling  sync.Mutex
 	statements map[string]*sql.Stmt
@@ -77,42 +86,30 @@ func connect(ctx context.Context, path, locking string, prepare func(*Store, con
 		return nil, err
 	}
 	s := &Store{path: path, statements: map[string]*sql.Stmt{}}
-	if err := createPrivately(path); err != nil {
+	if s.files.head, err = takeHead(path); err != nil {
 		return nil, s.explain(err)
 	}
 	settings := url.Values{"_txlock": {"immediate"}, "_pragma": {
 		fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds()), "locking_mode(" + locking + ")", "synchronous(FULL)", "secure_delete(ON)",
 		"fullfsync(ON)", // on macOS, a plain fsync leaves the data in the drive's cache
-		fmt.Sprintf("journal_size_limit(%d)", 2*reserveBytes),
+		fmt.Sprintf("journal_size_limit(%d)", 2*reserveBytes), fmt.Sprintf("wal_autocheckpoint(%d)", reserveBytes/2/pageBytes),
 	}}
 	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: settings.Encode()}
 	s.db, _ = sql.Open("sqlite", name.String()) // it fails only for an unknown driver
 	s.db.SetMaxOpenConns(1)
 	if s.scans = s.db; locking == "NORMAL" {
 		s.scans, _ = sql.Open("sqlite", name.String())
-		s.scans.SetMaxOpenConns(2)
+		s.scans.SetMaxOpenConns(3) // one is the anchor
 	}
-	if err := prepare(s, ctx); err != nil {
-		_ = errors.Join(s.scans.Close(), s.db.Close())
+	if err = prepare(s, ctx); err == nil && s.scans != s.db {
+		s.anchor, err = s.scans.Conn(ctx) // its settings read the schema, which takes the lock
+	}
+	if err := cmp.Or(err, s.files.note(path)); err != nil {
+		_ = s.disconnect()
 		return nil, s.explain(err)
 	}
-	s.files.note(path)
+	s.ctx, s.cancel = context.WithCancel(context.Background())
 	return s, nil
-}
-
-// createPrivately makes the file before SQLite does, which then gives its journals the same mode.
-func createPrivately(path string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	// An existing file must not be opened here: closing it would drop SQLite's locks on it.
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
-	if errors.Is(err, os.ErrExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	return file.Close()
 }
 
 // String implements record.Store.
@@ -131,15 +128,29 @@ func (s *Store) statement(ctx context.Context, query string) (stmt *sql.Stmt, er
 }
 
 // Close implements record.Store.
-func (s *Store) Close() error {
-	for _, held := range s.claims.Range {
-		held.(*claim).Release()
+func (s *Store) Close() (err error) {
+	s.closing.Do(func() {
+		s.cancel()
+		s.background.Wait()
+		for _, held := range s.claims.Range {
+			held.(*claim).Release()
+		}
+		// Disconnecting would write the old journal into a database that was copied over this one.
+		if err = s.inPlace(); !s.files.overwritten.Load() {
+			err = s.disconnect()
+		}
+	})
+	return err
+}
+
+// disconnect closes the anchor last, since only a connection that was not interrupted clears the journals away.
+func (s *Store) disconnect() error {
+	defer s.files.head.release()
+	err := errors.Join(s.db.Close(), s.scans.Close())
+	if s.anchor != nil {
+		err = errors.Join(err, s.anchor.Close())
 	}
-	if err := s.inPlace(); s.files.overwritten.Load() {
-		return err // closing would write the old journal into the new database
-	}
-	defer s.files.head.Close()
-	return errors.Join(s.scans.Close(), s.db.Close())
+	return err
 }
 
 func (s *Store) migrate(ctx context.Context) error {
