@@ -24,11 +24,17 @@ type decoder struct {
 	dropped map[int]string
 }
 
+// fail notes a mistake. One in a provider that no agent names waits until that provider is used.
 func (d *decoder) fail(path keyPath, format string, args ...any) {
-	if !strings.HasPrefix(format, "unknown key") && len(d.unset) < maxDropped && d.isInUnusedProvider(path) {
+	if len(d.unset) < maxDropped && d.isInUnusedProvider(path) {
 		d.unset = append(d.unset, unsetVariable{path: path, mistake: d.at(path, format, args...)})
 		return
 	}
+	d.refuse(path, format, args...)
+}
+
+// refuse notes a mistake that stops the whole config.
+func (d *decoder) refuse(path keyPath, format string, args ...any) {
 	var mistake string
 	if len(d.mistakes) < maxMistakesShown { // the rest are only counted, since finding a line takes a pass over the file
 		mistake = d.at(path, format, args...)
@@ -194,10 +200,12 @@ func (d *decoder) object(v *json5.Value, into reflect.Value, tag reflect.StructT
 		case i >= 0:
 			d.decode(m.Value, into.FieldByIndex(fields[i].Index), fields[i].Tag, memberPath)
 		case d.checkForeignKey(m, memberPath, tag.Get("ignore")):
-		case d.dropped != nil && mayDrop(m, memberPath, names):
+		case d.dropped == nil:
+			d.fail(memberPath, "unknown key; %s", suggestKey(m.Key, names))
+		case mayDrop(m, memberPath, names):
 			d.refuseOrDrop(memberPath, "Spoor has no such key")
 		default:
-			d.fail(memberPath, "unknown key; %s", suggestKey(m.Key, names))
+			d.refuse(memberPath, "unknown key; %s", suggestKey(m.Key, names))
 		}
 	})
 }

@@ -26,6 +26,8 @@ func TestAModelsNameAndItsKeyAreEnough(t *testing.T) {
 		{"openai/m", `{models: {providers: {openai: {baseUrl: "http://h/v1"}}}}`, "openai-completions http://h/v1 m ."},
 		{"vllm/m", `{models: {providers: {unused: {maxTokens: "many", apiKey: {source: "file", id: "a"}}}}}`, "8000/v1 m ."},
 		{"own/m", `{models: {providers: {own: {baseUrl: "http://h", maxTokens: "many"}}}}`, "own.maxTokens"},
+		{"vllm/m", `{models: {providers: {unused: {baseURL: "http://h", models: [{id: "m", shimmer: 1}]}}}}`, "8000/v1 m ."},
+		{"openai/m", `{models: {providers: {openai: {baseURL: "http://h"}}}}`, "did you mean baseUrl?"},
 		{"deepseek/m", `{}`, "needs a key. Set DEEPSEEK_API_KEY"},
 		{"antropic/m", `{}`, "Did you mean anthropic?"},
 		{"own/m", `{models: {providers: {own: {api: "bedrock-converse-stream"}}}}`, "is not one of"},
