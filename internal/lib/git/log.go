@@ -86,7 +86,10 @@ func (r Repository) Commits(ctx context.Context, hashes []string) ([]Commit, err
 	out, err := r.log(ctx, slices.Concat([]string{
 		"--no-walk=unsorted", "--diff-merges=first-parent", "--raw", "-z", "--find-renames", "-l1000", "--format=%H%x00%as%x00%an%x00%B",
 	}, hashes, []string{"--"})...)
-	var commits []Commit
+	return parseCommits(out), err
+}
+
+func parseCommits(out string) (commits []Commit) {
 	for fields := strings.Split(out, "\x00"); len(fields) > 4; {
 		commit := Commit{Hash: strings.TrimSpace(fields[0]), Date: fields[1], Author: fields[2], Message: strings.TrimSpace(fields[3])}
 		for fields = fields[4:]; len(fields) > 2 && strings.HasPrefix(strings.TrimSpace(fields[0]), ":"); {
@@ -96,7 +99,7 @@ func (r Repository) Commits(ctx context.Context, hashes []string) ([]Commit, err
 		}
 		commits = append(commits, commit)
 	}
-	return commits, err
+	return commits
 }
 
 // cutChange reads ":MODE MODE BLOB BLOB STATUS" and the one or two paths after it.
@@ -126,7 +129,10 @@ type Place struct {
 func (r Repository) Trace(ctx context.Context, span Span, path string, first, last, limit int) ([]Place, error) {
 	out, err := r.log(ctx, "--format=%x00%H", "--src-prefix=a/", "--dst-prefix=b/", "--find-renames", "--max-count="+strconv.Itoa(limit),
 		fmt.Sprintf("-L%d,%d:%s", first, last, path), span.String(), "--")
-	var places []Place
+	return parsePlaces(out), err
+}
+
+func parsePlaces(out string) (places []Place) {
 	for line := range strings.Lines(out) {
 		line = strings.TrimSuffix(line, "\n")
 		if hash, begins := strings.CutPrefix(line, "\x00"); begins {
@@ -135,7 +141,7 @@ func (r Repository) Trace(ctx context.Context, span Span, path string, first, la
 			places[len(places)-1].read(line)
 		}
 	}
-	return slices.DeleteFunc(places, func(p Place) bool { return p.Path == "" }), err // a merge may show no change
+	return slices.DeleteFunc(places, func(p Place) bool { return p.Path == "" }) // a merge may show no change
 }
 
 // read takes a line of the commit's patch. Only the first "+++" is a header.
