@@ -11,6 +11,7 @@ import (
 	"spoor/internal/evidence"
 	"spoor/internal/lib/excerpt"
 	"spoor/internal/lib/plainjson"
+	"spoor/internal/lib/words"
 	"spoor/internal/model"
 	"spoor/internal/model/constrained"
 	"spoor/internal/record/event"
@@ -100,7 +101,7 @@ func (s *step) answer(ctx context.Context, p passage, question string, holds fun
 
 // givesAmount is false when a question asks how much, and the sentence has only the name of a setting.
 func givesAmount(question, sentence string) bool {
-	return !regexp.MustCompile(`(?i)\bhow (long|many|much|big|large|often)\b`).MatchString(question) ||
+	return !words.AsksAmount(question) ||
 		regexp.MustCompile(`(?i)\d|\b(no|none|zero|one|once|two|twice|three|four|five|six|seven|eight|nine|ten)\b`).MatchString(sentence)
 }
 

@@ -22,7 +22,8 @@ type candidate struct {
 	weight float64
 	// The scores of the file's fields. Each is a share of the best file's.
 	text, inPath, names float64
-	whole               bool // it has every word as typed
+	pathHas             termSet // the terms in its path
+	whole               bool    // it has every word as typed
 }
 
 func (c *candidate) score() float64 { return c.weight * (c.text + candidatePathWeight*c.inPath) }
@@ -64,6 +65,9 @@ func rankFiles(text string, documents []*Document) ranking {
 		for j := range r.terms {
 			c.text += r.rarity[j] * rank.Frequency(inText[i*n+j], max(float64(d.length)*total/float64(max(length, 1)), leastFileLength))
 			c.inPath += pathRarity[j] * rank.Frequency(inPath[i*n+j], float64(len(d.pathTerms))*total/float64(max(pathLength, 1)))
+			if inPath[i*n+j] >= 1 {
+				c.pathHas |= 1 << j
+			}
 			c.whole, found = c.whole && inText[i*n+j] >= 1, found || inText[i*n+j] >= 1 || inPath[i*n+j] >= 1
 		}
 		if wantsTests && d.file.test {

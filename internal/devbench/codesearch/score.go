@@ -12,6 +12,7 @@ type scores struct {
 	text    float64 // BM25 of its words
 	near    float64 // the most that three lines in a row have of the query
 	name    float64 // its best declared name, with the one that encloses it
+	setting float64 // the most that a line with a literal has of the query, if that asks for a value
 	message float64
 	named   float64 // 1 if it declares a name that the query spells
 	total   float64
@@ -20,11 +21,12 @@ type scores struct {
 // scorer weighs the terms of a query.
 type scorer struct {
 	// rarity is among files and among the passages of the best files, since a small project has too few files to tell.
-	rarity []float64
+	rarity     []float64
+	wantsValue bool
 }
 
-func newScorer(r *ranking, passages []*passage) scorer {
-	s := scorer{make([]float64, len(r.terms))}
+func newScorer(r *ranking, query string, passages []*passage) scorer {
+	s := scorer{make([]float64, len(r.terms)), asksForValue(query)}
 	for term := range r.terms {
 		holders := 0.0
 		for _, p := range passages {
@@ -82,9 +84,13 @@ func (s scorer) score(files []*candidate, passages []*passage) {
 	normalise(passages, func(p *passage) *float64 { return &p.text })
 	normalise(passages, func(p *passage) *float64 { return &p.near })
 	normalise(passages, func(p *passage) *float64 { return &p.name })
+	normalise(passages, func(p *passage) *float64 { return &p.setting })
 	normalise(passages, func(p *passage) *float64 { return &p.message })
 	for _, p := range passages {
-		own := p.text + nearWeight*p.near + nameWeight*p.name + messageWeight*p.message
+		own := p.text + nearWeight*p.near + nameWeight*p.name + settingWeight*p.setting + messageWeight*p.message
+		if p.lines[0].number == 1 {
+			own -= openingCost
+		}
 		p.total = p.file.weight*(own+fileWeight*p.file.text+pathWeight*p.file.inPath+fileNamesWeight*p.file.names) + namedWeight*p.named
 	}
 }
@@ -95,7 +101,10 @@ func (s scorer) scoreFields(p *passage, length float64) {
 		owned = p.owner.name & p.owner.terms
 	}
 	for term, count := range p.counts {
-		p.text += s.rarity[term] * rank.Frequency(count+float64(owned>>term&1), max(length, 1))
+		p.text += s.rarity[term] * rank.Frequency(count+float64(owned>>term&1), 1+lengthShare*max(length-1, 0))
+	}
+	if s.wantsValue {
+		p.setting = s.bestSetting(p, owned|p.file.pathHas)
 	}
 	for i := range p.lines {
 		line := &p.lines[i]
@@ -117,4 +126,32 @@ func (s scorer) scoreFields(p *passage, length float64) {
 		}
 		p.message = max(p.message, float64(line.message))
 	}
+}
+
+// bestSetting is the worth of the best line that gives a value. The comment above it and what it is inside of describe it too.
+func (s scorer) bestSetting(p *passage, inside termSet) (best float64) {
+	var typed, akin termSet
+	for i := range p.lines {
+		line := &p.lines[i]
+		if typed, akin = typed|line.terms, akin|line.akin; akin != 0 && len(line.text) <= maxDeclarationBytes {
+			best = max(best, valueShare(line)*s.worth(typed|inside, akin|inside, 0))
+		}
+		if line.role != comment {
+			typed, akin = 0, 0
+		}
+	}
+	return best
+}
+
+func valueShare(line *passageLine) float64 {
+	switch given := line.text[line.assigned:]; {
+	case line.assigned == 0:
+	case holdsNumber(given) && line.kind != local:
+		return 1
+	case holdsNumber(given):
+		return localNumberShare
+	case holdsLiteral(given):
+		return textShare
+	}
+	return 0
 }

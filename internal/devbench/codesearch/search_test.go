@@ -124,13 +124,15 @@ const printLabel = (label) => {
   return label
 }
 `,
-		"index.js":   "export { printLabel } from './options'\nmodule.exports.printLabel = printLabel\n",
-		"index.d.ts": "export function printLabel(label: string): string\n",
-		"van.py":     "from scale import scale_weigh\n\ndef weigh(letter):\n    log.warning('parcel %d is too heavy for the %s van', letter.id, side)\n    return scale_weigh(letter)\n",
-		"scale.h":    "int scale_weigh(int grams);\n#define SCALE_MAX_GRAMS 5000\n",
-		"scale.c":    "int scale_weigh(int grams) {\n\treturn grams;\n}\n",
-		"app.yaml":   "server:\n  port: 8080\nmetrics:\n  port: 9102\n",
-		"tool.toml":  "[linter]\nindent = 2\n[printer]\nindent = 4\n",
+		"index.js":    "export { printLabel } from './options'\nmodule.exports.printLabel = printLabel\n",
+		"index.d.ts":  "export function printLabel(label: string): string\n",
+		"van.py":      "from scale import scale_weigh\n\ndef weigh(letter):\n    log.warning('parcel %d is too heavy for the %s van', letter.id, side)\n    return scale_weigh(letter)\n",
+		"scale.h":     "int scale_weigh(int grams);\n#define SCALE_MAX_GRAMS 5000\n",
+		"scale.c":     "int scale_weigh(int grams) {\n\treturn grams;\n}\n",
+		"yard.py":     "import defaults\n\ndef wait_at_depot(truck):\n    \"\"\"Let a truck wait at the depot.\"\"\"\n    depot.wait(truck)\n",
+		"defaults.py": "# A truck will wait for so many minutes.\nPATIENCE = 15\n",
+		"app.yaml":    "server:\n  port: 8080\nmetrics:\n  port: 9102\n",
+		"tool.toml":   "[linter]\nindent = 2\n[printer]\nindent = 4\n",
 	}
 }
 
@@ -145,6 +147,8 @@ func TestTheFirstHitShowsTheAnswer(t *testing.T) {
 		{"orders after a question are ignored", "What is the page size? Cite Markdown links.", "defaultPageSize = 20"},
 		{"how long asks for a duration", "How long is a basket kept?", "const basketLifetime"},
 		{"how many asks for a number", "How many times does the courier retry?", "max_retries = 3"},
+		{"an amount is in a value, and not in the code that has more of the words", "How long does a truck wait?", "PATIENCE = 15"},
+		{"a place is in that code", "Where does a truck wait?", "def wait_at_depot"},
 		{"a constant by its shortened words", "How long may the maximum coupon be?", "maxCouponLength"},
 		{"words run together", "What are the max headers?", "MAXHEADERS"},
 		{"a macro", "maximum grams", "#define SCALE_MAX_GRAMS"},

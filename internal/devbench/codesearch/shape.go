@@ -91,3 +91,8 @@ func quotedPhrase(text string) string {
 func wordsOfRegex(expr string) string {
 	return regexp.MustCompile(`\\.|\(\?[a-zA-Z]*|\[[^\]]*\]|\{[0-9,]*\}|[.*+?^$|()]`).ReplaceAllString(expr, " ")
 }
+
+// asksForValue reports whether a query asks for an amount or a default.
+func asksForValue(text string) bool {
+	return words.AsksAmount(text) || slices.Contains(words.Terms(text), words.Stem("default"))
+}

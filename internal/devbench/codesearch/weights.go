@@ -6,6 +6,7 @@ package codesearch
 const (
 	nearWeight      = 0.5
 	nameWeight      = 0.3
+	settingWeight   = 1.6
 	messageWeight   = 2
 	namedWeight     = 0.8 // whatever the kind of file
 	fileWeight      = 1
@@ -14,7 +15,11 @@ const (
 	// candidatePathWeight is that of the path in the first ranking, which has no passages yet.
 	candidatePathWeight = 0.5
 	// sameFileShare lowers each further passage of a file, so that the hits come from several.
-	sameFileShare = 0.8
+	sameFileShare = 0.9
+	// lengthShare is how much of a passage's length above the average counts against it. Long functions hold many answers.
+	lengthShare = 0.3
+	// openingCost lowers the top of a file, which names its subject and seldom answers anything.
+	openingCost = 0.3
 	// leastFileLength, as a share of the average, keeps a stub of a few lines from winning by its brevity.
 	leastFileLength = 0.5
 	// wantedTestWeight replaces testWeight when the query is about tests.
@@ -33,6 +38,12 @@ const (
 	localNameShare = 0.4
 	ownerNameShare = 0.5
 	shownWordShare = 0.3 // another row of the hit has it already
+)
+
+// What a line with a value is worth to a question about one, as a share of a line that sets a constant or field to a number.
+const (
+	localNumberShare = 0.7
+	textShare        = 0.5
 )
 
 // What a row is worth without any word of the query, as a share of the rarest word.

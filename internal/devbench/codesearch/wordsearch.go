@@ -46,7 +46,7 @@ func (w *wordSearch) run(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	scorer := newScorer(&w.ranking, passages)
+	scorer := newScorer(&w.ranking, w.query.Text, passages)
 	scorer.score(files, passages)
 	passages = bestPassages(passages)
 	result := w.note(len(passages) > 0)

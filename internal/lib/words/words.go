@@ -156,7 +156,7 @@ func stems(words []string) []string {
 	return words
 }
 
-// Keywords returns a query's words less the stop words, and the single characters that are part of a pair.
+// Keywords returns a query's words less the stop words, such forms as "doesn't", and the single characters that are part of a pair.
 // A query of stop words alone keeps them.
 func Keywords(query string) []string {
 	var kept []string
@@ -165,7 +165,7 @@ func Keywords(query string) []string {
 		first, size := utf8.DecodeRuneInString(word)
 		inPair := func(other string) bool { return len(other) > size && strings.Contains(other, word) }
 		paired := IsUnspaced(first) && size == len(word) && slices.ContainsFunc(all[max(i-1, 0):min(i+2, len(all))], inPair)
-		if !paired && !IsStopWord(word) {
+		if !paired && !IsStopWord(word) && !isMeasure(all, i) && !strings.Contains(query, word+"'t") {
 			kept = append(kept, word)
 		}
 	}
@@ -179,4 +179,20 @@ func Keywords(query string) []string {
 func IsStopWord(word string) bool {
 	word = strings.ToLower(word)
 	return english.IsStopWord(word) || russian.IsStopWord(word)
+}
+
+// AsksAmount reports whether a question asks how long, how many or the like.
+func AsksAmount(question string) bool {
+	all := Split(question)
+	for i := range all {
+		if isMeasure(all, i) {
+			return true
+		}
+	}
+	return false
+}
+
+// isMeasure reports whether a word only says what sort of amount is asked for.
+func isMeasure(all []string, i int) bool {
+	return i > 0 && strings.EqualFold(all[i-1], "how") && slices.Contains([]string{"long", "many", "much", "big", "large", "often"}, strings.ToLower(all[i]))
 }

@@ -32,6 +32,7 @@ func TestFormsOfAWordShareATerm(t *testing.T) {
 func TestAQueryKeepsTheWordsThatTellSomething(t *testing.T) {
 	for query, want := range map[string]string{
 		"Where is the retry limit?": "retry limit", "где же лимит": "лимит", "超時秒 鎖": "超時 時秒 鎖", "what is it": "what is it",
+		"How long if it doesn't end?": "end", "how requests get a long line": "requests get long line",
 	} {
 		if got := strings.Join(Keywords(query), " "); got != want {
 			t.Errorf("%q gave %q, want %q", query, got, want)
