@@ -130,7 +130,8 @@ const printLabel = (label) => {
 		"scale.h":     "int scale_weigh(int grams);\n#define SCALE_MAX_GRAMS 5000\n",
 		"scale.c":     "int scale_weigh(int grams) {\n\treturn grams;\n}\n",
 		"yard.py":     "import defaults\n\ndef wait_at_depot(truck):\n    \"\"\"Let a truck wait at the depot.\"\"\"\n    depot.wait(truck)\n",
-		"defaults.py": "# A truck will wait for so many minutes.\nPATIENCE = 15\n",
+		"defaults.py": "import os\n\nDEBUG = os.getenv('DEBUG')\n\n# A truck will wait for so many minutes.\nPATIENCE = 15\n",
+		"route.py":    "def plan(wait_at_depot):\n    return wait_at_depot\n\ndef drive(truck):\n    wait_at_depot(truck)\n",
 		"app.yaml":    "server:\n  port: 8080\nmetrics:\n  port: 9102\n",
 		"tool.toml":   "[linter]\nindent = 2\n[printer]\nindent = 4\n",
 	}
@@ -161,6 +162,7 @@ func TestTheFirstHitShowsTheAnswer(t *testing.T) {
 		{"a quoted message, whole before longer", `Where is the error with the text "cart: basket is empty" declared?`, "ErrEmpty  "},
 		{"a pasted message with its values", "What does 'parcel 17 is too heavy for the north van' mean?", "is too heavy for"},
 		{"callers, each under its function", "Who calls scale_weigh?", "def weigh(letter):\nvan.py:5:     return scale_weigh("},
+		{"a call before a parameter of that name", "Who calls wait_at_depot?", "    wait_at_depot(truck)"},
 		{"a definition before its re-export and its stub", "printLabel", "const printLabel"},
 		{"a name that the question spells", "Is the basket kept after parseCoupon has seen its coupon?", "func parseCoupon"},
 		{"a bare message", "letter has no stamp", "raise ValueError"},

@@ -1,6 +1,7 @@
 package codesearch
 
 import (
+	"bytes"
 	"context"
 	"regexp"
 	"slices"
@@ -67,7 +68,7 @@ func byUses(ctx context.Context, project Project, name string, offset int) (Resu
 	return result, nil
 }
 
-// useRank puts the code that uses a name before its declaration, and both before imports and comments.
+// useRank puts calls first, then other uses, then the declaration, and last imports and comments.
 func useRank(m match, line sourceLine, name string, enclosed bool) float64 {
 	body := m.line[skipSpaces(m.line, 0):]
 	switch {
@@ -77,6 +78,8 @@ func useRank(m match, line sourceLine, name string, enclosed bool) float64 {
 		return useScore
 	case !enclosed:
 		return 0.9
+	case !bytes.Contains(m.line, []byte(name+"(")): // a parameter may have a function's name
+		return 0.95
 	}
 	return wholeNameScore
 }
