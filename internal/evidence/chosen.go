@@ -34,6 +34,12 @@ func (c *checker) checkBasis() {
 
 // checkChosen wants a value or a name of the model's own that stands on the chosen line or on one that encloses it.
 func (c *checker) checkChosen(cl *claim) {
+	// The model chose its line by the text, so another number in its sentence is a guess.
+	for _, other := range c.claims {
+		if other.file != cl.file || cl.Start < other.Start || other.End < cl.Start {
+			c.problem(CodeUnsupported, "The answer says %s, but its line is %s.", other, cl)
+		}
+	}
 	heads, body := declarationOf(cl)
 	m := c.mentionsOn(cl, heads, body)
 	// Beside a line that sets a value, anything else that could be read as that value contradicts it.

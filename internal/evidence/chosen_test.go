@@ -41,7 +41,10 @@ CURRENCY = "EUR"
 		{"Where is RETRIES?", "RETRIES is set in cart.py.\ncart.py:13: ´RETRIES = 2´", evidence.Verified},
 		{"Is it checked?", "No, it is false.\ncart.py:14: ´VERIFY = False´", evidence.Verified},
 		{"Is it 3?", "No, it is 2.\ncart.py:13: ´RETRIES = 2´", evidence.Verified},
+		{"Which line?", "It is 30 days, on line 3 of cart.py." + value, evidence.Verified},
 
+		{"Which line?", "It is 30 days, on line 1 of cart.py." + value, evidence.Observed},
+		{"Which line?", "empty_cart does it, at cart.py:9." + call, evidence.Observed},
 		{"How long?", "CART_TTL is 2.\ncart.py:13: ´RETRIES = 2´", evidence.Observed},
 		{"Is it checked?", "Yes, VERIFY is True.\ncart.py:14: ´VERIFY = False´", evidence.Observed},
 		{"Which money?", "The CURRENCY is USD.\ncart.py:15: ´CURRENCY = \"EUR\"´", evidence.Observed},
