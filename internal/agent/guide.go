@@ -27,15 +27,15 @@ func (l *Loop) guide(ctx context.Context, t *Turn, plain model.Model, prompt mod
 	}
 	g := guided.Guide{Model: l.Model, Question: asked.Question, Earlier: earlier(events[:len(events)-len(turn)])}
 	if len(turn.Calls()) > 0 {
-		results := searchResults(turn)
-		if results == nil {
+		found, followed := searchResults(turn)
+		if len(found) == 0 {
 			return nil
 		}
-		return g.Read(results, func(answer string) bool {
+		return g.Read(guided.Reading{Found: found, Followed: followed, MayCall: prompt.Expect != model.TextOnly, Holds: func(answer string) bool {
 			// A result counts once a reply has followed it.
 			draft := event.Event{Data: &event.Reply{Text: answer, Basis: evidence.Chosen}}
 			return append(slices.Clip(t.Session.Events()), draft).Check(answer).Verdict == evidence.Verified
-		})
+		}})
 	}
 	catalog, err := t.Door.Catalog(ctx, t.Scope)
 	if err != nil || prompt.Expect == model.TextOnly {
@@ -57,19 +57,27 @@ func (l *Loop) guide(ctx context.Context, t *Turn, plain model.Model, prompt mod
 	return g.Search(names, plain, prompt)
 }
 
-// searchResults returns the results of a guided search, if that is all that the turn has done and any of it succeeded.
-func searchResults(turn session.Events) (results []*event.ToolResult) {
-	for reply := range session.All[*event.Reply](turn) {
-		if reply.Fault == "" && len(reply.Calls) > 0 && !reply.Guided {
-			return nil
+// searchResults returns the results of the first guided searches and of the next, if those are all that the turn has done.
+// The next are empty, and not nil, if they failed.
+func searchResults(turn session.Events) (found, followed []*event.ToolResult) {
+	var rounds [][]*event.ToolResult
+	for _, e := range turn {
+		switch data := e.Data.(type) {
+		case *event.Reply:
+			if data.Fault != "" || len(data.Calls) == 0 {
+				continue
+			} else if !data.Guided {
+				return nil, nil
+			}
+			rounds = append(rounds, []*event.ToolResult{})
+		case *event.ToolResult:
+			if last := len(rounds) - 1; last >= 0 && data.Success && data.Source != nil && data.Source.Search != nil {
+				rounds[last] = append(rounds[last], data)
+			}
 		}
 	}
-	for result := range session.All[*event.ToolResult](turn) {
-		if result.Success && result.Source != nil && result.Source.Search != nil {
-			results = append(results, result)
-		}
-	}
-	return results
+	rounds = append(rounds, nil, nil)
+	return rounds[0], rounds[1]
 }
 
 func earlier(events session.Events) string {

@@ -3,6 +3,8 @@
 //	Guide.Search  the model puts the question into English or into names, and both are searched for
 //	Guide.Read    it judges the passages one by one, answers from the best, and chooses the line that shows it
 //
+// If that line only names a constant, Read searches for the name, and runs once more on its declaration.
+//
 // Both are a model.Model for one step of a turn, so their calls go through the door and their replies into the record.
 // No prompt has an example, because a small model copies from one.
 package guided

@@ -22,14 +22,14 @@ const (
 	leastChance = 1e-6
 
 	// clearOdds end the judging at once. Below enoughOdds the model leans to no.
-	clearOdds  = 3
+	clearOdds  = 2.5
 	enoughOdds = -0.7
 	// A model that has once reached sureOdds, either way, needs clearOdds, or a Yes to a passage with mostCoverage.
 	sureOdds     = 4
 	mostCoverage = 0.7
-	// A passage is ruled out below possibleOdds, unless it has halfCoverage.
-	possibleOdds = -6
-	halfCoverage = 0.5
+	// A passage is ruled out below possibleOdds. Having every word of the question is worth coverageOdds.
+	possibleOdds = -4.5
+	coverageOdds = 6
 
 	maxLead        = 1
 	coverageWeight = 3
@@ -65,7 +65,7 @@ func (p passage) isEnough() bool {
 	return p.odds >= enoughOdds && p.score >= enoughScore && !p.hesitant
 }
 
-func (p passage) isPossible() bool { return p.odds >= possibleOdds || p.coverage >= halfCoverage }
+func (p passage) isPossible() bool { return p.odds+coverageOdds*p.coverage >= possibleOdds }
 
 // ranked scores passages. Models differ in how ready they are to say yes, and so do questions, so a passage's lead
 // over the others counts as much as its own odds. Asinh keeps a model that is sure of everything from drowning the rest.

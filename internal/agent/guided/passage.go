@@ -14,6 +14,8 @@ import (
 const (
 	passageRows = 8
 	rowLetters  = 110
+	// A search for a name gives its declaration first, with the next line if the value begins there.
+	declarationRows = 2
 )
 
 // row is a line that a search showed. Its path is as an answer has to write it.
@@ -26,6 +28,8 @@ type row struct {
 // passage is one hit of a search by words, or the first rows of a list of matches or of uses.
 type passage struct {
 	rows []row
+	// tool is the search that gave it.
+	tool string
 	// found is set when the search knows it to be what was asked for, so that it needs no judging.
 	found string
 	// place is its position among the hits of its search, from 0.
@@ -65,7 +69,7 @@ func passagesOf(result *event.ToolResult, withServer bool) (passages []passage) 
 	}
 	for i, r := range rows {
 		if i == 0 || strings.Count(result.Observation[min(rows[i-1].end, r.start):r.start], "\n") >= gap {
-			passages = append(passages, passage{place: len(passages)})
+			passages = append(passages, passage{tool: result.Name, place: len(passages)})
 		}
 		if last := &passages[len(passages)-1]; len(last.rows) < passageRows && !slices.Contains(last.rows, r.row) {
 			last.rows = append(last.rows, r.row)
@@ -78,15 +82,27 @@ func passagesOf(result *event.ToolResult, withServer bool) (passages []passage) 
 }
 
 // interleave takes the first passage of each search, then the second, and so on. It leaves out those that repeat another.
-func interleave(searches [][]passage) (passages []passage) {
-	all := slices.Concat(searches...)
+func interleave(results []*event.ToolResult, withServer bool, question string) (passages []passage) {
+	var all []passage
+	for _, result := range results {
+		all = append(all, passagesOf(result, withServer)...)
+	}
 	slices.SortStableFunc(all, func(a, b passage) int { return a.place - b.place })
 	for _, p := range all {
+		if p.found == excerpt.FoundMessage { // among more lines, a small model takes a neighbour for the message
+			p.rows = slices.Compact([]row{p.rows[0], p.bestRow(question)})
+		}
 		if !slices.ContainsFunc(passages, p.repeats) {
 			passages = append(passages, p)
 		}
 	}
+	measureCoverage(passages, question)
 	return passages
+}
+
+func (p passage) cutTo(rows int) passage {
+	p.rows = p.rows[:min(len(p.rows), rows)]
+	return p
 }
 
 func (p passage) repeats(other passage) bool {

@@ -2,61 +2,62 @@ package guided
 
 import (
 	"context"
-	"encoding/json"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"spoor/internal/evidence"
-	"spoor/internal/lib/excerpt"
 	"spoor/internal/lib/plainjson"
-	"spoor/internal/lib/words"
 	"spoor/internal/model"
 	"spoor/internal/model/constrained"
 	"spoor/internal/record/event"
 )
 
-const (
-	answerRequest    = "Answer in one short sentence, with the exact name or value from the code."
-	usesRequest      = "Answer in one short sentence that names each of these functions."
-	lineRequest      = "Copy the one line of the code that shows this."
-	firstLineRequest = "Copy the one line of the code that answers the question."
-	namingRequest    = "Now answer the question in one short sentence. Put names from the code in backticks."
+const nearestPlaces = 3
 
-	sentenceTokens = 80
-	lineTokens     = 120
-	nearestPlaces  = 3
-)
+// Reading is what the step after a search works with.
+type Reading struct {
+	// Found has the results of Search's calls, in their order.
+	Found []*event.ToolResult
+	// Followed has those of the search for a name that the first answer came down to, if there was one.
+	Followed []*event.ToolResult
+	// MayCall is set while the turn has a step left for that search.
+	MayCall bool
+	// Holds reports whether an answer with a chosen line would be verified.
+	Holds func(answer string) bool
+}
 
-// Read returns the step that answers from the results of Search's calls, in their order, or nil if they show no line.
-// holds reports whether an answer with a chosen line would be verified.
-func (g Guide) Read(results []*event.ToolResult, holds func(answer string) bool) model.Model {
-	question, searches := g.Question, make([][]passage, len(results))
+// Read returns the step that answers from the results, or nil if they show no line.
+func (g Guide) Read(r Reading) model.Model {
+	question := g.Question
 	if g.restates() {
-		question = results[len(results)-1].Source.Search.Query
+		question = r.Found[len(r.Found)-1].Source.Search.Query
 	}
-	withServer := slices.ContainsFunc(results, func(r *event.ToolResult) bool { return r.Server != results[0].Server })
-	for i, result := range results {
-		searches[i] = passagesOf(result, withServer)
-	}
-	passages := interleave(searches)
+	withServer := slices.ContainsFunc(r.Found, func(other *event.ToolResult) bool { return other.Server != r.Found[0].Server })
+	passages := interleave(r.Found, withServer, question)
 	if len(passages) == 0 {
 		return nil
 	}
-	measureCoverage(passages, question)
 	return stepFunc(func(ctx context.Context, delta func(model.Delta)) (model.Reply, error) {
 		s := &step{model: g.Model, reply: model.Reply{Guided: true}}
-		judged, err := s.judge(ctx, passages, question)
+		unread := passages
+		if declared := interleave(r.Followed, withServer, question); declared != nil {
+			unread = []passage{declared[0].cutTo(declarationRows)}
+		}
+		judged, err := s.judge(ctx, unread, question)
+		var follow string
 		switch {
 		case err != nil:
-		case len(results) > 1 && !slices.ContainsFunc(judged, passage.isPossible): // one search, perhaps in Chinese, denies nothing
+		case len(r.Found) > 1 && r.Followed == nil && !slices.ContainsFunc(judged, passage.isPossible): // one search, perhaps in Chinese, denies nothing
 			s.reply.Text = "NOT FOUND"
 		case judged[0].isEnough():
-			s.reply.Text, err = s.answer(ctx, judged[0], question, holds)
+			s.reply.Text, follow, err = s.answer(ctx, judged[0], question, r)
 			s.reply.Chosen = s.reply.Text != ""
 		}
-		if err != nil {
+		if follow != "" {
+			s.reply.Calls = []model.Call{searchFor(judged[0].tool, follow)}
+		}
+		if err != nil || follow != "" {
 			return s.reply, err
 		}
 		if s.reply.Text == "" {
@@ -65,6 +66,10 @@ func (g Guide) Read(results []*event.ToolResult, holds func(answer string) bool)
 		delta(model.Delta{Text: s.reply.Text})
 		return s.reply, nil
 	})
+}
+
+func searchFor(tool, query string) model.Call {
+	return model.Call{Name: tool, Args: plainjson.Of(map[string]string{"query": query})}
 }
 
 // BasisOf says how a guided reply came by its citations.
@@ -76,79 +81,6 @@ func BasisOf(reply model.Reply) evidence.Basis {
 		return evidence.Nearest
 	}
 	return evidence.Written
-}
-
-// answer returns the model's sentence and the line that it chose, or "" if it gave none that the line bears out.
-func (s *step) answer(ctx context.Context, p passage, question string, holds func(string) bool) (string, error) {
-	tries := []func(context.Context, passage, string) (sentence, citation string, err error){s.sentenceFirst, s.lineFirst}
-	switch {
-	case p.found == excerpt.FoundMessage: // the line is what was asked for
-		slices.Reverse(tries)
-	case p.score < clearScore:
-		tries = tries[:1]
-	}
-	for _, try := range tries {
-		sentence, citation, err := try(ctx, p, question)
-		if err != nil {
-			return "", err
-		}
-		if answer := sentence + "\n" + citation; citation != "" && givesAmount(question, sentence) && holds(answer) {
-			return answer, nil
-		}
-	}
-	return "", nil
-}
-
-// givesAmount is false when a question asks how much, and the sentence has only the name of a setting.
-func givesAmount(question, sentence string) bool {
-	return !words.AsksAmount(question) ||
-		regexp.MustCompile(`(?i)\d|\b(no|none|zero|one|once|two|twice|three|four|five|six|seven|eight|nine|ten)\b`).MatchString(sentence)
-}
-
-func (s *step) sentenceFirst(ctx context.Context, p passage, question string) (sentence, citation string, err error) {
-	request := p.before(question) + answerRequest
-	if p.found == excerpt.FoundUses {
-		request = p.before(question) + usesRequest
-	}
-	if sentence, err = s.sentence(ctx, request); err == nil {
-		citation, _, err = s.choose(ctx, p, request, sentence, lineRequest)
-	}
-	return sentence, citation, err
-}
-
-func (s *step) lineFirst(ctx context.Context, p passage, question string) (sentence, citation string, err error) {
-	request := p.before(question) + firstLineRequest
-	citation, label, err := s.choose(ctx, p, request)
-	if citation != "" && err == nil {
-		sentence, err = s.sentence(ctx, request, label, namingRequest)
-	}
-	return sentence, citation, err
-}
-
-func (s *step) sentence(ctx context.Context, turns ...string) (string, error) {
-	reply, err := s.ask(ctx, model.Prompt{Brief: sentenceTokens}, turns...)
-	s.note("%s", reply.Text)
-	line, _, _ := strings.Cut(reply.Text, "\n")
-	return strings.TrimSpace(line), err
-}
-
-// choose has the model pick a row by its label. The citation is "" if it picked none.
-func (s *step) choose(ctx context.Context, p passage, turns ...string) (citation, label string, err error) {
-	labels := p.labels()
-	reply, err := s.ask(ctx, model.Prompt{Format: plainjson.Of(map[string]any{"enum": labels}), Brief: lineTokens}, turns...)
-	s.note("%s", reply.Text)
-	if at := slices.Index(labels, unquoted(reply.Text)); at >= 0 {
-		return p.rows[at].citation(), labels[at], err
-	}
-	return "", "", err
-}
-
-// unquoted returns the content of a JSON string, or of backticks, since not every server enforces a schema.
-func unquoted(text string) string {
-	if json.Unmarshal([]byte(text), &text) != nil && strings.HasPrefix(text, "`") {
-		return unfenced(text)
-	}
-	return text
 }
 
 const unsure = "Not sure: no passage clearly answers this. The nearest places:"

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unicode"
 
-	"spoor/internal/lib/plainjson"
 	"spoor/internal/lib/words"
 	"spoor/internal/model"
 )
@@ -41,7 +40,7 @@ func (g Guide) Search(tools []string, chooser model.Model, prompt model.Prompt) 
 		for _, query := range slices.Compact([]string{g.Question, reworded}) {
 			for _, tool := range tools {
 				if query != "" {
-					s.reply.Calls = append(s.reply.Calls, model.Call{Name: tool, Args: plainjson.Of(map[string]string{"query": query})})
+					s.reply.Calls = append(s.reply.Calls, searchFor(tool, query))
 				}
 			}
 		}
