@@ -19,8 +19,7 @@ const (
 	usesRequest      = "Answer in one short sentence that names each of these functions."
 	lineRequest      = "Copy the one line of the code that shows this."
 	firstLineRequest = "Copy the one line of the code that answers the question."
-	// namingRequest gives the place, or a model that was asked for a line's number would invent one.
-	namingRequest = "That is line %d of %s. Now answer the question in one short sentence. Put names from the code in backticks."
+	namingRequest    = "Now answer the question in one short sentence. Put names from the code in backticks."
 
 	sentenceTokens = 80
 	lineTokens     = 120
@@ -88,9 +87,14 @@ func (s *step) sentenceFirst(ctx context.Context, p passage, question string) (s
 func (s *step) lineFirst(ctx context.Context, p passage, question string) (sentence string, chosen *row, err error) {
 	request := p.before(question) + firstLineRequest
 	chosen, label, err := s.choose(ctx, p, request)
-	if chosen != nil && err == nil {
-		sentence, err = s.sentence(ctx, request, label, fmt.Sprintf(namingRequest, chosen.number, chosen.path))
+	if chosen == nil || err != nil {
+		return "", nil, err
 	}
+	next := namingRequest
+	if p.found != excerpt.FoundMessage { // this is the second try, and the first may have failed on a line number that it made up
+		next = fmt.Sprintf("That is line %d of %s. %s", chosen.number, chosen.path, next)
+	}
+	sentence, err = s.sentence(ctx, request, label, next)
 	return sentence, chosen, err
 }
 

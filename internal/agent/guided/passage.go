@@ -89,9 +89,6 @@ func interleave(results []*event.ToolResult, withServer bool, question string) (
 	}
 	slices.SortStableFunc(all, func(a, b passage) int { return a.place - b.place })
 	for _, p := range all {
-		if p.found == excerpt.FoundMessage { // among more lines, a small model takes a neighbour for the message
-			p.rows = slices.Compact([]row{p.rows[0], p.bestRow(question)})
-		}
 		if !slices.ContainsFunc(passages, p.repeats) {
 			passages = append(passages, p)
 		}
