@@ -31,7 +31,9 @@ func takeHead(path string) (*head, error) {
 	}
 	headsMu.Lock()
 	defer headsMu.Unlock()
+	flag := os.O_CREATE
 	if info, err := os.Stat(path); err == nil {
+		flag = os.O_RDONLY // on Windows, O_CREATE asks for the right to write
 		for h := range headUsers {
 			if os.SameFile(h.info, info) {
 				headUsers[h]++
@@ -39,7 +41,7 @@ func takeHead(path string) (*head, error) {
 			}
 		}
 	}
-	file, err := os.OpenFile(path, os.O_RDONLY|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(path, flag, 0o600)
 	if err != nil {
 		return nil, err
 	}

@@ -22,7 +22,8 @@ import (
 )
 
 const (
-	busyTimeout = 30 * time.Second
+	busyTimeout  = 30 * time.Second
+	closeTimeout = time.Second
 	// applicationID is "Spor" in ASCII. It tells our file from another program's.
 	applicationID = 0x53706f72
 )
@@ -147,8 +148,16 @@ func (s *Store) Close() (err error) {
 func (s *Store) disconnect() error {
 	defer s.files.head.release()
 	err := errors.Join(s.db.Close(), s.scans.Close())
+	anchors := 0
 	if s.anchor != nil {
-		err = errors.Join(err, s.anchor.Close())
+		anchors = 1
+		defer s.anchor.Close()
+	}
+	// Those calls leave open a connection that is still in use, as by the rollback of a cancelled transaction.
+	for deadline := time.Now().Add(closeTimeout); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+		if s.db.Stats().OpenConnections+s.scans.Stats().OpenConnections <= anchors {
+			break
+		}
 	}
 	return err
 }
