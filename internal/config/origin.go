@@ -96,6 +96,16 @@ func (c *Config) Need(keys ...string) error {
 	return nil
 }
 
+// Mistake is Need for a user that reads none of the variables under the key.
+func (c *Config) Mistake(keys ...string) error {
+	for _, variable := range c.origin.unset {
+		if variable.mistake != "" && variable.path.under(keys) {
+			return Errorf("%s", variable.mistake)
+		}
+	}
+	return nil
+}
+
 // Unset describes each use of an unset variable in a part of the config that is not always needed.
 func (c *Config) Unset() []string {
 	var notes []string

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 
@@ -188,5 +189,6 @@ func (d *decoder) isInUnusedProvider(path keyPath) bool {
 	if len(path) < 4 || !path.under(keyPath{"models", "providers"}) || strings.EqualFold(path[2], DefaultProvider) {
 		return false
 	}
-	return !strings.Contains(strings.ToLower(string(plainjson.Of(d.tree.Get("agents")))), strings.ToLower(path[2])+"/")
+	agents := os.Expand(string(plainjson.Of(d.tree.Get("agents"))), d.getenv)
+	return !strings.Contains(strings.ToLower(agents), strings.ToLower(path[2])+"/")
 }

@@ -84,3 +84,11 @@ func TestEditorsVariablesAreFilledInOrReported(t *testing.T) {
 		}
 	}
 }
+
+func TestAProviderThatAVariableNamesIsInUse(t *testing.T) {
+	t.Setenv("MODEL", "own/m")
+	text := `{agents: {defaults: {model: {primary: "${MODEL}", fallbacks: ["openai/m"]}}}, models: {providers: {own: {baseURL: "http://h"}}}}`
+	if _, err := config.Load(homeWith(t, "spoor.json", text)); err == nil || !strings.Contains(err.Error(), "did you mean baseUrl?") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -153,6 +153,8 @@ func OpenCLI(c *config.Config, terms config.Terms, ref string, settings *config.
 	}
 	if err := c.Need("models", "providers", entry.Name, "agentRuntime"); err != nil && settings == entry.AgentRuntime {
 		return nil, err
+	} else if err := c.Mistake("models", "providers", entry.Name); err != nil { // a misplaced key may name another server
+		return nil, err
 	}
 	info := model.Info{Ref: ref, Window: claudeWindow, WindowSource: "Spoor's default", NativeTools: true}
 	if set := window(settingsOf(entry, terms).ProviderModel); set > 0 {
