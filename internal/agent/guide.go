@@ -31,7 +31,7 @@ func (l *Loop) guide(ctx context.Context, t *Turn, plain model.Model, prompt mod
 		if len(found) == 0 {
 			return nil
 		}
-		return g.Read(guided.Reading{Found: found, Followed: followed, MayCall: prompt.Expect != model.TextOnly, Holds: func(answer string) bool {
+		return g.Read(guided.Reading{Found: found, Followed: followed, MayCall: t.Limit() == "", Holds: func(answer string) bool {
 			// A result counts once a reply has followed it.
 			draft := event.Event{Data: &event.Reply{Text: answer, Basis: evidence.Chosen}}
 			return append(slices.Clip(t.Session.Events()), draft).Check(answer).Verdict == evidence.Verified

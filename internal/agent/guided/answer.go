@@ -52,25 +52,11 @@ func (s *step) answer(ctx context.Context, p passage, question string, r Reading
 	return "", "", nil
 }
 
-// referredTo returns the constant that a line only passes on, or the name on it that a sentence gives in place of an amount.
-func referredTo(line, question, sentence string) string {
-	if alias := regexp.MustCompile(`[^=!<>]= *(?:\w+\.)*([A-Z][A-Z\d]*_[A-Z\d_]+)[,;]?$`).FindStringSubmatch(line); alias != nil && !strings.Contains(question, alias[1]) {
-		return alias[1]
-	}
-	if !givesAmount(question, sentence) {
-		for _, name := range slices.Backward(regexp.MustCompile(`[A-Za-z_]\w*`).FindAllString(line, -1)) {
-			if len(words.Split(name)) > 1 && strings.Contains(sentence, name) {
-				return name
-			}
-		}
-	}
-	return ""
-}
-
 // givesAmount is false when a question asks how much, and the sentence has only the name of a setting.
 func givesAmount(question, sentence string) bool {
+	withoutPlaces := regexp.MustCompile(`(?i)\blines? \d+|\.\w+:\d+`).ReplaceAllString(sentence, "")
 	return !words.AsksAmount(question) ||
-		regexp.MustCompile(`(?i)\d|\b(no|none|zero|one|once|two|twice|three|four|five|six|seven|eight|nine|ten)\b`).MatchString(sentence)
+		regexp.MustCompile(`(?i)\d|\b(no|none|zero|one|once|two|twice|three|four|five|six|seven|eight|nine|ten)\b`).MatchString(withoutPlaces)
 }
 
 func (s *step) sentenceFirst(ctx context.Context, p passage, question string) (sentence string, chosen *row, err error) {

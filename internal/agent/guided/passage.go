@@ -14,8 +14,6 @@ import (
 const (
 	passageRows = 8
 	rowLetters  = 110
-	// A search for a name gives its declaration first, with the next line if the value begins there.
-	declarationRows = 2
 )
 
 // row is a line that a search showed. Its path is as an answer has to write it.
@@ -95,11 +93,6 @@ func interleave(results []*event.ToolResult, withServer bool, question string) (
 	}
 	measureCoverage(passages, question)
 	return passages
-}
-
-func (p passage) cutTo(rows int) passage {
-	p.rows = p.rows[:min(len(p.rows), rows)]
-	return p
 }
 
 func (p passage) repeats(other passage) bool {

@@ -40,14 +40,16 @@ func (g Guide) Read(r Reading) model.Model {
 	}
 	return stepFunc(func(ctx context.Context, delta func(model.Delta)) (model.Reply, error) {
 		s := &step{model: g.Model, reply: model.Reply{Guided: true}}
-		unread := passages
-		if declared := interleave(r.Followed, withServer, question); declared != nil {
-			unread = []passage{declared[0].cutTo(declarationRows)}
+		var judged []passage
+		var err error
+		if r.Followed == nil {
+			judged, err = s.judge(ctx, passages, question)
+		} else if len(r.Followed) > 0 {
+			judged, err = s.judge(ctx, declarationOf(r.Followed[0].Source.Search.Query, interleave(r.Followed, withServer, question)), question)
 		}
-		judged, err := s.judge(ctx, unread, question)
 		var follow string
 		switch {
-		case err != nil:
+		case err != nil || judged == nil:
 		case len(r.Found) > 1 && r.Followed == nil && !slices.ContainsFunc(judged, passage.isPossible): // one search, perhaps in Chinese, denies nothing
 			s.reply.Text = "NOT FOUND"
 		case judged[0].isEnough():
@@ -61,6 +63,9 @@ func (g Guide) Read(r Reading) model.Model {
 			return s.reply, err
 		}
 		if s.reply.Text == "" {
+			if r.Followed != nil {
+				judged = append(judged, passages...)
+			}
 			s.reply.Text = nearest(judged, question)
 		}
 		delta(model.Delta{Text: s.reply.Text})

@@ -103,7 +103,7 @@ func folderWeight(folder string) float64 {
 		return testWeight
 	case "vendor", "_vendor", "node_modules", "third_party", "thirdparty", "site-packages", "dist":
 		return 0.55
-	case "example", "examples", "_examples", "samples", "demo", "benchmarks", "changelog":
+	case "example", "examples", "_examples", "samples", "demo", "benchmarks":
 		return 0.6
 	case "doc", "docs", "generated":
 		return 0.75
