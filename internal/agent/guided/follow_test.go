@@ -40,7 +40,7 @@ func TestANameIsReadOnlyWhereItHasOneValue(t *testing.T) {
 		}
 		var got string
 		for _, p := range declarationOf("VAN_WAIT", []passage{hit}) {
-			got += strings.Join(p.labels(), "|")
+			got = strings.Join(p.labels(), "|")
 		}
 		if got != want {
 			t.Errorf("%q gave %q, want %q", hits, got, want)
