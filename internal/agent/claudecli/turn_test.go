@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -69,7 +70,20 @@ func TestALoopEndsWithinEightRequests(t *testing.T) {
 	for name, repeated := range map[string]modeltest.Reply{"through the door": read, "that the CLI rejects": modeltest.Call("Bash", `{}`)} {
 		t.Run(name, func(t *testing.T) {
 			l := realLab(t)
-			result := l.ask(turn.Request{}, repeated)
+			// The CLI does not wait for Spoor after a call that it rejects, so the model does, or the count would depend on the machine's load.
+			var recorded atomic.Int64
+			l.watch = func(e event.Event, _ func()) {
+				if _, isResult := e.Data.(*event.ToolResult); isResult {
+					recorded.Add(1)
+				}
+			}
+			result := l.ask(turn.Request{}, modeltest.Func(func(request modeltest.Request) modeltest.Reply {
+				given := slices.DeleteFunc(slices.Clone(request.Messages), func(m modeltest.Message) bool { return m.Role != "tool" })
+				for recorded.Load() < int64(len(given)) && t.Context().Err() == nil {
+					time.Sleep(time.Millisecond)
+				}
+				return repeated
+			}))
 			l.equal("outcome", fmt.Sprint(result.Stop, " ", result.OK), "loop false")
 			l.equal("tools", len(l.last().Tools), 0)
 			l.equal("the closing request's call", result.Calls[len(result.Calls)-1].Error, event.Denied)
